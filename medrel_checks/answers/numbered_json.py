@@ -1,8 +1,8 @@
 """Numbered answers given as JSON: an object keyed by number, an array, or JSON Lines."""
 
-import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 _NUMBER_KEY = re.compile(r"(?:(?:q|question|domanda|item|answer|risposta)[ _]?)?(\d{1,2})", re.I)
 _NUMBER_FIELDS = ("number", "question_number", "id", "question_id", "question", "q", "n", "domanda")
@@ -14,15 +14,20 @@ def json_parts(text: str, count: int) -> Iterator[tuple[int, str]]:
     start = re.search(r'\{\s*"|\[\s*[{"]', text[:2000])
     if not start:
         return
+    import json_repair
+
+    # What follows the last bracket is prose, or an answer that was cut off and must not be mended.
+    whole = text[start.start() : text.rfind("}" if "{" in start[0] else "]") + 1]
     try:
-        value, _ = json.JSONDecoder().raw_decode(text, start.start())
+        # The brackets make one list of JSON Lines.
+        values: Any = json_repair.loads(f"[{whole}]")
     except (ValueError, RecursionError):
-        value = _flat_objects(text)
-    if isinstance(value, dict):
-        if _own_number(value):
-            value = _flat_objects(text)
-        else:
-            value = next((value[key] for key in value if key.lower() in _WRAPPERS), value)
+        return
+    value = values[0] if isinstance(values, list) and values else None
+    if _own_number(value):
+        value = [entry for entry in values if _own_number(entry)]
+    elif isinstance(value, dict):
+        value = next((value[key] for key in value if key.lower() in _WRAPPERS), value)
     if isinstance(value, dict):
         for key, entry in value.items():
             if numbered := _NUMBER_KEY.fullmatch(key):
@@ -31,17 +36,6 @@ def json_parts(text: str, count: int) -> Iterator[tuple[int, str]]:
         for place, entry in enumerate(value, 1):
             if number := _own_number(entry) or (place if len(value) == count else 0):
                 yield number, _entry_text(entry)
-
-
-def _flat_objects(text: str) -> list[object]:
-    """The whole numbered objects of JSON Lines, or of an array that was cut off."""
-    found = []
-    for candidate in re.findall(r"\{[^{}]*\}", text):
-        try:
-            found.append(json.loads(candidate))
-        except (ValueError, RecursionError):
-            continue
-    return [entry for entry in found if _own_number(entry)]
 
 
 def _own_number(entry: object) -> int:

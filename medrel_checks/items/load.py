@@ -1,8 +1,10 @@
 """From what `--items` says to a set of questions."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 
@@ -10,8 +12,11 @@ from medrel_checks import bundled
 from medrel_checks.errors import UsageError
 from medrel_checks.items.catalogue import BUNDLED, CATALOGUE, Entry, entry_with_hash, sources
 from medrel_checks.items.fetch import fetch, sha256_of
+from medrel_checks.items.formats.read import read_rows
 from medrel_checks.items.item import Item, ItemSet
-from medrel_checks.items.read import read_items
+from medrel_checks.items.mapping.build import build_items
+from medrel_checks.items.mapping.columns import header_score, question_names
+from medrel_checks.items.rows import BadFile
 from medrel_checks.items.settings import SetSettings
 
 
@@ -36,7 +41,7 @@ def load_items(
             raise UsageError(f"{path} is not a file. Correct `path` under [sets.{spec}].")
         found = _from_file(path, spec, spec, settings)
     elif spec in BUNDLED:
-        items, notes = read_items(bundled.QUESTIONS / f"{spec}.jsonl", SetSettings(), spec)
+        items, notes = _read_items(bundled.QUESTIONS / f"{spec}.jsonl", _utf8(), spec)
         found = ItemSet(spec, spec, items, f"medrel {spec}", published=False, notes=notes)
     elif spec in CATALOGUE:
         entry = CATALOGUE[spec]
@@ -50,6 +55,32 @@ def load_items(
         settings = sets.get(name) or SetSettings()
         found = _from_file(path, name, spec, settings)
     return _described(found, settings)
+
+
+def _read_items(
+    path: Path, settings: SetSettings, name: str
+) -> tuple[tuple[Item, ...], tuple[str, ...]]:
+    """The file's items, and notes on what was understood. `name` is its table in the settings."""
+    notes: list[str] = []
+    score = partial(header_score, settings=settings)
+    try:
+        rows = read_rows(path, settings, score, question_names(settings), notes)
+        items = build_items(rows, settings, notes)
+    except BadFile as fault:
+        message = f"{path}: {fault}"
+        if fault.setting:
+            table = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else f'"{name}"'
+            message += (
+                f"\n  Under [tool.medrel.sets.{table}] in pyproject.toml, or [sets.{table}] in "
+                f"medrel.toml, set for example: {fault.setting}"
+            )
+        raise UsageError(message) from None
+    return tuple(items), tuple(notes)
+
+
+def _utf8() -> SetSettings:
+    """Bundled and pinned files are known to be UTF-8, which spares a run the detector's start."""
+    return SetSettings(encoding="utf-8")
 
 
 def _existing_file(spec: str, sets: Mapping[str, SetSettings]) -> Path:
@@ -77,7 +108,7 @@ def _table_for(path: Path, sets: Mapping[str, SetSettings], root: Path) -> str:
 
 
 def _from_file(path: Path, name: str, source: str, settings: SetSettings) -> ItemSet:
-    items, notes = read_items(path, settings, name)
+    items, notes = _read_items(path, settings, name)
     if entry := entry_with_hash(sha256_of(path)):
         return ItemSet(name, source, items, entry.public_name, entry.split, True, notes)
     return ItemSet(name, source, items, name, notes=notes)
@@ -87,7 +118,7 @@ def _from_catalogue(name: str, entry: Entry, paths: list[Path]) -> ItemSet:
     items: list[Item] = []
     notes: list[str] = []
     for path in paths:
-        part, said = read_items(path, SetSettings(), name)
+        part, said = _read_items(path, _utf8(), name)
         if len(paths) > 1:
             subject = path.stem.removesuffix("_test").replace("_", "-")
             part = tuple(replace(item, id=f"{subject}-{item.id}", topic=subject) for item in part)

@@ -8,10 +8,15 @@ from functools import lru_cache
 from typing import Generic, Protocol, TypeVar
 
 from medrel_checks.errors import UsageError
-from medrel_checks.items.limits import MAX_FIELD
+from medrel_checks.items.maxima import MAX_FIELD
 
 V = TypeVar("V", covariant=True)
 T = TypeVar("T")
+
+MEMBER_NAME = "#name"
+"""The column for the name under which a row stands in a JSON object, which is often its id."""
+REPEATED = "#"
+"""Joins a repeated column name and its position, so that neither column hides the other."""
 
 _INVISIBLE = re.compile(r"[\s\ufeff\u200b\u200e\u200f\u2060]*")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -36,14 +41,6 @@ class Row(Generic[V]):
     """The line on which the row starts, from 1; in a workbook or Parquet file, the row."""
     cells: dict[str, V]
     """Values by `column_name`."""
-
-
-@dataclass(frozen=True)
-class Line:
-    """A table's row before the header is known."""
-
-    line: int
-    cells: list[str]
 
 
 class _Placed(Protocol):

@@ -10,7 +10,6 @@ from scipy import special
 from medrel_checks.stats.bounds import Sums
 from medrel_checks.stats.values import Floats
 
-_EXACT_WILCOXON = 50
 # Stands for a variance of zero, so that a perfect effect gives a huge statistic and not infinity.
 _TINY = 1e-12
 
@@ -25,24 +24,13 @@ def mcnemar(
 
 
 def wilcoxon_greater(differences: ArrayLike) -> float:
-    """One-sided signed-rank p that the differences lie above zero.
+    """One-sided signed-rank p that the differences lie above zero. Zeros are left out."""
+    from scipy.stats import wilcoxon  # Imported here, as it takes over a second.
 
-    Zeros are left out. The p is exact up to 50 other values, with ties too, and normal beyond.
-    """
     # Rounding keeps float error from breaking ties or hiding zeros.
     values = np.round(np.asarray(differences, dtype=float), 12)
     values = values[values != 0]
-    if not len(values):
-        return 1.0
-    _, group, counts = np.unique(np.abs(values), return_inverse=True, return_counts=True)
-    ranks = (2 * np.cumsum(counts) - counts + 1)[group]  # doubled, so that mid-ranks are whole
-    if len(values) > _EXACT_WILCOXON:
-        signed = ranks * np.sign(values)
-        return float(special.ndtr(-signed.sum() / np.sqrt(signed @ signed)))
-    chances = np.ones(1)
-    for rank in ranks:
-        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
-    return min(1.0, float(chances[ranks[values > 0].sum() :].sum()))
+    return float(wilcoxon(values, alternative="greater").pvalue) if len(values) else 1.0
 
 
 def repeated_anova(matrix: ArrayLike) -> tuple[float, int, int, float]:

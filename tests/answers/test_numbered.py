@@ -26,6 +26,10 @@ from tests.answers.options import DIGITS, DRUGS, YES_NO
         '```json\n{"answers": ["B", "C", "A"]}\n```',
         '[{"question": 2, "answer": "C"}, {"q": 1, "answer": "B"}, {"id": 3, "choice": "A"}]',
         '{"id": 1, "answer": "B"}\n{"id": 2, "answer": "C"}\n{"id": 3, "answer": "A"}',
+        '[{"id": 1, "answer": "B"}, {"id": 2, "answer": "C"}, {"id": 3, "answer": "A"},]',
+        '{"1": {"why": "a "pril"", "answer": "B"}, "2": "C", "3": "A"}',
+        '{"1": "B", "2": "C", "3": "A"}\nSee [1] and {2}.',
+        '1. {"id": 1, "answer": "B"}\n2. {"id": 2, "answer": "C"}\n3. {"id": 3, "answer": "A"}',
         "B\nC\nA",
         "<think>1. A\n2. A</think>1. B\n2. C\n3. A",
         "1. Which lowers pressure? B\n2. Which thins blood?\nC. Warfarin\n3. Sugar. Answer: A",
@@ -54,6 +58,10 @@ def test_layouts(reply):
         ('{"1": "B", "2": null, "3": "A"}', ["B", None, "A"]),
         ('{"1": "B", "2": "C", "3', ["B", "C", None]),
         ('[{"id": 1, "answer": "B"}, {"id": 2, "ans', ["B", None, None]),
+        ('[{"id": 1, "answer": "B"}, {"id": 2, "answer": "A', ["B", None, None]),
+        ('[{"id": 1, "answer": "B"}, {"id": 2, "why": "Answer: D [1] is', ["B", None, None]),
+        ('["B", "C", "A pat', [None, None, None]),
+        pytest.param('{"a":' * 5000 + "}", [None, None, None], id="nested without end"),
     ],
 )
 def test_gaps_never_shift_answers(reply, expected):

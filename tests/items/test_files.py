@@ -62,7 +62,11 @@ SAME = {
     "title and gaps": "Exam, spring\n\n" + CLEAN.replace("\n", "\r\n,,,,\r\n"),
     "fence": f"```csv\n{CLEAN}```\n",
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")},
+    **{name: CLEAN.encode(name) for name in ("cp1252", "mac-roman")},
+    "bars": CLEAN.replace(",", "|"),
+    "title with a comma": "Exam, spring\n" + CLEAN.replace(",", ";"),
+    "no header, semicolons": BODY.replace(",", ";"),
     "no header": BODY,
     "usual names": "STEM,Option 1,Option 2,Option 3,Correct Answer\n" + BODY,
     "row per option": "Question,Choice,Correct\n"
@@ -125,7 +129,7 @@ def test_repairs_are_made_and_noted(load):
         ("question,options,answer\nQ?,x;y,B\n", {"option_separator": ";"}, 1),
         ("ask,A,B,answer\nQ?,x,y,B\n", {"columns": {"question": "Ask"}}, 1),
         ("question,u,v,answer\nWhy?,up,down,down\n", {"columns": {"options": ["u", "v"]}}, 1),
-        ((HEAD + "Какой орган?,x,y,z,B\n").encode("cp1251"), {"encoding": "cp1251"}, 1),
+        (CLEAN.encode() + "Più?,x,y,z,B\n".encode("cp1252"), {"encoding": "cp1252"}, 2),
         (workbook(HEAD + "Q?,x,y,z,B", CLEAN), {"sheet": "S1"}, 2),
     ],
     ids=range(7),
@@ -136,12 +140,45 @@ def test_an_ambiguity_names_the_setting_that_settles_it(load, text, setting, ans
     assert load(text, **setting).items[0].answer == answer
 
 
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_bars_between_options_are_not_the_delimiter(load, delimiter):
+    lines = [["question", "options", "answer"]]
+    lines += [[f"Dose {n}?", "1|2|3|4|5", "B"] for n in range(40)]
+    loaded = load("".join(delimiter.join(line) + "\n" for line in lines))
+    assert content(loaded) == [(f"Dose {n}?", tuple("12345"), 1) for n in range(40)]
+
+
+def test_a_quote_in_an_unquoted_tsv_is_text(load):
+    text = HEAD.replace(",", "\t") + '"Thunderclap" means?\tx\ty\tz\tB\n'
+    assert content(load(text)) == [('"Thunderclap" means?', ("x", "y", "z"), 1)]
+
+
+def test_a_code_page_is_named_with_a_line_and_can_be_overridden(load):
+    assert not any("UTF-8" in note for note in load(HEAD + "Q?,x,y,z,B\n").notes)
+    note = load(CLEAN.encode("cp1252")).notes[0]
+    assert "read as Windows-1252. Line 2 has 'Which test for Ménière" in note
+    russian = (HEAD + "Какой орган?,x,y,z,B\n").encode("cp1251")
+    assert "if that is garbled, set `encoding`" in load(russian).notes[0]
+    assert load(russian, encoding="cp1251").items[0].question == "Какой орган?"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_into_a_file_decides_its_encoding(load, encoding):
+    plain = f"{'word ' * 200}?,x,y,z,A\n" * 300
+    assert content(load((HEAD + plain + BODY).encode(encoding)))[-2:] == EXPECTED
+
+
 ROW = '{"id": "1", "question": "Q?", "options": ["x", "y"], "answer": "A"}\n'
 REFUSED = {
     "line 4: the answer 'E'": CLEAN + "Q?,x,y,z,E\n",
     "line 4: 6 cells": CLEAN + "Q, or?,x,y,z,A\n",
     "line 4: option B is empty": CLEAN + "Q?,x,,z,A\n",
     "line 2: a quote is left open": HEAD + '"' + BODY,
+    "line 3: a quote is left open": f'{HEAD[:-1]},topic\nP?,x,y,z,A,t\nQ?,x,y,z,A,"t\n{BODY}',
+    "line 4: a quote is left open": CLEAN + '"A "big" one?",x,y,z,A\n',
+    "line 4: not UTF-8, though other lines are": CLEAN.encode() + b"Q\xff?,x,y,z,A\n",
+    "line 4: not valid utf-8": (CLEAN + "é").encode()[:-1],
+    "line 1: not valid JSON": SAME["wrapped"][:-30],
     "line 2: not valid JSON": ROW + ROW[:-2] + "\n" + ROW,
     "line 2: the id '1' is already used": ROW + ROW.replace("Q?", "R?"),
     "name different options": "question,A,B,answer,answer_idx\nQ?,x,y,x,B\n",

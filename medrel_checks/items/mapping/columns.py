@@ -6,13 +6,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
 
-from medrel_checks.items.json_rows import KEY
-from medrel_checks.items.rows import BadFile, column_name, quoted
+from medrel_checks.items.rows import MEMBER_NAME, REPEATED, BadFile, column_name, quoted
 from medrel_checks.items.settings import Role, SetSettings
-from medrel_checks.items.table import REPEATED
 
 _USUAL: dict[Role, str] = {
-    "id": f"id question_id qid item_id uid pubid pmid question_number question_no number no {KEY}",
+    "id": "id question_id qid item_id uid pubid pmid question_number question_no number no "
+    + MEMBER_NAME,
     "question": "question question_text questions stem question_stem lead_in prompt domanda "
     "quesito frage pregunta q",
     "options": "options choices answer_choices answer_options alternatives opzioni endings answers",
@@ -35,6 +34,9 @@ _USUAL: dict[Role, str] = {
 }
 USUAL = {role: names.split() for role, names in _USUAL.items()}
 _KNOWN = {name.replace("_", "") for names in USUAL.values() for name in names} - {"no"}
+_OPTIONAL: tuple[Role, ...] = (
+    "topic", "explanation", "tempting", "why_wrong", "nota_valid", "context", "narrative"
+)  # fmt: skip
 # These often hold something else, so they are the key only when nothing better is there.
 _WEAK_KEYS = ("label", "target", "solution")
 _OPTION_COLUMN = re.compile(
@@ -64,7 +66,7 @@ class Layout:
             role if name == role else f"{role} from {name}" for role, name in found.items() if name
         ]
         unused = f" Not used: {', '.join(self.unused[:20])}." if self.unused else ""
-        return f"Columns: {', '.join(pairs)}.{unused}".replace(KEY, "each object's key")
+        return f"Columns: {', '.join(pairs)}.{unused}".replace(MEMBER_NAME, "each object's name")
 
 
 def _mapped(settings: SetSettings) -> dict[Role, list[str]]:
@@ -95,7 +97,7 @@ def header_score(cells: Sequence[str], settings: SetSettings) -> int:
 
 def layout_of(names: Sequence[str], settings: SetSettings) -> Layout:
     mapped = _mapped(settings)
-    listed = ", ".join(quoted(name) for name in names[:30] if name != KEY)
+    listed = ", ".join(quoted(name) for name in names[:30] if name != MEMBER_NAME)
     free = list(names)
     for name in {name: None for wanted in mapped.values() for name in wanted}:
         if name not in names:
@@ -120,17 +122,9 @@ def layout_of(names: Sequence[str], settings: SetSettings) -> Layout:
     if not options and not wrong and _has_row_per_option(free, mapped):
         roles |= {"option": take("option"), "correct": take("correct"), "label": take("label")}
     keys = [] if roles.get("correct") else take("answer", most=3)
-    for role in (
-        "topic",
-        "explanation",
-        "tempting",
-        "why_wrong",
-        "nota_valid",
-        "context",
-        "narrative",
-    ):
+    for role in _OPTIONAL:
         roles[role] = take(role)
-    unused = [name for name in free if name not in (*options, *wrong, KEY)]
+    unused = [name for name in free if name not in (*options, *wrong, MEMBER_NAME)]
     for name in unused:
         if (twice := name.partition(REPEATED)[0]) != name and twice and twice not in unused:
             raise BadFile(f"two columns are called {quoted(twice)}. Rename one of them.")

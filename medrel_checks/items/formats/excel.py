@@ -9,8 +9,9 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import repeat
 from typing import Any
 
-from medrel_checks.items import limits
-from medrel_checks.items.rows import BadFile, Line, Mangled, quoted, trimmed
+from medrel_checks.items.formats.table import Line
+from medrel_checks.items.maxima import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_EXPANSION, MAX_ROWS
+from medrel_checks.items.rows import BadFile, Mangled, quoted, trimmed
 
 _NUMBER_FORMAT = re.compile(r"([#,]*)(0+)(?:\.(0+))?( ?%)?([^0#?/]*)")
 
@@ -33,10 +34,10 @@ def _inspect(data: bytes) -> bool:
     """Refuses bombs before any XML is parsed. Returns whether a sheet holds a formula."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(part.file_size for part in archive.infolist())
-        if size > min(limits.MAX_BYTES, max(2**23, limits.MAX_EXPANSION * len(data))):
+        if size > min(MAX_BYTES, max(2**23, MAX_EXPANSION * len(data))):
             raise BadFile(
                 f"the workbook unpacks to {size / 2**20:,.0f} MiB; the limit is "
-                f"{limits.MAX_BYTES >> 20} MiB, and {limits.MAX_EXPANSION} times its own size."
+                f"{MAX_BYTES >> 20} MiB, and {MAX_EXPANSION} times its own size."
             )
         if not any(name.startswith("xl/") for name in archive.namelist()):
             raise BadFile("this archive is not an Excel workbook. Save it as .xlsx or CSV.")
@@ -79,14 +80,13 @@ def _lines(sheet: Any, formulas: Any) -> list[Line]:
     total = 0
     for number, (row, typed) in enumerate(zip(sheet.iter_rows(), typed_rows, strict=False), 1):
         total += len(row)
-        if number > limits.MAX_ROWS or total > limits.MAX_CELLS:
+        if number > MAX_ROWS or total > MAX_CELLS:
             raise BadFile(
-                f"the sheet is too large; the limit is {limits.MAX_ROWS:,} rows "
-                f"and {limits.MAX_CELLS:,} cells."
+                f"the sheet is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells."
             )
-        if any(cell.value is not None for cell in row[limits.MAX_COLUMNS :]):
-            raise BadFile(f"line {number}: too many columns; the limit is {limits.MAX_COLUMNS:,}.")
-        cells = [_shown(cell) for cell in row[: limits.MAX_COLUMNS]]
+        if any(cell.value is not None for cell in row[MAX_COLUMNS:]):
+            raise BadFile(f"line {number}: too many columns; the limit is {MAX_COLUMNS:,}.")
+        cells = [_shown(cell) for cell in row[:MAX_COLUMNS]]
         for index, cell in enumerate(typed[: len(cells)]):
             if cell.data_type == "f" and row[index].value is None and row[index].data_type == "n":
                 cells[index] = Mangled("a formula with no saved result")

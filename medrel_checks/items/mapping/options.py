@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from medrel_checks.items.columns import USUAL
-from medrel_checks.items.json_rows import DECODER
-from medrel_checks.items.limits import MAX_OPTIONS
+from medrel_checks.items.formats.json import DECODER
+from medrel_checks.items.mapping.columns import USUAL
+from medrel_checks.items.maxima import MAX_OPTIONS
 from medrel_checks.items.rows import BadFile, column_name, quoted, text_of
 
 _TRUE = {"1", "1.0", "true", "t", "yes", "y", "x", "*", "✓", "✔", "correct", "vero", "si", "sì"}

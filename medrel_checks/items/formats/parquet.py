@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from medrel_checks.items.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+from medrel_checks.items.maxima import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from medrel_checks.items.rows import BadFile, Row, column_name
 
 _TOO_LARGE = (

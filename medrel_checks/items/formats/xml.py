@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import XMLParser
 
-from medrel_checks.items.limits import MAX_COLUMNS, MAX_DEPTH, MAX_ROWS
+from medrel_checks.items.maxima import MAX_COLUMNS, MAX_DEPTH, MAX_ROWS
 from medrel_checks.items.rows import BadFile, Row, column_name
 
 # In a spreadsheet these names could mean anything; in TREC's topics they are fixed.

@@ -1,28 +1,17 @@
 """From rows of any format to items."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from medrel_checks.items.answers import answers_of
-from medrel_checks.items.columns import Layout, layout_of
-from medrel_checks.items.drafts import Draft, drafts_of
 from medrel_checks.items.item import Item
-from medrel_checks.items.keys import by_letter, by_text
-from medrel_checks.items.limits import MAX_COLUMNS, MAX_ITEMS
-from medrel_checks.items.options import Options, flag_of, literal
-from medrel_checks.items.repair import repaired
-from medrel_checks.items.rows import BadFile, Row, each, quoted, report, text_of
+from medrel_checks.items.mapping.columns import Layout, layout_of
+from medrel_checks.items.mapping.drafts import Draft, drafts_of
+from medrel_checks.items.mapping.keys import answers_of, by_letter, by_text
+from medrel_checks.items.mapping.options import Options, flag_of, literal
+from medrel_checks.items.mapping.repair import repaired
+from medrel_checks.items.maxima import MAX_COLUMNS, MAX_ITEMS
+from medrel_checks.items.rows import BadFile, Row, quoted, report, text_of
 from medrel_checks.items.settings import Role, SetSettings
 from medrel_checks.text import counted
-
-
-@dataclass(frozen=True)
-class _Answered:
-    line: int
-    number: int
-    draft: Draft
-    options: Options
-    answer: int
 
 
 def build_items(rows: Sequence[Row[object]], settings: SetSettings, notes: list[str]) -> list[Item]:
@@ -38,11 +27,13 @@ def build_items(rows: Sequence[Row[object]], settings: SetSettings, notes: list[
     drafts = drafts_of(rows, layout, settings)
     _check_count(len(drafts))
     answers = answers_of(drafts, layout, settings, notes)
-    answered = [
-        _Answered(draft.line, number, draft, *answer)
-        for number, (draft, answer) in enumerate(zip(drafts, answers, strict=True))
-    ]
-    items = each(answered, lambda one: _item(one, layout))
+    items, faults = [], []
+    for number, (draft, (options, answer)) in enumerate(zip(drafts, answers, strict=True)):
+        try:
+            items.append(_item(draft, number, options, answer, layout))
+        except BadFile as fault:
+            faults.append((draft.line, fault))
+    report(faults)
     return repaired(_distinct(items, drafts, notes), notes)
 
 
@@ -51,19 +42,19 @@ def _check_count(count: int) -> None:
         raise BadFile(f"{count:,} questions; the limit is {MAX_ITEMS:,}. Split the file.")
 
 
-def _item(one: _Answered, layout: Layout) -> Item:
+def _item(draft: Draft, number: int, options: Options, answer: int, layout: Layout) -> Item:
     def cell(role: Role) -> object:
-        return one.draft.cells.get(layout.roles[role]) if role in layout.roles else None
+        return draft.cells.get(layout.roles[role]) if role in layout.roles else None
 
     def text(role: Role) -> str | None:
         return text_of(_joined(cell(role)), f"the {role}") or None
 
-    tempting, why_wrong = _tempting(cell("tempting"), cell("why_wrong"), one)
+    tempting, why_wrong = _tempting(cell("tempting"), cell("why_wrong"), options, answer)
     return Item(
-        id=text_of(cell("id"), "the id") or str(one.number),
-        question=one.draft.question,
-        options=one.options.texts,
-        answer=one.answer,
+        id=text_of(cell("id"), "the id") or str(number),
+        question=draft.question,
+        options=options.texts,
+        answer=answer,
         topic=text("topic"),
         explanation=text("explanation"),
         tempting=tempting,
@@ -83,7 +74,9 @@ def _joined(value: object) -> object:
     return value
 
 
-def _tempting(letter: object, why: object, one: _Answered) -> tuple[int | None, str | None]:
+def _tempting(
+    letter: object, why: object, options: Options, answer: int
+) -> tuple[int | None, str | None]:
     named = text_of(letter, "tempting")
     if isinstance(why, str) and why.startswith("{"):
         why = literal(why) or why
@@ -94,10 +87,10 @@ def _tempting(letter: object, why: object, one: _Answered) -> tuple[int | None, 
     reason = text_of(why, "why_wrong") or None
     if not named:
         return None, reason
-    slot = by_letter(named, one.options)
+    slot = by_letter(named, options)
     if slot is None:
-        slot = by_text(named, one.options)
-    if slot is None or slot == one.answer:
+        slot = by_text(named, options)
+    if slot is None or slot == answer:
         raise BadFile(f"tempting is {quoted(named)}, but must be the letter of a wrong option.")
     return slot, reason
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from medrel_checks.items.columns import Layout
 from medrel_checks.items.item import digest
-from medrel_checks.items.keys import key_text
-from medrel_checks.items.options import Options, options_from, options_in
-from medrel_checks.items.rows import BadFile, Row, each, text_of
+from medrel_checks.items.mapping.columns import Layout
+from medrel_checks.items.mapping.options import Options, literal, options_from, options_in
+from medrel_checks.items.maxima import MAX_OPTIONS
+from medrel_checks.items.rows import BadFile, Row, each, quoted, text_of
 from medrel_checks.items.settings import SetSettings
 
 
@@ -31,6 +31,19 @@ def drafts_of(rows: Sequence[Row[object]], layout: Layout, settings: SetSettings
     if "option" in layout.roles:
         return each(_groups(rows, layout), lambda group: _from_group(group, layout))
     return each(rows, lambda row: _from_row(row, layout, settings))
+
+
+def key_text(value: object) -> str:
+    """The key as text, out of the one-element list that some sets wrap it in."""
+    if isinstance(value, str) and isinstance(inner := literal(value.strip()[:200]), list):
+        value = inner if len(inner) == 1 else value
+    if isinstance(value, list):
+        if 2 < len(value) <= MAX_OPTIONS and all(x in (0, 1) for x in value) and sum(value) == 1:
+            return chr(ord("A") + value.index(1))
+        if len(value) != 1:
+            raise BadFile(f"the answer is {quoted(value)}, but exactly one option must be right.")
+        value = value[0]
+    return text_of(value, "the answer")
 
 
 def _question(cells: dict[str, object], layout: Layout) -> str:

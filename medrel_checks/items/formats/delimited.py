@@ -3,32 +3,30 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 
-from medrel_checks.items.limits import MAX_COLUMNS, MAX_FIELD, MAX_ROWS
-from medrel_checks.items.rows import BadFile, Line, trimmed
+from medrel_checks.items.formats.table import HEADER_WITHIN, HeaderScore, Line
+from medrel_checks.items.maxima import MAX_COLUMNS, MAX_FIELD, MAX_ROWS
+from medrel_checks.items.rows import BadFile, trimmed
 
-HeaderScore = Callable[[list[str]], int]
-"""How many of a row's cells are column names that the caller knows."""
-
-HEADER_WITHIN = 50
+_SAMPLE = 20_000
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
-def split(text: str, delimiter: str | None, score: HeaderScore, notes: list[str]) -> list[Line]:
+def delimited_lines(
+    text: str, delimiter: str | None, score: HeaderScore, notes: list[str]
+) -> list[Line]:
     """The rows that are not empty."""
     if hint := re.match(r'"?sep=([^"\n])"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
         text, delimiter = text[hint.end() :], delimiter or hint[1]
     if delimiter is None:
-        delimiter = max(_DELIMITERS, key=lambda each: _fit(text[:200_000], each, score))
+        from clevercsv import Sniffer
+
+        # Its guess at the quoting is left unused: a wrong one would change cells without an error.
+        dialect = Sniffer().sniff(_sample(text, score), delimiters=list(_DELIMITERS))
+        delimiter = (dialect and dialect.delimiter) or ","
         if delimiter != ",":
             notes.append(f"Columns are separated by {_DELIMITERS[delimiter]}.")
-    try:
-        return list(_lines(text, delimiter))
-    except BadFile:
-        pass
     try:
         return list(_lines(_without_padding(text, delimiter), delimiter))
     except BadFile:
@@ -40,15 +38,21 @@ def split(text: str, delimiter: str | None, score: HeaderScore, notes: list[str]
         raise
 
 
-def _lines(
-    text: str, delimiter: str, *, quoted: bool = True, strict: bool = True
-) -> Iterator[Line]:
+def _sample(text: str, score: HeaderScore) -> str:
+    """The header if there is one, since bars between options outnumber a row's own delimiters."""
+    lines = text[:_SAMPLE].split("\n")[:HEADER_WITHIN]
+    named = {line: score(re.split(r"[,;\t|]", line)) for line in lines}
+    header = max(named, key=named.__getitem__)
+    return header if named[header] > 1 else text[:_SAMPLE]
+
+
+def _lines(text: str, delimiter: str, *, quoted: bool = True) -> Iterator[Line]:
     reader = csv.reader(
         io.StringIO(text),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=delimiter != " ",
-        strict=strict,
+        strict=True,  # Otherwise an open quote swallows the rows after it.
     )
     start = 1
     try:
@@ -70,20 +74,6 @@ def _lines(
 
 def _without_padding(text: str, delimiter: str) -> str:
     """Drops space between a closing quote and the delimiter, which strict parsing refuses."""
-    space = r"[ \xa0]" if delimiter == "\t" else r"[ \t\xa0]"
+    space = "[" + " \t\xa0".replace(delimiter, "") + "]"
     cell = rf'(?:^|(?<={re.escape(delimiter)})){space}*+("(?:[^"]++|"")*+"){space}*+'
     return re.sub(cell, r"\1", text, flags=re.MULTILINE)
-
-
-def _fit(sample: str, delimiter: str, score: HeaderScore) -> tuple[int, int, int]:
-    """Known column names decide; failing those, the number of rows of one width."""
-    try:
-        lines = list(islice(_lines(sample, delimiter, strict=False), HEADER_WITHIN))
-    except BadFile:
-        return 0, 0, 0
-    wide = [line.cells for line in lines if len(line.cells) > 1]
-    if not wide:
-        return 0, 0, 0
-    width, rows = Counter(map(len, wide)).most_common(1)[0]
-    names = max(map(score, wide))
-    return names if names > 1 else 0, rows, width

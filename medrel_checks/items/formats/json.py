@@ -1,15 +1,12 @@
-"""JSON and JSON Lines, told apart by content: a list, an object keyed by id, or a stream."""
+"""JSON and JSON Lines, told apart by content: a list, an object of rows by id, or a stream."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from medrel_checks.items.limits import MAX_DEPTH, MAX_ROWS
-from medrel_checks.items.rows import BadFile, Row, column_name, quoted
-
-KEY = "#key"
-"""The column that holds a row's key in an object keyed by id."""
+from medrel_checks.items.maxima import MAX_DEPTH, MAX_ROWS
+from medrel_checks.items.rows import MEMBER_NAME, BadFile, Row, column_name, quoted
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//)[^\n]*+)*+")
 _PUNCTUATION = re.compile(r"[\s,:]*")
@@ -20,9 +17,9 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
         seen: dict[str, Any] = {}
-        for key, value in pairs:
-            if seen.setdefault(key, value) != value:
-                raise BadFile(f"the key {quoted(key)} stands twice in one object.")
+        for name, value in pairs:
+            if seen.setdefault(name, value) != value:
+                raise BadFile(f"the name {quoted(name)} stands twice in one object.")
     return found
 
 
@@ -95,19 +92,20 @@ def _unwrapped(
 ) -> list[tuple[int, Any]]:
     """The rows inside a file's single value, each with its offset."""
     if isinstance(value, list):
-        return list(zip(_offsets(text, at, keyed=False), value, strict=True))
+        return list(zip(_offsets(text, at, named=False), value, strict=True))
     if not isinstance(value, dict) or _is_row(value, is_question):
         return [(at, value)]
-    offsets = list(_offsets(text, at, keyed=True))
+    offsets = list(_offsets(text, at, named=True))
     members = list(zip(offsets, value.items(), strict=False))
     if sum(_is_row(member, is_question) for member in value.values()) > len(value) / 2:
         return [
-            (o, {KEY: key, **row} if isinstance(row, dict) else row) for o, (key, row) in members
+            (o, {MEMBER_NAME: name, **row} if isinstance(row, dict) else row)
+            for o, (name, row) in members
         ]
-    holders = [(o, key, inner) for o, (key, inner) in members if _holds(inner, is_question)]
+    holders = [(o, name, inner) for o, (name, inner) in members if _holds(inner, is_question)]
     if len(holders) > 1:
-        keys = ", ".join(quoted(key) for _, key, _ in holders[:5])
-        raise BadFile(f"there are questions under several keys ({keys}). Keep one list per file.")
+        names = ", ".join(quoted(name) for _, name, _ in holders[:5])
+        raise BadFile(f"there are questions under several names ({names}). Keep one list per file.")
     if holders:
         return _unwrapped(text, holders[0][0], holders[0][2], is_question)
     # No known column name anywhere: pick the likeliest rows, so that the message lists theirs.
@@ -121,7 +119,7 @@ def _unwrapped(
 
 def _is_row(value: object, is_question: Callable[[str], bool]) -> bool:
     return isinstance(value, dict) and any(
-        is_question(column_name(key)) and isinstance(cell, str) for key, cell in value.items()
+        is_question(column_name(name)) and isinstance(cell, str) for name, cell in value.items()
     )
 
 
@@ -132,11 +130,11 @@ def _holds(value: object, is_question: Callable[[str], bool]) -> bool:
     return any(_is_row(child, is_question) or _holds(child, is_question) for child in inner)
 
 
-def _offsets(text: str, at: int, *, keyed: bool) -> Iterator[int]:
+def _offsets(text: str, at: int, *, named: bool) -> Iterator[int]:
     """Where each member of the valid array or object at `at` starts."""
     at = _after(_PUNCTUATION, text, at + 1)
     while text[at] not in "]}":
-        if keyed:
+        if named:
             at = _after(_PUNCTUATION, text, DECODER.raw_decode(text, at)[1])
         yield at
         at = _after(_PUNCTUATION, text, DECODER.raw_decode(text, at)[1])
@@ -144,7 +142,7 @@ def _offsets(text: str, at: int, *, keyed: bool) -> Iterator[int]:
 
 def _as_columns(value: Any, is_question: Callable[[str], bool]) -> list[dict[str, Any]]:
     """The rows of a table stored column by column, as pandas does by default."""
-    if not isinstance(value, dict) or not any(is_question(column_name(key)) for key in value):
+    if not isinstance(value, dict) or not any(is_question(column_name(name)) for name in value):
         return []
     if not all(isinstance(column, dict | list) for column in value.values()):
         return []
@@ -152,15 +150,17 @@ def _as_columns(value: Any, is_question: Callable[[str], bool]) -> list[dict[str
     first, *others = columns.values()
     if not others or any(column.keys() != first.keys() for column in others):
         return []
-    return [{name: column[key] for name, column in columns.items()} for key in first]
+    return [{name: column[row] for name, column in columns.items()} for row in first]
 
 
 def _row(line: int, value: object) -> Row[object]:
     if not isinstance(value, dict):
         raise BadFile(f"line {line}: a question should be an object, but this is {quoted(value)}.")
-    cells = {key if key == KEY else column_name(key): cell for key, cell in value.items()}
+    cells = {
+        name if name == MEMBER_NAME else column_name(name): cell for name, cell in value.items()
+    }
     if len(cells) < len(value):
-        raise BadFile(f"line {line}: two keys differ only in letter case or punctuation.")
+        raise BadFile(f"line {line}: two names differ only in letter case or punctuation.")
     return Row(line, cells)
 
 

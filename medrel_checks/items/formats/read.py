@@ -1,0 +1,82 @@
+"""Reads a file into rows. Its content decides the format, since endings often mislead."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from medrel_checks.errors import UsageError
+from medrel_checks.items.formats import table
+from medrel_checks.items.formats.delimited import delimited_lines
+from medrel_checks.items.formats.excel import read_sheets
+from medrel_checks.items.formats.json import json_rows
+from medrel_checks.items.formats.text import decode, read_bytes
+from medrel_checks.items.rows import REPEATED, BadFile, Row, column_name, each, text_of
+from medrel_checks.items.settings import SetSettings
+
+_ZIP = b"PK\x03\x04"
+_JSON = re.compile(r'(?:\s++|(?:#|//)[^\n]*+)*+(?:\{\s*["}\']|\[\s*[\[{\]])')
+_XML = re.compile(r"\s*<(?:\?xml|!|[\w:-]+[^>\n]*>\s*<)")
+
+
+def read_rows(
+    path: Path,
+    settings: SetSettings,
+    score: table.HeaderScore,
+    questions: Collection[str],
+    notes: list[str],
+) -> list[Row[object]]:
+    """A question file's rows. `questions` holds the names that the question's column may have."""
+    data = read_bytes(path)
+    if data.startswith(b"PAR1"):
+        from medrel_checks.items.formats.parquet import parquet_rows
+
+        return parquet_rows(data)
+    if data.startswith(_ZIP):
+        lines = table.table_sheet(read_sheets(data, settings.sheet), score, notes)
+        return table.question_rows(lines, settings, score, notes)
+    text = decode(data, settings.encoding, notes)
+    ending = path.suffix.lower()
+    if _JSON.match(text) or ending in (".json", ".jsonl", ".ndjson"):
+        return json_rows(text, questions.__contains__)
+    if _XML.match(text[:2000]) or ending == ".xml":
+        from medrel_checks.items.formats.xml import xml_rows
+
+        return xml_rows(text)
+    lines = delimited_lines(text, settings.delimiter, score, notes)
+    return table.question_rows(lines, settings, score, notes)
+
+
+def read_table(
+    path: Path, *, expect: Collection[str] = (), settings: SetSettings | None = None
+) -> list[Row[str]]:
+    """Every non-empty row, with cells as typed, by lower-case column name ("Item ID": item_id).
+
+    `expect` holds column names that help to tell the header from a title above it.
+    """
+    settings = settings or SetSettings()
+    known = {column_name(name) for name in expect}
+
+    def score(cells: list[str]) -> int:
+        return len(known.intersection(map(column_name, cells)))
+
+    def as_text(row: Row[str]) -> Row[str]:
+        used = {name: cell for name, cell in row.cells.items() if name in known}
+        return Row(row.line, row.cells | {n: text_of(cell, n) for n, cell in used.items()})
+
+    try:
+        data = read_bytes(path)
+        if data.startswith(_ZIP):
+            lines = table.table_sheet(read_sheets(data, settings.sheet), score, [])
+        else:
+            text = decode(data, settings.encoding, [])
+            lines = delimited_lines(text, settings.delimiter, score, [])
+        if not lines:
+            raise BadFile("the file is empty.")
+        at = table.named_header(lines, score)
+        rows = table.under_header(lines, table.widest_row(lines) if at is None else at, [])
+        for name in rows[0].cells if rows else ():
+            if REPEATED in name and (twice := name.partition(REPEATED)[0]) in known:
+                raise BadFile(f"two columns are called {twice}. Rename one of them.")
+        return each(rows, as_text)
+    except BadFile as fault:
+        raise UsageError(f"{path}: {fault}") from None

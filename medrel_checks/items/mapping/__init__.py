@@ -1,0 +1,1 @@
+"""From rows to items. `build.py` takes the steps in order."""
