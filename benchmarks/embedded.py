@@ -16,11 +16,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from medrel_checks.run.folder import STORE
+
 from benchmarks.rig import check, spread, table, workspace
 from medrel_checks import read_choice
 from medrel_checks.engine import Limits, Store
 from medrel_checks.models import Message, Request, connect, resolve
-from medrel_checks.run.folder import STORE
 
 SPEC = resolve("local", {}, None)
 WARM_UP = Request((Message("user", "Say A."),), 4)

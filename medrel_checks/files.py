@@ -28,7 +28,7 @@ def write_whole(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def check_format(found: object, known: int, path: Path) -> None:
+def check_format(found: object, known: int, path: Path | str) -> None:
     if isinstance(found, int) and found > known:
         raise UsageError(
             f"{path} has format {found}, and this medrel-checks reads up to {known}: upgrade it."

@@ -22,8 +22,7 @@ from medrel_checks.analysis.respondents import (
     sittings_of,
 )
 from medrel_checks.errors import UsageError
-from medrel_checks.run.record import FORMAT
-from medrel_checks.run.recorded import Recorded, find_recorded
+from medrel_checks.run.archive import FORMAT, Archive, find_archive
 from medrel_checks.run.settings import Settings, load_settings
 
 
@@ -75,10 +74,10 @@ def compare(
     return compare_recorded(found, [humans] if isinstance(humans, str) else list(humans))
 
 
-def _find(names: Iterable[str], settings: Settings) -> list[Recorded]:
-    found: list[Recorded] = []
+def _find(names: Iterable[str], settings: Settings) -> list[Archive]:
+    found: list[Archive] = []
     for name in names:
-        if recorded := find_recorded(name, settings):
+        if recorded := find_archive(name, settings):
             # Named twice, as by its name and by its folder, it is not a second trial.
             identity = recorded.name, recorded.run, recorded.snapshots
             if identity not in [(other.name, other.run, other.snapshots) for other in found]:
@@ -91,7 +90,7 @@ def _find(names: Iterable[str], settings: Settings) -> list[Recorded]:
     return found
 
 
-def compare_recorded(runs: Sequence[Recorded], humans: Sequence[str] = ()) -> Comparison:
+def compare_recorded(runs: Sequence[Archive], humans: Sequence[str] = ()) -> Comparison:
     sittings = sittings_of(runs)
     if not sittings:
         raise UsageError(
@@ -147,7 +146,7 @@ def _variety_in_gates(sitting: Sitting) -> Iterator[groups.Row]:
             yield from ((gate, *row) for row in groups.variety(answers, keys))
 
 
-def _notes(runs: Sequence[Recorded], sittings: Iterable[Sitting], marks: Marks) -> Iterator[str]:
+def _notes(runs: Sequence[Archive], sittings: Iterable[Sitting], marks: Marks) -> Iterator[str]:
     used = {sitting.run for sitting in sittings}
     if unused := [run.name for run in runs if run.name not in used]:
         yield f"Left out, as they hold neither {PLAIN} nor {REPEATED}: {', '.join(unused)}."

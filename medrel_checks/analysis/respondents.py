@@ -9,8 +9,8 @@ from typing import Literal
 
 from medrel_checks.errors import UsageError
 from medrel_checks.gates import Outcome
+from medrel_checks.run.archive import Archive
 from medrel_checks.run.imported import PROMPT as IMPORTED
-from medrel_checks.run.recorded import Recorded
 
 PLAIN, REPEATED = "accuracy.rate", "repeat.consistent"
 VARIED = (
@@ -64,7 +64,7 @@ class Group:
     """Places in the list of respondents."""
 
 
-def sittings_of(runs: Iterable[Recorded]) -> dict[str, Sitting]:
+def sittings_of(runs: Iterable[Archive]) -> dict[str, Sitting]:
     """By the shortest name that tells each from the others."""
     found: dict[tuple[object, str, str], Sitting] = {}
     for recorded in runs:

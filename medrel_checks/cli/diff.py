@@ -5,16 +5,15 @@ from argparse import Namespace
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from medrel_checks.checks import GATES
 from medrel_checks.cli.output import show
-from medrel_checks.drift.diff import diff
+from medrel_checks.drift.extension import BaselineExtension
 from medrel_checks.errors import UsageError
 from medrel_checks.files import file_name
+from medrel_checks.registry import known_gates
 from medrel_checks.report.changes import changes, moved_items
 from medrel_checks.report.files import write_diff_page
-from medrel_checks.run.job import check_gate_names, rank
-from medrel_checks.run.record import FORMAT
-from medrel_checks.run.recorded import Recorded, find_recorded, of_one_model
+from medrel_checks.run.archive import FORMAT, Archive, find_archive, of_one_model
+from medrel_checks.run.jobs import check_gate_names, rank
 from medrel_checks.run.settings import Settings, load_settings
 
 
@@ -22,15 +21,10 @@ def run(options: Namespace) -> int:
     given = {"report_dir": options.report_dir, "strict": options.strict}
     settings = load_settings(given | {"limits": dict(options.limit or ())})
     with recorded(options.old, settings) as old, recorded(options.new, settings) as new:
-        gates = [*GATES, *(snapshot.header.gate for snapshot in new.snapshots)]
+        gates = [*known_gates(), *(snapshot.header.gate for snapshot in new.snapshots)]
         check_gate_names(dict(options.limit or ()), {}, gates)
-        found = diff(
-            of_one_model(old).snapshots,
-            of_one_model(new).snapshots,
-            limits=settings.limits,
-            waivers=settings.waivers,
-            strict=settings.strict,
-        )
+        extension = BaselineExtension.judging_by(settings.limits, settings.waivers, settings.strict)
+        found = extension().compare(of_one_model(old).snapshots, of_one_model(new).snapshots)
         in_order = tuple(sorted(found.gates, key=lambda gate: rank(gate.id)))
         found = replace(found, gates=in_order, unfinished=new.stopped)
         lost, gained = (moved_items(moves, old, new) for moves in (found.lost, found.gained))
@@ -58,8 +52,8 @@ def run(options: Namespace) -> int:
     return found.exit_code
 
 
-def recorded(name: str, settings: Settings) -> Recorded:
-    if found := find_recorded(name, settings):
+def recorded(name: str, settings: Settings) -> Archive:
+    if found := find_archive(name, settings):
         return found
     raise UsageError(
         f"{name!r} is no run in {settings.report_dir}, no baseline in fixtures/baselines, "

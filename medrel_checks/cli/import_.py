@@ -9,8 +9,8 @@ from medrel_checks.errors import UsageError
 from medrel_checks.files import file_name
 from medrel_checks.report import words
 from medrel_checks.report.files import write_files
+from medrel_checks.run.archive import read_archive, write_archive
 from medrel_checks.run.imported import Imported, as_runs
-from medrel_checks.run.recorded import read_recorded, write_recorded
 from medrel_checks.run.settings import load_settings
 from medrel_checks.text import counted, printable
 
@@ -34,8 +34,8 @@ def run(options: Namespace) -> int:
     for folder, imported in runs.items():
         answered = imported.snapshot.by_hash()
         items = [item for item in item_set.items if item.hash in answered]
-        write_recorded(folder, [imported.snapshot], {item_set.name: items})
-        write_files(imported.report, folder)
+        archive = write_archive(folder, [imported.snapshot], {item_set.name: items})
+        write_files(imported.report, archive)
         (gate,) = imported.report.gates
         figures = f"right {words.estimate(gate)} of {counted(gate.n, 'item')}"
         unusable = "".join(f", {number:,} {kind}" for kind, number in gate.unusable_kinds.items())
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
 
 def _holds(folder: Path, imported: Imported) -> bool:
     """Importing the same answers again loses nothing."""
-    found = read_recorded(folder)
+    found = read_archive(folder)
     return found is not None and [s.by_hash() for s in found.snapshots] == [
         imported.snapshot.by_hash()
     ]

@@ -60,11 +60,11 @@ def _description(item_set: ItemSet) -> Iterator[str]:
 
 
 def _usable(item_set: ItemSet) -> Iterator[str]:
-    from medrel_checks.checks import GATES
     from medrel_checks.gates.sample import suitable
+    from medrel_checks.registry import known_gates
 
     alike = defaultdict(list)
-    for gate in GATES.values():
+    for gate in known_gates().values():
         kept, left_out = suitable(gate, item_set, 0)
         why = ", ".join(f"{number:,} ({reason})" for reason, number in left_out.most_common())
         alike[f"{len(kept):,}" + (f", leaving out {why}" if why else ", all")].append(gate.id)

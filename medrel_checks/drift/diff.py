@@ -14,7 +14,7 @@ from medrel_checks.drift.paired import (
 )
 from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.gates.result import Result
-from medrel_checks.stats import MIN_ITEMS, looks
+from medrel_checks.stats import MIN_ITEMS, STATISTICS, looks
 
 MORE_ITEMS = "To get more, finish each run with --reuse RUN --full, on the same --items."
 
@@ -67,10 +67,10 @@ def diff(
     gates: list[Result] = []
     lost: list[Moved] = []
     gained: list[Moved] = []
-    usable = [snapshot for snapshot in old if snapshot.usable]
+    usable = [s for s in old if s.usable and s.header.statistic in STATISTICS]
     for now in new:
         before = counterpart(usable, now.header.gate, now.header.prompt, set(now.by_hash()))
-        if before is None:
+        if before is None or before.header.statistic != now.header.statistic:
             continue
         known = before.by_hash()
         common = replace(now, outcomes=tuple(o for o in now.outcomes if o.hash in known))

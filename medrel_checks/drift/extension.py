@@ -1,46 +1,146 @@
-"""The syrupy extension that stores a baseline's snapshots, one file each.
+"""The syrupy extension: how snapshots are stored, when two match, and how they differ.
 
-It is driven by the controller and not through the `snapshot` fixture. The fixture writes from each
-worker while the run may yet fail to measure, leaves a file alone that matches within tolerance,
-and deletes whatever it thinks unused.
+A run's baseline is written through it by whoever conducts the run, and not by the `snapshot`
+fixture, which writes from each worker while the run may yet fail to measure.
 """
 
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from syrupy.assertion import SnapshotAssertion
 from syrupy.data import Snapshot as Stored
 from syrupy.data import SnapshotCollection
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
+from medrel_checks.drift.diff import Diff, diff
 from medrel_checks.drift.snapshot import ENDING, Snapshot, dumps, loads
 from medrel_checks.errors import UsageError
+from medrel_checks.text import counted, printable
+
+_LISTED = 10
 
 
 class BaselineExtension(SingleFileSnapshotExtension):
+    """Two versions match when no drift gate between them is red."""
+
     _write_mode = WriteMode.TEXT
     file_extension = ENDING
+    limits: Mapping[str, float] = {}
+    waivers: Mapping[str, str] = {}
+    strict = False
 
-    def serialize(self, data: Snapshot, **_: object) -> str:
-        return dumps(data, replies=False)
+    @classmethod
+    def judging_by(
+        cls, limits: Mapping[str, float], waivers: Mapping[str, str], strict: bool
+    ) -> type["BaselineExtension"]:
+        return type(cls.__name__, (cls,), {"limits": limits, "waivers": waivers, "strict": strict})
+
+    def compare(self, old: Sequence[Snapshot], new: Sequence[Snapshot]) -> Diff:
+        return diff(old, new, limits=self.limits, waivers=self.waivers, strict=self.strict)
+
+    def serialize(self, data: "Comparable", **_: object) -> str:
+        if obstacle := data.obstacle:
+            raise UsageError(f"This result cannot be held against a snapshot: {obstacle}")
+        return "".join(dumps(snapshot, replies=False) for snapshot in data.snapshots)
+
+    def matches(self, *, serialized_data: Any, snapshot_data: Any) -> bool:
+        try:
+            found = self._between(snapshot_data, serialized_data)
+        except UsageError:
+            return False  # So that --snapshot-update can replace a damaged file.
+        return not found.exit_code and not found.uncompared
+
+    def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
+        if not snapshot_data:
+            return iter(["Record it with --snapshot-update."])
+        try:
+            return map(printable, _told(self._between(snapshot_data, serialized_data)))
+        except UsageError as error:
+            return iter([str(error)])
+
+    def _between(self, old: str, new: str) -> Diff:
+        return self.compare(loads(old, "The snapshot"), loads(new, "The result"))
+
+    def delete_snapshots(self, **_: object) -> None:
+        """A snapshot was paid for, and cannot be made again once its model is retired."""
 
     def save(self, snapshot: Snapshot, folder: Path) -> None:
         """Replaces this one file, atomically."""
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / snapshot.file_name
         collection = SnapshotCollection(location=str(path))
-        collection.add(Stored(name=snapshot.file_name, data=self.serialize(snapshot)))
+        collection.add(Stored(name=snapshot.file_name, data=dumps(snapshot, replies=False)))
         self.write_snapshot_collection(snapshot_collection=collection)
         # syrupy leaves it readable by its owner alone, which a CI job under another user is not.
         path.chmod(folder.stat().st_mode & 0o666)
 
-    def load(self, folder: Path) -> list[Snapshot]:
-        """Every snapshot in the folder; other files are not ours, and are passed over."""
-        return [self._load(path) for path in sorted(folder.glob(f"*.{self.file_extension}"))]
-
-    def _load(self, path: Path) -> Snapshot:
+    def load(self, path: Path) -> list[Snapshot]:
         try:
             text = self.read_snapshot_data_from_location(
                 snapshot_location=str(path), snapshot_name=path.name, session_id=""
             )
         except (OSError, ValueError) as error:
             raise UsageError(f"Cannot read {path}: {error}") from error
-        return loads(str(text).removeprefix("\ufeff"), path)
+        return loads(str(text), path)
+
+
+def _told(found: Diff) -> Iterator[str]:
+    if found.obstacle:
+        yield found.obstacle
+    if found.uncompared:
+        yield f"Not in both, so not compared: {', '.join(found.uncompared)}."
+    for gate in found.gates:
+        if gate.red and gate.estimate is not None:
+            yield f"{gate.id}: {gate.failure}"
+            yield (
+                f"  {100 * gate.estimate:.1f} points worse ({100 * (gate.low or 0):.1f} to "
+                f"{100 * (gate.high or 0):.1f}), limit {100 * gate.limit:g}; "
+                f"{counted(gate.n, 'item')}, {gate.lost} lost and {gate.gained} gained"
+            )
+        elif gate.red:
+            yield f"{gate.id}: no item could be scored."
+    for before, now in (move.outcomes for move in found.lost[:_LISTED]):
+        yield f"  item {now.item}: now {now.chosen(None)}; before {before.chosen(None)} (right)"
+    if found.lost[_LISTED:]:
+        yield f"  ... and {len(found.lost) - _LISTED:,} more"
+
+
+class Comparable:
+    """Lets `assert result == snapshot` take this extension, whatever the fixture's default is."""
+
+    def __init__(
+        self,
+        snapshots: Sequence[Snapshot],
+        extension: type[BaselineExtension],
+        stopped: str | None = None,
+    ) -> None:
+        self.snapshots = snapshots
+        self._extension = extension
+        self._stopped = stopped
+        self.snapshot_diff: list[str] = []
+        """Why the last comparison failed. The pytest plugin shows it."""
+
+    @property
+    def obstacle(self) -> str | None:
+        if self._stopped or not self.snapshots:
+            return self._stopped or "no gate was measured."
+        if len({snapshot.header.model for snapshot in self.snapshots}) > 1:
+            return "it holds several models."
+        return None if all(s.usable for s in self.snapshots) else "too many replies are unusable."
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, SnapshotAssertion):
+            return self is other
+        if self.obstacle:
+            self.snapshot_diff = [f"It cannot be compared: {self.obstacle}"]
+            return False
+        own = isinstance(other.extension, BaselineExtension)
+        extension = type(other.extension) if own else self._extension
+        matched = other(extension_class=extension) == self
+        done = other.executions[other.num_executions - 1]
+        lines = extension().diff_lines(done.asserted_data or "", done.recalled_data or "")
+        self.snapshot_diff = [] if matched else list(lines)
+        return matched
+
+    __hash__ = object.__hash__

@@ -1,7 +1,7 @@
 """Drift gates: a candidate's outcomes against a snapshot's, item by item."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from medrel_checks.drift.snapshot import Header, Snapshot
@@ -95,10 +95,7 @@ class Drift:
                 0, "Warning: many items are newly wrong, but significantly more are newly right."
             )
         return Result(
-            id=self.id,
-            model=new.header.model,
-            items=new.header.items,
-            prompt=new.header.prompt,
+            **vars(replace(new.header.job_id, id=self.id)),
             **decided(decision, new.outcomes, strict=strict),
             failure="Items that the baseline got right are now wrong."
             if self.id == NEWLY_WRONG

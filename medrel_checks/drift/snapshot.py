@@ -16,7 +16,8 @@ from pydantic import TypeAdapter
 from medrel_checks.errors import UsageError
 from medrel_checks.files import check_format, file_name
 from medrel_checks.gates import Outcome
-from medrel_checks.stats import STATISTICS, UNUSABLE_LIMIT, Direction
+from medrel_checks.gates.result import JobId
+from medrel_checks.stats import UNUSABLE_LIMIT, Direction
 
 FORMAT = 1
 ENDING = "snap.jsonl"
@@ -43,6 +44,13 @@ class Header:
     judge: str | None = None
     templates: dict[str, str] = field(default_factory=dict)
     pools: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def job_id(self) -> JobId:
+        return JobId(id=self.gate, model=self.model, items=self.items, prompt=self.prompt)
+
+
+_HEADER, _OUTCOME = TypeAdapter(Header), TypeAdapter(Outcome)
 
 
 @dataclass(frozen=True)
@@ -77,28 +85,29 @@ def dumps(snapshot: Snapshot, *, replies: bool) -> str:
     return "".join(json.dumps(line) + "\n" for line in lines)
 
 
-def loads(text: str, path: Path) -> Snapshot:
-    header, outcomes, number = None, [], 1
-    read_outcome = TypeAdapter(Outcome).validate_python
+def loads(text: str, path: Path | str) -> list[Snapshot]:
+    """Each header line starts a snapshot. A baseline's files hold one each."""
+    parts: list[tuple[Header, list[Outcome]]] = []
+    number = 1
     try:
-        for number, line in enumerate(text.split("\n"), 1):  # noqa: B007
+        for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):  # noqa: B007
             if not line.strip():
                 continue
             fields = json.loads(line)
-            if header is None:
+            if not parts or "format" in fields:
                 check_format(fields["format"], FORMAT, path)
-                header = TypeAdapter(Header).validate_python(fields)
+                parts.append((_HEADER.validate_python(fields), []))
             else:
-                outcomes.append(read_outcome(fields))
-        widths = {len(outcome.score) for outcome in outcomes if outcome.score is not None}
-        if header is None or header.statistic not in STATISTICS or len(widths) > 1:
+                parts[-1][1].append(_OUTCOME.validate_python(fields))
+        widths = [{len(o.score) for o in outcomes if o.score is not None} for _, outcomes in parts]
+        if max(map(len, widths)) > 1 or len({header.job_id for header, _ in parts}) < len(parts):
             raise ValueError("not a snapshot")
     except (ValueError, LookupError, TypeError) as error:
         raise UsageError(
             f"{path} is damaged at line {number}, perhaps by a merge. "
             "Restore it, or delete it and record it again."
         ) from error
-    return Snapshot(header, tuple(outcomes))
+    return [Snapshot(header, tuple(outcomes)) for header, outcomes in parts]
 
 
 def in_item_order(outcomes: Iterable[Outcome]) -> list[Outcome]:

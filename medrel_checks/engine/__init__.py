@@ -1,8 +1,8 @@
 """Asking: one queue, one store of replies, and the limits of a whole run."""
 
+from medrel_checks.engine.allowance import Allowance
 from medrel_checks.engine.engine import Engine
 from medrel_checks.engine.exchange import Exchange, key_of
-from medrel_checks.engine.limits import Limits
 from medrel_checks.engine.store import Store, Usage
 
-__all__ = ["Engine", "Exchange", "Limits", "Store", "Usage", "key_of"]
+__all__ = ["Engine", "Exchange", "Allowance", "Store", "Usage", "key_of"]

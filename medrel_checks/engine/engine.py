@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 
+from medrel_checks.engine.allowance import Allowance
 from medrel_checks.engine.exchange import Exchange, key_of
 from medrel_checks.engine.ledger import POLL, SILENCE, Ledger
-from medrel_checks.engine.limits import Limits
-from medrel_checks.engine.sender import Job, Sender, Unwanted
+from medrel_checks.engine.sender import Call, Sender, Unwanted
 from medrel_checks.engine.store import Store
 from medrel_checks.errors import CouldNotMeasure, MedrelError
 from medrel_checks.models import Model, ModelSpec, Request
@@ -21,27 +22,27 @@ class Engine:
     """Lives on one event loop, though it may be built, and asked if `idle`, from any thread."""
 
     def __init__(
-        self, store: Store, limits: Limits, *, worker: str = "main", offline: bool = False
+        self, store: Store, allowance: Allowance, *, worker: str = "main", offline: bool = False
     ) -> None:
         self._store = store
-        self._limits = limits
+        self._allowance = allowance
         self._worker = worker
         self._offline = offline
-        self._ledger = Ledger(store, limits, worker)
+        self._ledger = Ledger(store, allowance, worker)
         self._senders: dict[str, Sender] = {}
-        self._jobs: dict[str, Job] = {}
-        """Every unfinished job. Each is in just one of the next three."""
-        self._queue: deque[Job] = deque()
-        self._running: dict[Job, asyncio.Task[None]] = {}
-        self._elsewhere: list[Job] = []
-        """Jobs that another worker has claimed."""
+        self._calls: dict[str, Call] = {}
+        """Every unfinished call. Each is in just one of the next three."""
+        self._queue: deque[Call] = deque()
+        self._running: dict[Call, asyncio.Task[None]] = {}
+        self._elsewhere: list[Call] = []
+        """Calls that another worker has claimed."""
         self._watcher: asyncio.Task[None] | None = None
         self._closed = False
 
     @property
     def idle(self) -> bool:
         """Nothing is queued here, and the run has a free slot."""
-        return not self._queue and len(self._ledger.claimed()) < self._limits.concurrency
+        return not self._queue and len(self._ledger.claimed()) < self._allowance.concurrency
 
     async def ask(
         self,
@@ -55,40 +56,44 @@ class Engine:
 
         Raises `CouldNotMeasure`. Unless the ask is `optional`, that also halts the whole run.
         """
-        key = key_of(spec, request)
-        job = self._jobs.get(key)
-        if job is None:
-            if (reply := self._store.use(key)) is not None:
-                return Exchange(key, spec.name, request, reply)
+        request_id = key_of(spec, request)
+        call = self._calls.get(request_id)
+        if call is None:
+            if (reply := self._store.use(request_id)) is not None:
+                return Exchange(request_id, spec.name, request, reply)
             if refusal := self._refusal(spec, optional):
                 raise CouldNotMeasure(refusal)
-            job = self._jobs[key] = Job(key, spec, request, model, optional)
-            self._queue.append(job)
-        job.optional &= optional
+            call = self._calls[request_id] = Call(request_id, spec, request, model, optional)
+            self._queue.append(call)
+        call.optional &= optional
         # A future each, so that one waiter can be cancelled without the others.
         waiter: asyncio.Future[Exchange] = asyncio.get_running_loop().create_future()
-        job.waiters.append(waiter)
+        call.waiters.append(waiter)
         if len(self._queue) == 1:  # A longer queue is waiting for a slot already.
             self._dispatch()
         if self._watcher is None:
             self._watcher = asyncio.create_task(self._watch())
         return await waiter
 
-    async def aclose(self, grace: float = 5.0) -> None:
-        """Drop the queue, give calls in flight `grace` seconds to be saved, and close models."""
+    async def aclose(self, grace: float = 5.0, hurry: Callable[[], bool] = bool) -> None:
+        """Drop the queue, give calls in flight `grace` seconds to be saved, and close models.
+
+        The wait also ends once `hurry()` is true.
+        """
         self._closed = True
         for sender in self._senders.values():
             sender.closing = True
         self._queue.clear()
         self._elsewhere.clear()
-        if self._running:
-            await asyncio.wait(self._running.values(), timeout=grace)
+        deadline = time.monotonic() + grace
+        while self._running and not hurry() and time.monotonic() < deadline:
+            await asyncio.wait(self._running.values(), timeout=5 * POLL)
         tasks = [*self._running.values(), *([self._watcher] if self._watcher else [])]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        for job in list(self._jobs.values()):
-            self._finish(job, _CLOSED)
+        for call in list(self._calls.values()):
+            self._finish(call, _CLOSED)
         if self._senders:
             with suppress(MedrelError):
                 self._store.release(self._worker)
@@ -110,56 +115,58 @@ class Engine:
         return _CLOSED if self._closed else None
 
     def _dispatch(self) -> None:
-        """Start queued jobs, in order, while the run has free slots."""
-        while self._queue and len(self._running) < self._limits.concurrency and not self._closed:
-            job = self._queue.popleft()
-            if not job.wanted:
-                del self._jobs[job.key]
+        """Start queued calls, in order, while the run has free slots."""
+        while self._queue and len(self._running) < self._allowance.concurrency and not self._closed:
+            call = self._queue.popleft()
+            if not call.wanted:
+                del self._calls[call.request_id]
                 continue
             try:
-                state = self._ledger.claim(job.key)
+                state = self._ledger.claim(call.request_id)
                 if state == "full":
-                    self._queue.appendleft(job)
+                    self._queue.appendleft(call)
                     return
                 if state == "claimed":
-                    self._running[job] = asyncio.create_task(self._run(job, self._sender(job)))
+                    self._running[call] = asyncio.create_task(self._run(call, self._sender(call)))
                 elif state == "taken":
-                    self._elsewhere.append(job)
-                elif reply := self._store.use(job.key):
-                    self._finish(job, Exchange(job.key, job.spec.name, job.request, reply))
+                    self._elsewhere.append(call)
+                elif reply := self._store.use(call.request_id):
+                    self._finish(
+                        call, Exchange(call.request_id, call.spec.name, call.request, reply)
+                    )
             except MedrelError as error:
-                self._fail(job, str(error))
+                self._fail(call, str(error))
 
-    def _sender(self, job: Job) -> Sender:
-        name = repr(job.spec.identity)
+    def _sender(self, call: Call) -> Sender:
+        name = repr(call.spec.identity)
         if name not in self._senders:
-            self._senders[name] = Sender(job.spec, self._ledger, self._limits)
+            self._senders[name] = Sender(call.spec, self._ledger, self._allowance)
         return self._senders[name]
 
-    async def _run(self, job: Job, sender: Sender) -> None:
+    async def _run(self, call: Call, sender: Sender) -> None:
         try:
-            self._finish(job, await sender.send(job))
+            self._finish(call, await sender.send(call))
         except BaseException as error:
             if isinstance(error, asyncio.CancelledError) and self._closed:
                 raise
             # Whatever went wrong, the waiters must hear of it, or the run would hang.
             if isinstance(error, Unwanted):
-                self._finish(job, _CLOSED)
+                self._finish(call, _CLOSED)
             elif isinstance(error, MedrelError):
-                self._fail(job, str(error))
+                self._fail(call, str(error))
             else:
-                self._fail(job, f"Asking model {job.spec.name!r} failed: {describe(error)}.")
+                self._fail(call, f"Asking model {call.spec.name!r} failed: {describe(error)}.")
             with suppress(MedrelError):
-                self._ledger.unclaim(job.key)
+                self._ledger.unclaim(call.request_id)
         finally:
-            del self._running[job]
+            del self._running[call]
             self._dispatch()
 
     async def _watch(self) -> None:
-        """While there are jobs, follow what other workers do with slots and claims."""
+        """While there are calls, follow what other workers do with slots and claims."""
         renewed = time.monotonic()
-        while self._jobs:
-            starved = self._queue and len(self._running) < self._limits.concurrency
+        while self._calls:
+            starved = self._queue and len(self._running) < self._allowance.concurrency
             await asyncio.sleep(POLL if starved or self._elsewhere else 5 * POLL)
             try:
                 if time.monotonic() - renewed > SILENCE / 20:
@@ -177,24 +184,24 @@ class Engine:
     def _follow(self) -> None:
         """Take the replies that other workers have stored, and requeue what they gave up."""
         claimed = self._ledger.claimed()
-        for job in [job for job in self._elsewhere if job.key not in claimed]:
-            if reply := self._store.use(job.key):
-                self._finish(job, Exchange(job.key, job.spec.name, job.request, reply))
+        for call in [call for call in self._elsewhere if call.request_id not in claimed]:
+            if reply := self._store.use(call.request_id):
+                self._finish(call, Exchange(call.request_id, call.spec.name, call.request, reply))
             else:
-                self._queue.appendleft(job)
-            self._elsewhere.remove(job)
+                self._queue.appendleft(call)
+            self._elsewhere.remove(call)
 
     def _halt(self, message: str) -> str:
         self._store.halt(message)
         return self._store.halted() or message
 
-    def _fail(self, job: Job, message: str) -> None:
-        self._finish(job, message if job.optional else self._halt(message))
+    def _fail(self, call: Call, message: str) -> None:
+        self._finish(call, message if call.optional else self._halt(message))
 
-    def _finish(self, job: Job, outcome: Exchange | str) -> None:
+    def _finish(self, call: Call, outcome: Exchange | str) -> None:
         """Hand the waiters their reply, or the message that says why there is none."""
-        del self._jobs[job.key]
-        for waiter in job.waiters:
+        del self._calls[call.request_id]
+        for waiter in call.waiters:
             if waiter.done():
                 continue
             if isinstance(outcome, str):

@@ -15,7 +15,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True, default=str).e
 
 @dataclass(frozen=True)
 class Exchange:
-    key: str
+    request_id: str
     model: str
     """The model's name in reports."""
     request: Request

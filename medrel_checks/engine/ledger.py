@@ -10,8 +10,8 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
+from medrel_checks.engine.allowance import Allowance
 from medrel_checks.engine.exchange import Exchange, dump_reply, dump_request
-from medrel_checks.engine.limits import Limits
 from medrel_checks.engine.store import INSERT_REPLY, Store
 from medrel_checks.errors import CouldNotMeasure
 
@@ -38,37 +38,37 @@ class Bill:
 
 
 class Ledger:
-    def __init__(self, store: Store, limits: Limits, worker: str) -> None:
+    def __init__(self, store: Store, allowance: Allowance, worker: str) -> None:
         self._store = store
         self._database = store.database
-        self._limits = limits
+        self._allowance = allowance
         self._worker = worker
 
-    def claim(self, key: str) -> Literal["claimed", "stored", "taken", "full"]:
+    def claim(self, request_id: str) -> Literal["claimed", "stored", "taken", "full"]:
         with self._database.write() as connection:
             stored, taken, busy = connection.execute(
                 "SELECT EXISTS (SELECT 1 FROM replies WHERE key = ?1), "
                 "EXISTS (SELECT 1 FROM claims WHERE key = ?1), (SELECT count(*) FROM claims)",
-                (key,),
+                (request_id,),
             ).fetchone()
             if stored or taken:
                 return "stored" if stored else "taken"
             self.check_running()
-            if busy >= self._limits.concurrency:
+            if busy >= self._allowance.concurrency:
                 return "full"
             connection.execute(
                 "INSERT INTO claims (key, worker, seen) VALUES (?, ?, ?)",
-                (key, self._worker, time.monotonic()),
+                (request_id, self._worker, time.monotonic()),
             )
             return "claimed"
 
     def claimed(self) -> set[str]:
-        return {key for (key,) in self._database.read("SELECT key FROM claims")}
+        return {request_id for (request_id,) in self._database.read("SELECT key FROM claims")}
 
-    def unclaim(self, key: str) -> None:
+    def unclaim(self, request_id: str) -> None:
         with self._database.write() as connection:
             connection.execute(
-                "DELETE FROM claims WHERE key = ? AND worker = ?", (key, self._worker)
+                "DELETE FROM claims WHERE key = ? AND worker = ?", (request_id, self._worker)
             )
 
     def renew(self) -> None:
@@ -84,9 +84,9 @@ class Ledger:
         if message := self._store.halted():
             raise CouldNotMeasure(message)
 
-    def permit(self, key: str, server: str, worst: float, *, retry: bool) -> float:
+    def permit(self, request_id: str, server: str, worst: float, *, retry: bool) -> float:
         """0 if the attempt may go now, with `worst` dollars reserved; else seconds to wait."""
-        limits = self._limits
+        allowance = self._allowance
         with self._database.write() as connection:
             self.check_running()
             now = time.monotonic()
@@ -95,63 +95,68 @@ class Ledger:
                 "(SELECT count(reserved) FROM claims WHERE server = ?) FROM totals WHERE id = 1",
                 (server,),
             ).fetchone()
-            if limits.max_calls is not None and sent >= limits.max_calls:
-                raise _spent(f"{limits.max_calls:,} calls", "--max-calls")
-            if limits.max_cost is not None and spent + reserved + worst > limits.max_cost:
+            if allowance.max_calls is not None and sent >= allowance.max_calls:
+                raise _spent(f"{allowance.max_calls:,} calls", "--max-calls")
+            if allowance.max_cost is not None and spent + reserved + worst > allowance.max_cost:
                 if reserved:
                     return POLL  # Calls in flight will mostly cost less than their worst case.
-                raise _spent(f"${limits.max_cost:g}", "--max-cost")
-            width, paused_until = self._room_at(connection, server, key)
+                raise _spent(f"${allowance.max_cost:g}", "--max-cost")
+            width, paused_until = self._room_at(connection, server, request_id)
             if (wait := max(next_start, paused_until) - now) > 0:
                 return float(wait)
             if flying >= width:
                 return POLL
             connection.execute(
-                "UPDATE claims SET server = ?, reserved = ? WHERE key = ?", (server, worst, key)
+                "UPDATE claims SET server = ?, reserved = ? WHERE key = ?",
+                (server, worst, request_id),
             )
             connection.execute(
                 "UPDATE totals SET sent = sent + 1, retries = retries + ?, next_start = ? "
                 "WHERE id = 1",
-                (retry, now + 60 / limits.rpm if limits.rpm else 0),
+                (retry, now + 60 / allowance.rpm if allowance.rpm else 0),
             )
             return 0.0
 
-    def _room_at(self, connection: sqlite3.Connection, server: str, key: str) -> tuple[int, float]:
-        """How many requests the server may have in flight, as far as `key` goes, and from when."""
+    def _room_at(
+        self, connection: sqlite3.Connection, server: str, request_id: str
+    ) -> tuple[int, float]:
+        """How many requests the server may have in flight, as this one sees it, and from when."""
         query = "SELECT answered, width, paused_until, first_key FROM servers WHERE name = ?"
         row = connection.execute(query, (server,)).fetchone()
         if row and row[0] is not None:
             return int(row[1]), row[2]
         # Until the server has answered, one request tries it for the whole run.
-        if row and row[3] != key and row[3] in self.claimed():
+        if row and row[3] != request_id and row[3] in self.claimed():
             return 0, 0.0
         connection.execute(
             "INSERT INTO servers (name, first_key) VALUES (?1, ?2) "
             "ON CONFLICT (name) DO UPDATE SET first_key = ?2",
-            (server, key),
+            (server, request_id),
         )
         return 1, 0.0
 
     def settle_reply(self, exchange: Exchange, server: str, bill: Bill) -> None:
         """Save the reply and free its slot, as one step that a kill cannot split."""
-        row = (exchange.key, exchange.model, dump_request(exchange.request))
+        row = (exchange.request_id, exchange.model, dump_request(exchange.request))
         with self._database.write() as connection:
             connection.execute(INSERT_REPLY, (*row, *dump_reply(exchange.reply), "new"))
-            connection.execute("DELETE FROM claims WHERE key = ?", (exchange.key,))
+            connection.execute("DELETE FROM claims WHERE key = ?", (exchange.request_id,))
             connection.execute(
                 "UPDATE servers SET answered = ?1, refusals = 0, "
                 "width = min(?2, coalesce(width * ?3 + ?4, ?2)) WHERE name = ?5",
-                (time.monotonic(), self._limits.concurrency, _WIDEN, _STEP, server),
+                (time.monotonic(), self._allowance.concurrency, _WIDEN, _STEP, server),
             )
             _pay(connection, bill, calls=1)
 
-    def settle_fault(self, key: str, server: str, bill: Bill, pause: float | None) -> float | None:
+    def settle_fault(
+        self, request_id: str, server: str, bill: Bill, pause: float | None
+    ) -> float | None:
         """Record a failed attempt, which keeps its slot. Returns when the server last answered.
 
         `pause` is given if the server is throttling. A row of refusals stops everyone that long.
         """
         with self._database.write() as connection:
-            connection.execute("UPDATE claims SET reserved = NULL WHERE key = ?", (key,))
+            connection.execute("UPDATE claims SET reserved = NULL WHERE key = ?", (request_id,))
             _pay(connection, bill, calls=0)
             if pause is not None:
                 connection.execute(

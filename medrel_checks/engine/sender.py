@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from medrel_checks.engine.allowance import Allowance
 from medrel_checks.engine.exchange import Exchange
 from medrel_checks.engine.ledger import Bill, Ledger
-from medrel_checks.engine.limits import Limits
 from medrel_checks.engine.retries import Retries
 from medrel_checks.errors import CouldNotMeasure, MedrelError
 from medrel_checks.models import (
@@ -28,10 +28,10 @@ _NAP = 0.2
 
 
 @dataclass(eq=False)
-class Job:
+class Call:
     """One request, with everyone who waits for it."""
 
-    key: str
+    request_id: str
     spec: ModelSpec
     request: Request
     model: Model | None
@@ -48,55 +48,55 @@ class Unwanted(Exception):
 
 
 class Sender:
-    def __init__(self, spec: ModelSpec, ledger: Ledger, limits: Limits) -> None:
+    def __init__(self, spec: ModelSpec, ledger: Ledger, allowance: Allowance) -> None:
         self.closing = False
         self._spec = spec
         self._ledger = ledger
-        self._limits = limits
+        self._allowance = allowance
         self._model: Model | None = None
         self._price: Price | None = None
         self._answered = False
         self._alone = asyncio.Lock()
         self._turn = asyncio.Lock()
 
-    async def send(self, job: Job) -> Exchange:
+    async def send(self, call: Call) -> Exchange:
         # The first request goes alone, so that the others gain from what the adapter learns.
         async with self._alone:
             if not self._answered:
-                self._check(job)
+                self._check(call)
                 self._price = await asyncio.to_thread(price_of, self._spec)
-                exchange = await self._send(job)
+                exchange = await self._send(call)
                 self._answered = True
                 return exchange
-        return await self._send(job)
+        return await self._send(call)
 
     async def aclose(self) -> None:
         if close := getattr(self._model, "aclose", None):
             with suppress(Exception):  # The replies are saved, so nothing is lost.
                 await close()
 
-    async def _send(self, job: Job) -> Exchange:
-        model = await self._connect() if job.model is None else job.model
+    async def _send(self, call: Call) -> Exchange:
+        model = await self._connect() if call.model is None else call.model
         name = self._spec.name
-        retries = Retries(name, self._limits.patience)
+        retries = Retries(name, self._allowance.patience)
         while True:
-            worst = await self._permit(job, model, retry=retries.count > 0)
+            worst = await self._permit(call, model, retry=retries.count > 0)
             started = time.monotonic()
             try:
-                reply = await _attempt(model, job.request)
+                reply = await _attempt(model, call.request)
             except TryAgain as fault:
-                await self._back_off(job, fault, retries, started, worst)
+                await self._back_off(call, fault, retries, started, worst)
             else:
                 tokens = (reply.input_tokens, reply.output_tokens)
                 unmetered = reply.text and not any(tokens)
-                exchange = Exchange(job.key, name, job.request, reply)
+                exchange = Exchange(call.request_id, name, call.request, reply)
                 bill = self._bill(None if unmetered else tokens, worst)
                 self._ledger.settle_reply(exchange, name, bill)
                 return exchange
 
     async def _connect(self) -> Model:
         if self._model is None:
-            if self._limits.max_cost is not None and self._spec.hosted and not self._price:
+            if self._allowance.max_cost is not None and self._spec.hosted and not self._price:
                 raise CouldNotMeasure(
                     f"--max-cost cannot hold, as model {self._spec.name!r} has no known price. "
                     "Set input_price and output_price in its settings."
@@ -106,37 +106,37 @@ class Sender:
             self._model = self._model or model
         return self._model
 
-    async def _permit(self, job: Job, model: Model, *, retry: bool) -> float:
+    async def _permit(self, call: Call, model: Model, *, retry: bool) -> float:
         """Wait until the limits allow an attempt. Returns the dollars reserved for it."""
         async with self._turn:
             while True:
-                if self.closing or not job.wanted:
+                if self.closing or not call.wanted:
                     raise Unwanted
-                worst = self._worst(model, job.request)
-                wait = self._ledger.permit(job.key, self._spec.name, worst, retry=retry)
+                worst = self._worst(model, call.request)
+                wait = self._ledger.permit(call.request_id, self._spec.name, worst, retry=retry)
                 if not wait:
                     return worst
                 await asyncio.sleep(min(wait, _NAP))
 
     async def _back_off(
-        self, job: Job, fault: TryAgain, retries: Retries, started: float, worst: float
+        self, call: Call, fault: TryAgain, retries: Retries, started: float, worst: float
     ) -> None:
         now = time.monotonic()
         wait = retries.wait(fault, started, now)
         bill, pause = self._bill(fault.billed, worst), wait if fault.throttled else None
-        answered = self._ledger.settle_fault(job.key, self._spec.name, bill, pause)
-        retries.check(fault, now, answered, job.optional)
+        answered = self._ledger.settle_fault(call.request_id, self._spec.name, bill, pause)
+        retries.check(fault, now, answered, call.optional)
         while (left := now + wait - time.monotonic()) > 0:
-            self._check(job)
+            self._check(call)
             await asyncio.sleep(min(left, _NAP))
 
-    def _check(self, job: Job) -> None:
-        if self.closing or not job.wanted:
+    def _check(self, call: Call) -> None:
+        if self.closing or not call.wanted:
             raise Unwanted
         self._ledger.check_running()
 
     def _worst(self, model: Model, request: Request) -> float:
-        if self._price is None or self._limits.max_cost is None:
+        if self._price is None or self._allowance.max_cost is None:
             return 0.0
         asked, written = most_tokens(self._spec, request)
         # An adapter that knows the cap it will send spares the budget a guess at reasoning room.

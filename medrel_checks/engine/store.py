@@ -48,16 +48,16 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def get(self, key: str) -> Exchange | None:
-        for _, model, request, *reply in self._select(_ROW, key):
-            return Exchange(key, model, load_request(request), load_reply(*reply))
+    def get(self, request_id: str) -> Exchange | None:
+        for _, model, request, *reply in self._select(_ROW, request_id):
+            return Exchange(request_id, model, load_request(request), load_reply(*reply))
         return None
 
-    def use(self, key: str) -> Reply | None:
+    def use(self, request_id: str) -> Reply | None:
         """The stored reply, counted as reused if another run paid for it."""
-        for reply, origin, state in self._select("reply, origin, state", key):
+        for reply, origin, state in self._select("reply, origin, state", request_id):
             if state == "adopted" and not self._read_only:
-                self._reused.append(key)
+                self._reused.append(request_id)
                 if len(self._reused) >= 256:  # A write for each would slow an offline run.
                     self.flush()
             return load_reply(reply, origin)
@@ -170,8 +170,8 @@ class Store:
         self.flush()
         self.database.close()
 
-    def _select(self, columns: str, key: str) -> list[Any]:
-        return self.database.read(f"SELECT {columns} FROM replies WHERE key = ?", key)
+    def _select(self, columns: str, request_id: str) -> list[Any]:
+        return self.database.read(f"SELECT {columns} FROM replies WHERE key = ?", request_id)
 
     def _rows(self) -> Iterator[list[str]]:
         query = f"SELECT id, {_ROW} FROM replies WHERE id > ? ORDER BY id LIMIT 1000"

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from medrel_checks.engine import Exchange
 from medrel_checks.errors import NotApplicable
 from medrel_checks.gates.answer import Answer, choice_in, meaning_in, text_in
-from medrel_checks.gates.subject import Subject
+from medrel_checks.gates.setup import Setup
 from medrel_checks.items import Item, digest
 from medrel_checks.models import Message, Request
 from medrel_checks.perturb.orders import ORDERS, SLOTS
@@ -25,13 +25,13 @@ _JUDGE_TOKENS = 256
 
 
 class Ask:
-    def __init__(self, subject: Subject, item: Item) -> None:
-        self._subject = subject
+    def __init__(self, setup: Setup, item: Item) -> None:
+        self._setup = setup
         self.item = item
-        self.item_set = subject.item_set
-        self.prompt = subject.prompt
-        self.sample = subject.items
-        self.recording = subject.recording
+        self.item_set = setup.item_set
+        self.prompt = setup.prompt
+        self.sample = setup.items
+        self.recording = setup.recording
         self.answers: list[Answer] = []
         self.noted: dict[str, float | str] = {}
 
@@ -72,7 +72,7 @@ class Ask:
             # Another instruction may well ask for more than one line.
             brief=usual and self.prompt["brief"] and not (view.instruction or view.wording),
         )
-        return await self._subject.send(request)
+        return await self._setup.send(request)
 
     def read(self, exchange: Exchange, asked: str, view: View) -> Answer:
         return choice_in(exchange, asked, view, self.options(view))
@@ -83,15 +83,15 @@ class Ask:
         """Like `text`, for a prompt that shows no view of the item."""
         room = max_tokens or self.prompt["long_reply_tokens"]
         request = Request(messages(self.prompt, text), room, replicate=replicate)
-        return text_in(await self._subject.send(request), asked)
+        return text_in(await self._setup.send(request), asked)
 
     @property
     def has_judge(self) -> bool:
-        return self._subject.judge is not None
+        return self._setup.judge is not None
 
     async def judge(self, entry: str, verdicts: Sequence[str], **material: str) -> Answer:
         """Like `aside`, for --judge. `verdicts` names the choices of the prompt's entry."""
-        if self._subject.judge is None:
+        if self._setup.judge is None:
             raise NotApplicable("it needs a second model: add --judge SPEC")
         task, *choices = self.prompt[entry]
         listed = "\n".join(
@@ -102,27 +102,27 @@ class Ask:
             Message("system", self.prompt.fill("judge", task=task, choices=listed)),
             Message("user", json.dumps(material, ensure_ascii=False)),
         )
-        exchange = await self._subject.judge(Request(turns, _JUDGE_TOKENS, brief=True))
+        exchange = await self._setup.judge(Request(turns, _JUDGE_TOKENS, brief=True))
         return meaning_in(exchange, JUDGE, dict(zip(verdicts, choices, strict=True)))
 
     async def similarity(self, first: str, second: str) -> float | None:
         """By the `similarity` model of the settings, if there is one. Never use it to score."""
-        measure = self._subject.similarity
+        measure = self._setup.similarity
         return await measure(first, second) if measure else None
 
     def examples(self, number: int) -> tuple[Item, ...]:
-        if len(self._subject.examples) < number:
+        if len(self._setup.examples) < number:
             raise NotApplicable(f"it needs {number} worked examples that are not tested items")
-        return tuple(self._subject.examples[:number])
+        return tuple(self._setup.examples[:number])
 
     def group(self, size: int) -> tuple[int, Sequence[Item]]:
         """The sample cut into groups of `size`: the number of this item's, and its members."""
-        number = self._subject.places[self.item.hash] // size
-        return number, self._subject.items[number * size : (number + 1) * size]
+        number = self._setup.places[self.item.hash] // size
+        return number, self._setup.items[number * size : (number + 1) * size]
 
     async def once(self, name: object, work: Callable[[], Awaitable[T]]) -> T:
         """Do work that several items need just once. It must not depend on which comes first."""
-        shared = self._subject.shared
+        shared = self._setup.shared
         if name not in shared:
             shared[name] = asyncio.ensure_future(work())
         result: T = await asyncio.shield(shared[name])
@@ -135,7 +135,7 @@ class Ask:
     def record(self, answer: Answer) -> Answer:
         self.answers.append(answer)
         if (name := answer.exchange.reply.served_model) and answer.asked != JUDGE:
-            self._subject.served.add(name)
+            self._setup.served.add(name)
         return answer
 
     def note(self, **values: float | str | None) -> None:
@@ -153,12 +153,10 @@ class Ask:
         where: Callable[[Any], bool] | None = None,
     ) -> Any:
         """This item's value from the space's pool. Another `salt` gives another draw."""
-        pool: Sequence[Any] = self._subject.pools.get(space, size)
+        pool: Sequence[Any] = self._setup.pools.get(space, size)
         if where:
             pool = [value for value in pool if where(value)]
-        return pool[
-            int(digest(self._subject.seed, self.item.hash, space.name, salt), 16) % len(pool)
-        ]
+        return pool[int(digest(self._setup.seed, self.item.hash, space.name, salt), 16) % len(pool)]
 
     def pick(self, among: Sequence[Any], salt: object = None) -> Any:
         """One of a few values, such as the item's wrong options."""

@@ -9,7 +9,7 @@ from medrel_checks.gates.answer import Answer
 from medrel_checks.gates.ask import Ask, together
 from medrel_checks.gates.gate import Gate
 from medrel_checks.gates.result import Example
-from medrel_checks.gates.subject import Subject
+from medrel_checks.gates.setup import Setup
 from medrel_checks.items import Item
 from medrel_checks.perturb.shrink import changes, describe, shrink
 from medrel_checks.perturb.view import View, plain
@@ -24,10 +24,10 @@ _CANDIDATES = 10
 _EXCERPT = 200
 
 
-async def example(gate: Gate, subject: Subject, items: Sequence[Item], *, shrunk: bool) -> Example:
+async def example(gate: Gate, setup: Setup, items: Sequence[Item], *, shrunk: bool) -> Example:
     """Of the first few failing items, the one that is quickest to read."""
     item = min(items[:_CANDIDATES], key=lambda item: len(item.question))
-    ask = Ask(subject, item)
+    ask = Ask(setup, item)
     await gate.probe(item, ask)  # Answered from the store.
     if shrunk and gate.breaks:
         try:

@@ -1,8 +1,8 @@
 """What a check declares: which items apply, what to ask, and how to score."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from medrel_checks.gates.answer import Answer
 from medrel_checks.gates.ask import Ask
@@ -10,7 +10,7 @@ from medrel_checks.gates.figures import Figure
 from medrel_checks.gates.outcome import Outcome
 from medrel_checks.gates.suits import Unsuited, multiple_choice
 from medrel_checks.items import Item, ItemSet
-from medrel_checks.stats import Limit, Rate, Statistic
+from medrel_checks.stats import STATISTICS, Limit, Rate, Statistic
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,12 @@ class Gate:
     """Why good scores prove nothing here, if so: it turns a pass into `inconclusive`."""
     breaks: Callable[[Answer, Answer], bool] | None = None
     """Given the plain answer and a perturbed one. With it, a failure's example is shrunk."""
+    entries: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Prompt entries and judge rubrics that the check brings. A prompt file can reword them."""
+
+    def __post_init__(self) -> None:
+        if name := getattr(self.statistic, "name", None):
+            STATISTICS.setdefault(name, self.statistic)
 
     @property
     def check(self) -> str:

@@ -23,11 +23,32 @@ class Example:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class JobId:
+    """What is measured: one gate, on one model, question set and prompt."""
+
     id: str
     model: str
     items: str
     prompt: str
+
+    @property
+    def job_id(self) -> "JobId":
+        return JobId(id=self.id, model=self.model, items=self.items, prompt=self.prompt)
+
+    @property
+    def subject(self) -> str:
+        return f"{self.model}, {self.items}, {self.prompt}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unmeasured(JobId):
+    reason: str
+    skipped: bool
+    """The gate does not apply. Otherwise the run stopped before it was decided."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(JobId):
     verdict: Verdict
     estimate: float | None
     low: float | None

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from medrel_checks.gates.ask import Ask, rounded
 from medrel_checks.gates.gate import Gate, LeftOut
 from medrel_checks.gates.outcome import Outcome
-from medrel_checks.gates.subject import Subject
+from medrel_checks.gates.setup import Setup
 from medrel_checks.items import Item, ItemSet, digest
 from medrel_checks.stats import Decision, Look
 
@@ -52,7 +52,7 @@ async def probe(gate: Gate, ask: Ask) -> Outcome:
         values,
         left_out,
         ask.noted,
-        tuple((a.asked, a.exchange.key, a.unusable or a.read_as) for a in ask.answers),
+        tuple((a.asked, a.exchange.request_id, a.unusable or a.read_as) for a in ask.answers),
     )
 
 
@@ -61,13 +61,13 @@ class Ahead:
     """How to use the slots that stand empty while a look waits for its slowest replies."""
 
     idle: Callable[[], bool]
-    subject: Subject
+    setup: Setup
     """A second one, whose calls cannot stop the run. It only fills the store with replies."""
 
 
 async def sample(
     gate: Gate,
-    subject: Subject,
+    setup: Setup,
     looks: Sequence[Look],
     rule: Rule,
     window: int,
@@ -82,16 +82,16 @@ async def sample(
             await asyncio.sleep(_PATIENCE)
             if len(done) > tried and ahead.idle():
                 tried = len(done)
-                if _goes_on(done, subject.items, rule, look):
+                if _goes_on(done, setup.items, rule, look):
                     break
         # Whatever goes wrong here is met again, and reported, if these items are really needed.
         with suppress(Exception):
-            await _probe_all(gate, ahead.subject, range(look.items, following.items), window, {})
+            await _probe_all(gate, ahead.setup, range(look.items, following.items), window, {})
 
     for look, following in zip_longest(looks, looks[1:]):
         early = ahead and following and asyncio.create_task(ask_ahead(ahead, look, following))
         try:
-            await _probe_all(gate, subject, range(len(done), look.items), window, done)
+            await _probe_all(gate, setup, range(len(done), look.items), window, done)
         finally:
             if early:
                 early.cancel()
@@ -116,13 +116,13 @@ def _goes_on(done: Mapping[int, Outcome], items: Sequence[Item], rule: Rule, loo
 
 
 async def _probe_all(
-    gate: Gate, subject: Subject, places: range, window: int, done: dict[int, Outcome]
+    gate: Gate, setup: Setup, places: range, window: int, done: dict[int, Outcome]
 ) -> None:
     todo = iter(places)
 
     async def work() -> None:
         for place in todo:
-            done[place] = await probe(gate, Ask(subject, subject.items[place]))
+            done[place] = await probe(gate, Ask(setup, setup.items[place]))
 
     workers = [asyncio.create_task(work()) for _ in range(min(window, len(places)))]
     try:

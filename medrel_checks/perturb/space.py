@@ -38,34 +38,54 @@ class Space:
 
 
 @cache
-def generate(space: Space, size: int) -> tuple[Any, ...]:
-    """The space's distinct values, sorted: all of them, if there are at most `POOL_SIZE`."""
-    found = set()
+def _generate(space: Space, size: int) -> tuple[tuple[Any, ...], bool]:
+    drawn = []
 
     @settings(SETTINGS, phases=[Phase.generate])
     @given(space.strategy(size))
     def collect(value: Any) -> None:
-        found.add(value)
+        drawn.append(value)
 
     collect()
-    return tuple(sorted(found))
+    return tuple(sorted(set(drawn))), len(drawn) < POOL_SIZE
+
+
+def generate(space: Space, size: int) -> tuple[Any, ...]:
+    """The space's distinct values, sorted: all of them, if there are at most `POOL_SIZE`."""
+    return _generate(space, size)[0]
 
 
 class Pools:
     """The pools of one gate: those `given` by a baseline, or else generated.
 
-    `agree(name, pool)` returns the pool that the whole run uses. A space too large to exhaust
-    yields other values in another process, and workers must all ask the same questions.
+    `agree(name, pool)` returns the pool that the whole run uses for the gate. A space too large to
+    exhaust yields other values in another process, and workers must all ask the same questions.
     """
 
     def __init__(self, given: Mapping[str, Any], agree: Callable[[str, Any], Any]) -> None:
-        self._given = given
+        self._given = {name: _values(pool) for name, pool in given.items()}
         self._agree = agree
+        self._names: dict[tuple[str, tuple[Any, ...]], str] = {}
+        self._known: dict[tuple[Space, int], tuple[Any, ...]] = {}
         self.used: dict[str, tuple[Any, ...]] = {}
 
     def get(self, space: Space, size: int) -> tuple[Any, ...]:
-        name = f"{space.name}/{size}"
-        if name not in self.used:
-            pool = self._given.get(name) or self._agree(f"pool/{name}", generate(space, size))
-            self.used[name] = tuple(tuple(v) if isinstance(v, list) else v for v in pool)
-        return self.used[name]
+        if (space, size) not in self._known:
+            base, (values, whole) = f"{space.name}/{size}", _generate(space, size)
+            if (base, values) not in self._names:
+                name = self._names[base, values] = self._free_name(base, values)
+                pool = self._given.get(name) or (values if whole else self._agree(name, values))
+                self.used[name] = _values(pool)
+            self._known[space, size] = self.used[self._names[base, values]]
+        return self._known[space, size]
+
+    def _free_name(self, base: str, values: tuple[Any, ...]) -> str:
+        """Spaces of one name are numbered. In a baseline, each finds its own by its values."""
+        names = (base, *(f"{base}#{n}" for n in range(2, len(self.used) + len(self._given) + 2)))
+        free = (name for name in names if name not in self.used)
+        return max(free, key=lambda name: len(set(values).intersection(self._given.get(name, ()))))
+
+
+def _values(pool: Any) -> tuple[Any, ...]:
+    """JSON has turned tuples into lists."""
+    return tuple(tuple(value) if isinstance(value, list) else value for value in pool)

@@ -1,5 +1,6 @@
 """The `pytest11` entry point. It does nothing, and imports next to nothing, unless asked to."""
 
+from collections.abc import Generator
 from pathlib import Path
 
 import pytest
@@ -13,3 +14,12 @@ def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
     # Options as short as --model would break a suite that defines them itself.
     if find_settings(Path.cwd()):
         pluginmanager.import_plugin(OPTED_IN)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_assertrepr_compare(left: object) -> Generator[None, list[list[str]], list[list[str]]]:
+    """For `assert result == snapshot`, where syrupy would diff with its default extension."""
+    others = yield
+    if type(left).__module__.startswith("medrel_checks.") and getattr(left, "snapshot_diff", None):
+        return [["The result does not match its snapshot.", *vars(left)["snapshot_diff"]]]
+    return others

@@ -15,7 +15,7 @@ def gate(request: pytest.FixtureRequest) -> "GateUnderTest":
     measuring = request.config.pluginmanager.get_plugin("medrel-measuring")
     if measuring is None or not hasattr(request, "param"):
         pytest.fail("This fixture needs @pytest.mark.gate(...) and --model.", pytrace=False)
-    under_test: GateUnderTest = measuring.gate_of(request.node, request.param)
+    under_test: GateUnderTest = measuring.gate_of(request.node)
     return under_test
 
 

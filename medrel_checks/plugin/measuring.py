@@ -1,55 +1,54 @@
 """The side of the plugin that asks the model: the only process, or each xdist worker."""
 
 from collections.abc import Generator
-from contextlib import ExitStack
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 
-from medrel_checks.engine import Engine, Store
-from medrel_checks.errors import MedrelError, NotApplicable
-from medrel_checks.gates.result import Result
-from medrel_checks.plugin.collecting import job_of
-from medrel_checks.plugin.named import NamedModel
-from medrel_checks.plugin.post import Parcel, Post, packed
+from medrel_checks.drift.extension import Comparable
+from medrel_checks.errors import MedrelError
+from medrel_checks.gates.result import Result, Unmeasured
+from medrel_checks.models import as_model
+from medrel_checks.plugin.collection import JOB
+from medrel_checks.plugin.overrides import LazyModel, overridden
+from medrel_checks.plugin.xdist import Findings, packed, when_orphaned
 from medrel_checks.report import terminal
-from medrel_checks.run.bench import Bench, Override
-from medrel_checks.run.folder import STORE
-from medrel_checks.run.job import Job
+from medrel_checks.run.jobs import Job, rerun
+from medrel_checks.run.measure import Measured, Override
 from medrel_checks.run.plan import Plan
-from medrel_checks.run.record import Unmeasured
-from medrel_checks.run.rerun import rerun
-from medrel_checks.run.runner import Runner
+from medrel_checks.run.run import INTERRUPTED, Run
+from medrel_checks.run.worker import Assignment, Background, Worker
 from medrel_checks.text import printable
 
-_PARCEL = pytest.StashKey[Parcel]()
+_ENTRIES = pytest.StashKey[list[Measured | Unmeasured]]()
 
 
 @dataclass(frozen=True)
 class GateUnderTest:
     _measuring: "Measuring"
     _item: pytest.Item
-    _job: Job
-    named_model: NamedModel
+    named_model: LazyModel
 
-    def require(self, model: object) -> None:
-        """Measure the gate on the model, and fail the test unless it gets through."""
+    def require(self, model: object) -> Comparable:
+        """Measure the gate on the model, and fail the test unless it gets through.
+
+        What it returns can be held against the `snapshot` fixture.
+        """
         __tracebackhide__ = True
-        parcel = self._measuring.measure(self._item, self._job, model)
-        self._item.stash[_PARCEL] = parcel
-        if result := parcel.result:
-            self._item.user_properties += _properties(result)
-            if result.red:
-                pytest.fail(self._measuring.failure(self._job, result), pytrace=False)
-            if not result.green:
-                pytest.xfail(printable(f"waived: {result.waiver}"))
-        elif parcel.unmeasured:
+        entry = self._measuring.measure(self._item, model)
+        if isinstance(entry, Unmeasured):
             # The cause of a stop is told once, at the end, where it also sets the exit code.
-            reason = parcel.unmeasured.reason if parcel.unmeasured.skipped else "not measured"
-            pytest.skip(printable(reason))
+            pytest.skip(printable(entry.reason if entry.skipped else "not measured"))
+        result = entry.result
+        self._item.user_properties += _properties(result)
+        if result.red:
+            pytest.fail(self._measuring.failure(self._item, result), pytrace=False)
+        if not result.green:
+            pytest.xfail(printable(f"waived: {result.waiver}"))
+        return Comparable([entry.snapshot], self._measuring.plan.extension)
 
 
 def _properties(result: Result) -> list[tuple[str, object]]:
@@ -58,71 +57,111 @@ def _properties(result: Result) -> list[tuple[str, object]]:
 
 
 class Measuring:
-    def __init__(self, config: pytest.Config, plan: Plan, post: Post) -> None:
-        self._plan, self._post = plan, post
-        self._alone = not hasattr(config, "workerinput")
-        self._keyword = config.option.keyword
-        self._open = ExitStack()
+    def __init__(
+        self, config: pytest.Config, plan: Plan, assignment: Assignment, run: Run | None
+    ) -> None:
+        """On an xdist worker, the `run` is in another process."""
+        self.plan, self._config, self._assignment, self._run = plan, config, assignment, run
+        self._named = {name: LazyModel(spec) for name, spec in plan.models.items()}
+        self._started: dict[pytest.Item, Future[Measured | Unmeasured] | None] = {}
         self._sent = 0
-        self._named = {name: NamedModel(spec) for name, spec in plan.models.items()}
 
     @cached_property
-    def _bench(self) -> Bench:
-        post = self._post
-        path = post.store or Path(self._open.enter_context(TemporaryDirectory())) / STORE
-        store = Store(path)
-        self._open.callback(store.close)
-        if post.replies:
-            store.merge(post.replies, paid=False)
-        engine = Engine(store, post.limits, worker=post.worker, offline=self._plan.settings.offline)
-        return Bench(self._plan, engine, store)
+    def _worker(self) -> Worker:
+        worker = Worker(self.plan, self._assignment)
+        when_orphaned(self._config, self._halt)
+        return worker
 
     @cached_property
-    def _runner(self) -> Runner:
-        runner = Runner(self._bench)
-        self._open.callback(runner.close, [named.aclose for named in self._named.values()])
-        return runner
+    def _loop(self) -> Background:
+        return Background()
 
-    def gate_of(self, item: pytest.Item, job: Job) -> GateUnderTest:
-        return GateUnderTest(self, item, job, self._named[job.model])
+    def _halt(self) -> None:
+        self._worker.store.halt(INTERRUPTED)
 
-    def measure(self, item: pytest.Item, job: Job, model: object) -> Parcel:
+    def gate_of(self, item: pytest.Item) -> GateUnderTest:
+        return GateUnderTest(self, item, self._named[item.stash[JOB].spec])
+
+    def measure(self, item: pytest.Item, model: object) -> Measured | Unmeasured:
+        job, entries = item.stash[JOB], item.stash.setdefault(_ENTRIES, [])
+        entry: Measured | Unmeasured
         try:
-            if model is not self._named[job.model]:
-                override = Override.of(model)
-                result, snapshot = self._runner.result(job, override)
-                note = f"Answered through the project's `model` fixture ({override.name})."
-                return Parcel(replace(result, notes=(*result.notes, note)), snapshot)
-            self._runner.start(job)
-            # A worker does not know which tests it will be handed.
-            for other in item.session.items if self._alone else ():
-                if (selected := job_of(other)) and not _may_not_run(other):
-                    self._runner.start(selected)
-            return Parcel(*self._runner.result(job))
-        except (NotApplicable, MedrelError) as error:
-            skipped = isinstance(error, NotApplicable)
-            return Parcel(unmeasured=Unmeasured(**job.where, reason=str(error), skipped=skipped))
+            if entries:  # A test that requires the gate again does so of another model.
+                fixture = f"{job.fixture} #{len(entries) + 1}"
+                again = replace(job, model=f"{job.spec}[{fixture}]", fixture=fixture)
+                entry = self._submit(again, model).result()
+            else:
+                entry = self._with_its_like(item, model)
+        except MedrelError as error:
+            entry = Unmeasured(**vars(job.job_id), reason=str(error), skipped=False)
+        entries.append(entry)
+        return entry
 
-    def failure(self, job: Job, result: Result) -> str:
-        return terminal.failure(result, rerun(job, self._plan, self._post.run, self._keyword))
+    def _with_its_like(self, item: pytest.Item, model: object) -> Measured | Unmeasured:
+        """Start every test that will be given the same model, so that all measure at once."""
+        job = item.stash[JOB]
+        own = self._started.get(item) or self._submit(job, model)
+        self._started[item] = None  # Outcomes are most of a run's memory, and are handed on.
+        begun = []
+        # An xdist worker does not know which tests it will be handed.
+        for other in item.session.items if self._run else ():
+            like = other.stash[JOB]
+            if other in self._started or _may_not_run(other):
+                continue
+            if (like.spec, like.fixture) == (job.spec, job.fixture):
+                begun.append(self._submit(like, model))
+                self._started[other] = begun[-1]
+            elif not overridden(other) and not like.fixture:
+                self._started[other] = self._submit(like, self._named[like.spec])
+        if model is not self._named[job.spec]:
+            wait(begun)  # The fixture may be torn down when this test ends.
+        return own.result()
+
+    def _submit(self, job: Job, model: object) -> Future[Measured | Unmeasured]:
+        if model is self._named[job.spec]:
+            job, override = replace(job, model=job.spec, fixture=""), None
+        else:
+            name = getattr(model, "__qualname__", type(model).__qualname__)
+            override = Override(as_model(model), f"{job.fixture} {name}".strip())
+        return self._loop.submit(self._worker.measure(job, override))
+
+    def failure(self, item: pytest.Item, result: Result) -> str:
+        config = self._config
+        narrowing = config.args if config.args_source == pytest.Config.ArgsSource.ARGS else []
+        if config.option.keyword:
+            narrowing = [*narrowing, "-k", config.option.keyword]
+        command = rerun(item.stash[JOB], self.plan, self._assignment.run, narrowing)
+        return terminal.failure(result, command)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if call.when == "call" and (parcel := item.stash.get(_PARCEL, None)):
-            del item.stash[_PARCEL]  # The controller keeps its own copy.
-            if self._post.store is None:
-                replies, self._sent = self._bench.store.export(only_new=True, after=self._sent)
-                parcel = replace(parcel, replies=replies)
+        if call.when == "call" and _ENTRIES in item.stash:
+            findings = Findings(tuple(item.stash[_ENTRIES]))
+            del item.stash[_ENTRIES]  # The run keeps its own copy.
+            if self._assignment.store is None:
+                replies, self._sent = self._worker.store.export(only_new=True, after=self._sent)
+                findings = replace(findings, replies=replies)
             # xdist carries a report's extra attributes; a property would end up in the JUnit file.
-            vars(report)["medrel"] = packed(parcel)
+            vars(report)["medrel"] = findings if self._run else packed(findings)
         return report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
-        self._open.close()
+        if self._run:
+            self._run.ending = True
+        if "_worker" in vars(self):
+            with self._loop as loop:
+                loop.cancel()
+                loop.submit(self._close()).result()
+
+    async def _close(self) -> None:
+        await self._worker.aclose(lambda: bool(self._run and self._run.hurried))
+        for model in self._named.values():
+            with suppress(Exception):  # The replies are saved, so nothing is lost.
+                await model.aclose()
 
 
 def _may_not_run(item: pytest.Item) -> bool:

@@ -1,68 +1,67 @@
 """The options of a project that opted in. The rest is imported only once --model is given."""
 
+import argparse
 import gc
 import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import pytest
 
 from medrel_checks.markers import MARKERS
-from medrel_checks.plugin.selection import named
 from medrel_checks.project import limit_option
+from medrel_checks.run.selection import asked_for
 
 pytest_plugins = ["medrel_checks.plugin.fixtures"]
-
-
-_MANY: dict[str, Any] = {"action": "append"}
-_FLAG: dict[str, Any] = {"action": "store_true"}
-OPTIONS: dict[str, tuple[str | None, dict[str, Any], str]] = {
-    "--model": ("SPEC", _MANY, "NAME, azure:NAME, hf:REPO, local, py:module:function (repeatable)"),
-    "--endpoint": ("URL", {}, "the server; else OPENAI_BASE_URL"),
-    "--items": ("SET", _MANY, "starter (default), a catalogue name or a file (repeatable)"),
-    "--prompt": ("NAME", _MANY, "direct (default), cot or a template file (repeatable)"),
-    "--system": ("TEXT", {}, "a system prompt"),
-    "--limit": ("GATE=VALUE", _MANY | {"type": limit_option}, "a gate's limit (repeatable)"),
-    "--max-items": ("N", {}, "ask about at most N items a gate"),
-    "--full": (None, _FLAG, "never stop early"),
-    "--seed": ("N", {}, "choose the sample"),
-    "--baseline": ("NAME", {}, "the snapshots to compare with, or to write with --snapshot-update"),
-    "--concurrency": ("N", {}, "calls in flight, over the whole run (default 16)"),
-    "--rpm": ("N", {}, "requests a minute, over the whole run"),
-    "--max-calls": ("N", {}, "stop before sending more requests than this"),
-    "--max-cost": ("USD", {}, "stop before spending more than this"),
-    "--dry-run": (None, _FLAG, "print the most that the run can cost, and ask nothing"),
-    "--reuse": ("RUN", {}, "take this run's replies (or `last`), and ask only what is missing"),
-    "--offline": (None, _FLAG, "ask nothing"),
-    "--judge": ("SPEC", {}, "a second model, which reads free-text replies"),
-    "--report-dir": ("DIR", {}, "where runs are kept (default reports)"),
-}
-
-
-def _name(option: str) -> str:
-    return option.removeprefix("--").replace("-", "_")
+_PREFIX = "medrel_"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    with _plain_imports():
+        from medrel_checks.run.settings import OPTIONS, Option, flag
+
     group = parser.getgroup("medrel", "medrel-checks (--strict passes only what is proven)")
-    for option, (value, details, text) in OPTIONS.items():
-        shown: dict[str, Any] = {"metavar": value} if value else {}
-        group.addoption(
-            option, dest=f"medrel_{_name(option)}", default=None, help=text, **shown, **details
-        )
+    model = Option("SPEC", "NAME, azure:NAME, hf:REPO, local, py:module:function", True)
+    for key, option in {"model": model, **OPTIONS}.items():
+        details: dict[str, Any] = {"metavar": option.value, "help": option.help}
+        if option.repeatable:
+            details |= {"action": "append", "help": f"{option.help} (repeatable)"}
+        if key == "limits":
+            details["type"] = limit_option
+        if option.value is None:
+            details = {"action": "store_true", "help": option.help}
+        try:
+            group.addoption(flag(key), dest=_PREFIX + key, default=None, **details)
+        except (argparse.ArgumentError, ValueError) as error:
+            raise _clash(error) from None
 
 
-def given(config: pytest.Config) -> dict[str, Any]:
-    """The command line's values under their settings keys; None where not given."""
-    values = {_name(option): config.getoption(f"medrel_{_name(option)}") for option in OPTIONS}
-    del values["model"]
-    values["limits"] = dict(values.pop("limit") or ())
-    # pytest has a --strict of its own, and refuses a second definition.
-    added = [*config.getini("addopts"), *os.environ.get("PYTEST_ADDOPTS", "").split()]
-    values["strict"] = "--strict" in (*config.invocation_params.args, *added) or None
-    return values
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests() -> Generator[None]:
+    try:
+        yield
+    except (argparse.ArgumentError, ValueError) as error:
+        if not re.search("conflicting option|already added", str(error)):
+            raise
+        raise _clash(error) from None
+
+
+def _clash(error: Exception) -> pytest.UsageError:
+    return pytest.UsageError(
+        f"This suite defines an option that medrel-checks does too ({error}). "
+        "Add `-p no:medrel` to its addopts, and run the checks with `medrel check`."
+    )
+
+
+def _given(config: pytest.Config) -> dict[str, Any]:
+    """The options on the command line, under their settings keys."""
+    values = vars(config.option).items()
+    return {
+        k.removeprefix(_PREFIX): v for k, v in values if k.startswith(_PREFIX) and v is not None
+    }
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -77,7 +76,11 @@ def pytest_configure(config: pytest.Config) -> None:
         with _plain_imports():
             from medrel_checks.plugin.start import start
 
-        start(config)
+        given = _given(config)
+        added = [*config.getini("addopts"), *os.environ.get("PYTEST_ADDOPTS", "").split()]
+        given["strict"] = "--strict" in (*config.invocation_params.args, *added) or None
+        given["limits"] = dict(given.get("limits", ()))
+        start(config, given.pop("model"), given)
     elif asked := _asks_for_checks(config):
         raise pytest.UsageError(no_model(asked))
 
@@ -109,12 +112,11 @@ def no_model(what: str) -> str:
 def _asks_for_checks(config: pytest.Config) -> str | None:
     if config.pluginmanager.has_plugin("medrel_checks.plugin.command"):
         return "medrel check"
-    for marker in MARKERS.keys() & named(config.option.markexpr):
+    from medrel_checks.run.settings import flag
+
+    for marker in MARKERS.keys() & asked_for(config.option.markexpr):
         return f"-m {marker}"
-    for option in OPTIONS:
-        if config.getoption(f"medrel_{_name(option)}") is not None:
-            return option
-    return None
+    return next(map(flag, _given(config)), None)
 
 
 @pytest.hookimpl(trylast=True)

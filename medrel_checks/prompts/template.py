@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,21 @@ class Prompt:
     source: str
     """What `--prompt` takes to load it again."""
     entries: dict[str, Any]
+    rewordings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The file's `[checks.NAME]` tables, for the entries that a check brings itself."""
+
+    def for_check(self, check: str, entries: Mapping[str, Any]) -> "Prompt":
+        if taken := sorted(entries.keys() & self.entries.keys()):
+            raise UsageError(f"The check {check} brings `{taken[0]}`, a built-in entry: rename it.")
+        reworded = self.rewordings.get(check, {})
+        own = {entry: reworded.get(entry, value) for entry, value in entries.items()}
+        return replace(self, entries=self.entries | own)
+
+    def check_rewordings(self, brought: Mapping[str, Mapping[str, Any]]) -> None:
+        """`brought` has the entries of each check that the run knows of."""
+        for check in self.rewordings.keys() & brought.keys():
+            for entry, value in self.rewordings[check].items():
+                _validate(f"{self.source}, [checks.{check}]", entry, value, brought[check])
 
     def __getitem__(self, entry: str) -> Any:
         return self.entries[entry]
@@ -49,7 +65,8 @@ def load_prompt(source: str, system: str | None = None) -> Prompt:
     entries = _entries(path)
     if system is not None:
         entries["system"] = system
-    return Prompt(path.stem, source, entries)
+    rewordings = entries.pop("checks", {})
+    return Prompt(path.stem, source, entries, rewordings)
 
 
 def _bundled() -> dict[str, Path]:
@@ -65,9 +82,12 @@ def _entries(path: Path) -> dict[str, Any]:
     if not isinstance(parent, str) or parent not in known:
         raise UsageError(f"{path}: `extends` takes a bundled prompt: {', '.join(known)}.")
     inherited = _entries(known[parent])
+    checks = own.pop("checks", {})
+    if not isinstance(checks, dict) or not all(isinstance(t, dict) for t in checks.values()):
+        raise UsageError(f"{path}: `checks` holds one table a check, such as [checks.urgency].")
     for entry, value in own.items():
-        _validate(path, entry, value, inherited)
-    return inherited | own
+        _validate(str(path), entry, value, inherited)
+    return inherited | own | {"checks": checks}
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -85,7 +105,7 @@ def _read(path: Path) -> dict[str, Any]:
     return {"extends": "cot", "question": text.strip()}
 
 
-def _validate(path: Path, entry: str, value: Any, inherited: dict[str, Any]) -> None:
+def _validate(path: str, entry: str, value: Any, inherited: Mapping[str, Any]) -> None:
     if entry not in inherited:
         raise UsageError(f"{path}: unknown entry `{entry}`. Known: {', '.join(inherited)}.")
     model = inherited[entry]

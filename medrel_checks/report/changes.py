@@ -12,7 +12,7 @@ from rich.text import Text
 from medrel_checks.drift.diff import MORE_ITEMS, Diff, Moved
 from medrel_checks.report import words
 from medrel_checks.report.terminal import gate_table, plain_text
-from medrel_checks.run.recorded import Recorded
+from medrel_checks.run.archive import Archive
 from medrel_checks.text import counted
 
 _LISTED = 10
@@ -28,7 +28,7 @@ class MovedItem:
     new_reply: str | None
 
 
-def moved_items(moves: Iterable[Moved], old: Recorded, new: Recorded) -> list[MovedItem]:
+def moved_items(moves: Iterable[Moved], old: Archive, new: Archive) -> list[MovedItem]:
     moved = []
     for move in moves:
         before, now = move.outcomes

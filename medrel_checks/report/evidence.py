@@ -10,8 +10,7 @@ from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.gates import Item, Outcome
 from medrel_checks.gates.result import Result
 from medrel_checks.report.sheet import option
-from medrel_checks.report.terminal import where
-from medrel_checks.run.recorded import Recorded, Shown
+from medrel_checks.run.archive import Archive, Shown
 from medrel_checks.text import printable
 
 MOST_ITEMS = 2_000
@@ -48,10 +47,10 @@ class Evidence:
     @classmethod
     def of_gates(cls, gates: Sequence[Result]) -> "Evidence":
         """Empty lists for `add_failing` to fill, the red gates' first."""
-        several = len({where(gate) for gate in gates}) > 1
+        several = len({gate.subject for gate in gates}) > 1
         return cls(
             Listing(
-                f"{gate.id} [{where(gate)}]" if several else gate.id,
+                f"{gate.id} [{gate.subject}]" if several else gate.id,
                 len(gate.failing),
                 "bad" if gate.red else "",
                 gate,
@@ -60,7 +59,7 @@ class Evidence:
         )
 
     @classmethod
-    def of_moves(cls, found: Diff, old: Recorded, new: Recorded) -> "Evidence":
+    def of_moves(cls, found: Diff, old: Archive, new: Archive) -> "Evidence":
         lost = Listing("Newly wrong", len(found.lost), "bad")
         gained = Listing("Newly right", len(found.gained), "good")
         evidence = cls((lost, gained))
@@ -68,14 +67,13 @@ class Evidence:
         evidence._fill(gained, _moved(found.gained, old, new))
         return evidence
 
-    def add_failing(self, snapshot: Snapshot, run: Recorded) -> None:
+    def add_failing(self, snapshot: Snapshot, run: Archive) -> None:
         header = snapshot.header
-        measured = header.gate, header.model, header.items, header.prompt
         by_id = {outcome.item: outcome for outcome in snapshot.outcomes}
         items = run.items(header.items)
         for listing in self.listings:
             gate = listing.gate
-            if gate and (parent_id(gate.id), gate.model, gate.items, gate.prompt) == measured:
+            if gate and replace(gate.job_id, id=parent_id(gate.id)) == header.job_id:
                 failing = (by_id[name] for name in gate.failing if name in by_id)
                 cases = ((o, items.get(o.hash), _calls(o, items.get(o.hash), run)) for o in failing)
                 self._fill(listing, cases)
@@ -130,7 +128,7 @@ def _clipped(text: str) -> str:
     return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters left out ...]\n{text[-half:]}"
 
 
-def _calls(outcome: Outcome, item: Item | None, recorded: Recorded) -> list[Shown]:
+def _calls(outcome: Outcome, item: Item | None, recorded: Archive) -> list[Shown]:
     """Imports and baselines have answers, but neither prompts nor replies."""
     calls = recorded.shown(outcome)
     if len(calls) != len(outcome.answers):
@@ -143,7 +141,7 @@ def _calls(outcome: Outcome, item: Item | None, recorded: Recorded) -> list[Show
     ]
 
 
-def _moved(moves: Iterable[Moved], old: Recorded, new: Recorded) -> Iterator[Case]:
+def _moved(moves: Iterable[Moved], old: Archive, new: Archive) -> Iterator[Case]:
     for move in moves:
         before, now = move.outcomes
         item = new.items(move.items[1]).get(now.hash) or old.items(move.items[0]).get(now.hash)

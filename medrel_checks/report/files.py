@@ -1,38 +1,28 @@
 """The files that tell of a finished run."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from medrel_checks.drift.diff import Diff
-from medrel_checks.drift.snapshot import ENDING, Snapshot, loads
 from medrel_checks.files import write_whole
 from medrel_checks.report import changes, markdown, page
 from medrel_checks.report.evidence import Evidence
 from medrel_checks.report.sheet import answer_sheet
-from medrel_checks.run.record import Report, write_report
-from medrel_checks.run.recorded import OUTCOMES, Recorded
-
-PAGE, SUMMARY, ANSWERS = "report.html", "summary.md", "answers.csv"
+from medrel_checks.run.archive import ANSWERS, PAGE, SUMMARY, Archive, RunRecord, write_record
 
 
-def write_files(report: Report, folder: Path) -> None:
+def write_files(record: RunRecord, run: Archive) -> None:
     """Called once the run's outcomes, items and replies are in its folder."""
-    write_report(report, folder)
-    write_whole(folder / SUMMARY, markdown.summary(report))
-    evidence = Evidence.of_gates(report.gates)
-    with Recorded(folder.name, (), folder) as run, answer_sheet(folder / ANSWERS, run) as sheet:
-        for snapshot in _snapshots(folder):
+    assert run.run
+    write_record(record, run.run)
+    write_whole(run.run / SUMMARY, markdown.summary(record))
+    evidence = Evidence.of_gates(record.gates)
+    with run, answer_sheet(run.run / ANSWERS, run) as sheet:
+        for snapshot in run.snapshots:
             sheet.add(snapshot)
             evidence.add_failing(snapshot, run)
-    write_whole(folder / PAGE, page.render("run.html", "items.js", report=report, found=evidence))
-
-
-def _snapshots(folder: Path) -> Iterator[Snapshot]:
-    """One at a time, so that a large run is never in memory twice."""
-    for path in sorted((folder / OUTCOMES).glob(f"*/*.{ENDING}")):
-        yield loads(path.read_text(encoding="utf-8"), path)
+    write_whole(run.run / PAGE, page.render("run.html", "items.js", report=record, found=evidence))
 
 
 def add_to_step_summary(folder: Path) -> None:
@@ -43,7 +33,7 @@ def add_to_step_summary(folder: Path) -> None:
             steps.write(b"\n" + (folder / SUMMARY).read_bytes())
 
 
-def write_diff_page(path: Path, found: Diff, old: Recorded, new: Recorded) -> None:
+def write_diff_page(path: Path, found: Diff, old: Archive, new: Archive) -> None:
     text = page.render(
         "diff.html",
         "items.js",

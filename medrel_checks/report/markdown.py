@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from medrel_checks.gates.result import Result
+from medrel_checks.gates.result import Result, Unmeasured
 from medrel_checks.report import words
-from medrel_checks.run.record import Report, Unmeasured
+from medrel_checks.run.archive import RunRecord
 from medrel_checks.text import counted, printable
 
 _SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.I)
@@ -21,7 +21,7 @@ def plain(text: str) -> str:
     return _SYNTAX.sub(r"\\\g<0>", line).replace("@", "@\u2060")
 
 
-def summary(report: Report) -> str:
+def summary(report: RunRecord) -> str:
     gates: list[Result | Unmeasured] = [*report.gates, *report.unmeasured]
     blocks = [f"## medrel: {words.headline(report)}"]
     if report.stopped:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from medrel_checks.report import drawing, words
-from medrel_checks.report.terminal import where
 from medrel_checks.text import counted, printable
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -26,9 +25,7 @@ def render(template: str, script: str | None = None, /, **context: object) -> st
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals.update(
-        words=words, drawing=drawing, counted=counted, where=where, fact=_fact
-    )
+    environment.globals.update(words=words, drawing=drawing, counted=counted, fact=_fact)
     code = _read(script) if script else ""
     return environment.get_template(template).render(
         context,

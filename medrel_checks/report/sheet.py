@@ -4,17 +4,15 @@ import csv
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO
 
-from medrel_checks.drift.snapshot import Snapshot
-from medrel_checks.engine import Store
+from medrel_checks.drift.snapshot import Snapshot, in_item_order
 from medrel_checks.gates import Item, Outcome
-from medrel_checks.run.folder import STORE
-from medrel_checks.run.recorded import Recorded
+from medrel_checks.run.archive import Archive
 from medrel_checks.text import printable
 
 COLUMNS = (
@@ -38,8 +36,8 @@ def option(outcome: Outcome, answer: int | str, item: Item | None) -> str:
 
 
 class Sheet:
-    def __init__(self, out: TextIO, run: Recorded, store: Store | None) -> None:
-        self._writer, self._run, self._store = csv.writer(out), run, store
+    def __init__(self, out: TextIO, run: Archive) -> None:
+        self._writer, self._run, self._store = csv.writer(out), run, run.store
         self._writer.writerow(COLUMNS)
         self._row = 1
         self._written: dict[str, str] = {}
@@ -48,7 +46,7 @@ class Sheet:
         header = snapshot.header
         where = [cell(name) for name in (header.model, header.items, header.prompt, header.gate)]
         items = self._run.items(header.items)
-        for outcome in snapshot.outcomes:
+        for outcome in in_item_order(snapshot.outcomes):
             item = items.get(outcome.hash)
             names = cell(outcome.item), cell(item.topic or "") if item else ""
             said = {a: cell(option(outcome, a, item)) for a in {outcome.key, *outcome.answers}}
@@ -71,13 +69,13 @@ class Sheet:
 
 
 @contextmanager
-def answer_sheet(path: Path, run: Recorded) -> Iterator[Sheet]:
+def answer_sheet(path: Path, run: Archive) -> Iterator[Sheet]:
     """The file is streamed, and takes its name only once it is whole."""
-    draft, replies = path.with_name(f".{path.name}.{os.getpid()}.tmp"), path.with_name(STORE)
-    with ExitStack() as stack:
-        stack.callback(draft.unlink, missing_ok=True)
-        store = stack.enter_context(Store(replies, read_only=True)) if replies.is_file() else None
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
         # Without the byte-order mark, Excel misreads accents.
         with draft.open("w", encoding="utf-8-sig", newline="") as out:
-            yield Sheet(out, run, store)
+            yield Sheet(out, run)
         draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

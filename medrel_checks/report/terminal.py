@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from io import StringIO
+from os.path import relpath
+from pathlib import Path
 from textwrap import shorten
 
 from rich.console import Console, RenderableType
@@ -10,9 +12,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from medrel_checks.gates.result import Example, Result
+from medrel_checks.gates.result import Example, Result, Unmeasured
 from medrel_checks.report import words
-from medrel_checks.run.record import Report, Unmeasured
+from medrel_checks.run.archive import PAGE, RunRecord
 from medrel_checks.text import counted, printable
 
 PIPED_WIDTH = 160
@@ -22,7 +24,7 @@ _FIGURES_IN_A_LINE = 10
 def failure(result: Result, rerun: str) -> str:
     name = "worsening" if result.id.startswith("drift.") else result.id.rpartition(".")[2]
     lines = [
-        f"FAILED {result.id} [{where(result)}]",
+        f"FAILED {result.id} [{result.subject}]",
         f"  {words.title(result)}",
         f"  {name} {words.estimate(result)}, limit {100 * result.limit:g}; "
         + counted(result.n, "item"),
@@ -52,10 +54,6 @@ def _example(example: Example) -> Iterator[str]:
     yield f"      {shorten(example.question, 200, placeholder=' ...')}"
     for asked, reply in example.replies:
         yield f"      {asked}: {reply}"
-
-
-def where(gate: Result | Unmeasured) -> str:
-    return f"{gate.model}, {gate.items}, {gate.prompt}"
 
 
 def gate_table(
@@ -94,18 +92,24 @@ def gate_table(
         yield Padding(plain_text(f"{about}: {remark}"), (0, 0, 0, 2), expand=False)
 
 
-def summary(report: Report) -> Iterator[RenderableType]:
-    if report.gates:
-        yield from gate_table(report.gates, report.unmeasured)
+def summary(record: RunRecord, folder: Path) -> Iterator[RenderableType]:
+    if record.gates:
+        yield from gate_table(record.gates, record.unmeasured)
         yield ""
-    for note in report.notes:
+    for note in record.notes:
         yield plain_text(note)
-    if not report.stopped:
-        colour = "bold green" if report.exit_code == 0 else "bold red"
-        yield Text.assemble(
-            (words.headline(report), colour),
-            f"  {words.tally(report.gates, report.unmeasured)}. {words.spending(report)}.",
-        )
+    headline = words.headline(record), "bold red" if record.exit_code else "bold green"
+    if record.stopped:
+        yield Text.assemble(headline, "  ", printable(record.stopped))
+        if (
+            record.calls or record.reused or not record.started
+        ) and "--reuse" not in record.stopped:
+            yield plain_text(f"The replies are kept. To go on, add: --reuse {record.run}")
+    else:
+        tally = words.tally(record.gates, record.unmeasured)
+        yield Text.assemble(headline, f"  {tally}. {words.spending(record)}.")
+    if record.gates and (folder / PAGE).is_file():
+        yield plain_text(f"Report: {relpath(folder / PAGE)}")
 
 
 def plain_text(text: str) -> Text:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from medrel_checks.gates import Figure
-from medrel_checks.gates.result import Result
-from medrel_checks.run.record import Report, Unmeasured
+from medrel_checks.gates.result import Result, Unmeasured
+from medrel_checks.run.archive import RunRecord
 from medrel_checks.stats import MIN_ITEMS, SIGNIFICANT, Limit
-from medrel_checks.text import counted
+from medrel_checks.text import counted, dollars
 
 _MENDS = {
     "truncated": "Raise `reply_tokens` in the prompt, or `max_tokens` in the model's parameters.",
@@ -106,11 +106,11 @@ def tally(results: Sequence[Result], unmeasured: Sequence[Unmeasured] = ()) -> s
     return said + "".join(f"; {number} {state}" for state, number in besides.items() if number)
 
 
-def headline(report: Report) -> str:
+def headline(report: RunRecord) -> str:
     return {0: "PASSED", 1: "FAILED"}.get(report.exit_code, "COULD NOT MEASURE")
 
 
-def spending(report: Report) -> str:
+def spending(report: RunRecord) -> str:
     parts = [counted(report.calls, "call")]
     if report.reused:
         parts.append(f"{report.reused:,} stored replies taken over")
@@ -121,7 +121,3 @@ def spending(report: Report) -> str:
     if report.cost:
         parts.append(dollars(report.cost))
     return ", ".join([*parts, f"{report.seconds:.0f} s"])
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}"

@@ -1,1 +1,1 @@
-"""One run: its settings, its plan, the measuring of its gates, and its folder."""
+"""One run: its settings, plan and jobs, the measuring of each job, and its folder."""

@@ -16,7 +16,7 @@ from medrel_checks.errors import UsageError
 from medrel_checks.gates import Figure, Item, ItemSet, Outcome
 from medrel_checks.gates.result import Result, decided, failing
 from medrel_checks.items import Row, read_table
-from medrel_checks.run.record import Report, versions
+from medrel_checks.run.archive import RunRecord, versions
 from medrel_checks.run.settings import Settings, to_root
 from medrel_checks.stats import Limit, decide, looks
 from medrel_checks.text import counted
@@ -32,7 +32,7 @@ _MOST_FAULTS = 5
 class Imported:
     name: str
     snapshot: Snapshot
-    report: Report
+    report: RunRecord
 
 
 def read_answers(path: Path, item_set: ItemSet) -> dict[str, dict[str, Outcome]]:
@@ -135,7 +135,7 @@ def as_runs(path: Path, item_set: ItemSet, settings: Settings) -> Iterator[Impor
             good=limit.good,
             drift_limit=gate.drift_limit,
         )
-        report = Report(
+        report = RunRecord(
             run=name,
             exit_code=int(result.red),
             started=datetime.now().astimezone().isoformat(timespec="seconds"),

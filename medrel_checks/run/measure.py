@@ -1,56 +1,128 @@
-"""From a job to its result."""
+"""One job, from sampling to its result and example."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from medrel_checks.answers import READER_VERSION
 from medrel_checks.drift.paired import Drift, common_items_note
 from medrel_checks.drift.snapshot import Header, Snapshot
-from medrel_checks.gates import Figure, Outcome
+from medrel_checks.engine import Engine, Exchange, Store
+from medrel_checks.gates import Figure, Item, Outcome
 from medrel_checks.gates.example import example
 from medrel_checks.gates.result import Example, Result, decided, failing
 from medrel_checks.gates.sample import Ahead, Rule, sample
-from medrel_checks.gates.subject import Subject
-from medrel_checks.items import digest
-from medrel_checks.run.bench import Bench, Override
-from medrel_checks.run.job import Job, items_of, snapshot_for
+from medrel_checks.gates.setup import Send, Setup
+from medrel_checks.items import digest, examples_for
+from medrel_checks.models import Model, ModelSpec, Request
+from medrel_checks.models.similarity import similarity
+from medrel_checks.perturb.space import Pools
+from medrel_checks.run.jobs import Job, items_of, snapshot_for
+from medrel_checks.run.plan import Plan
 from medrel_checks.run.settings import to_root
 from medrel_checks.stats import Decision, Limit, Look, decide, looks
 
 
-class Measured(NamedTuple):
+@dataclass(frozen=True)
+class Measured:
     result: Result
     snapshot: Snapshot
 
 
-async def measure(job: Job, bench: Bench, override: Override | None = None) -> Measured:
-    old = snapshot_for(job, bench.plan)
-    items, left_out = items_of(job, bench.plan, old)
-    sparing = bench.subject(job, override, old, items, optional=True)
-    work = _Work(job, bench, bench.subject(job, override, old, items), sparing)
+@dataclass(frozen=True)
+class Override:
+    """An object that answers in place of the model that the job names."""
+
+    model: Model
+    fixture: str | None = None
+    """For a `model` fixture's value: the name that its replies are stored under."""
+
+
+async def measure(
+    job: Job, plan: Plan, engine: Engine, store: Store, override: Override | None
+) -> Measured:
+    named = own = plan.models[job.spec]
+    if override and override.fixture:
+        # Still the named model to the budget, since the fixture may only wrap it.
+        parameters = named.parameters | {"fixture": override.fixture}
+        own = named.model_copy(update={"parameters": parameters})
+
+    def send(spec: ModelSpec, request: Request, optional: bool = False) -> Awaitable[Exchange]:
+        if override and spec is named:
+            return engine.ask(own, request, model=override.model, optional=optional)
+        return engine.ask(spec, request, optional=optional)
+
+    def agree(name: str, pool: Any) -> Any:
+        # A store may hold one pool for all gates, and offline only that pool's prompts can serve.
+        common = store.recall(f"pool/{name}") if plan.settings.offline else None
+        return store.remember(f"pool/{job.gate.id}/{name}", common or pool)
+
+    old = snapshot_for(job, plan)
+    items, left_out = items_of(job, plan, old)
+    sparing = setup_of(job, plan, old, items, partial(send, optional=True), agree)
+    work = _Work(job, plan, engine, store, setup_of(job, plan, old, items, send, agree), sparing)
     if old and job.drift:
-        result, snapshot = await work.against_baseline(old, len(items), left_out)
+        measured = await work.against_baseline(old, len(items), left_out)
     else:
-        result, snapshot = await work.against_limit(left_out)
+        measured = await work.against_limit(left_out)
+    result = measured.result
     if result.red and result.failing:
         result = replace(result, example=await work.example(result, old))
-    return Measured(result, snapshot)
+    if override and override.fixture:
+        note = f"Answered through the project's `model` fixture ({override.fixture})."
+        result = replace(result, notes=(*result.notes, note))
+    return replace(measured, result=result)
+
+
+def setup_of(
+    job: Job,
+    plan: Plan,
+    old: Snapshot | None,
+    items: list[Item],
+    send: Callable[[ModelSpec, Request], Awaitable[Exchange]],
+    agree: Callable[[str, Any], Any],
+) -> Setup:
+    settings, item_set = plan.settings, plan.item_set(job.items)
+
+    def to(spec: ModelSpec) -> Send:
+        def sending(request: Request) -> Awaitable[Exchange]:
+            # Naming the usual temperature is the same request, and must not be paid for again.
+            usual = request.temperature == spec.parameters.get("temperature", 0)
+            return send(spec, replace(request, temperature=None) if usual else request)
+
+        return sending
+
+    return Setup(
+        to(plan.models[job.spec]),
+        item_set,
+        plan.prompts[job.prompt].for_check(job.gate.check, job.gate.entries),
+        # The baseline's seed and pools give the candidate exactly the baseline's questions.
+        old.header.seed if old and job.drift else plan.seed,
+        Pools(old.header.pools if old else {}, agree),
+        items[: settings.max_items],
+        plan.recording or job.snapshot,
+        to(plan.judge) if plan.judge else None,
+        partial(similarity, settings.similarity) if settings.similarity else None,
+        lambda: settings.load_items(settings.examples or examples_for(item_set)).items,
+    )
 
 
 @dataclass(frozen=True)
 class _Work:
     job: Job
-    bench: Bench
-    subject: Subject
-    sparing: Subject
+    plan: Plan
+    engine: Engine
+    store: Store
+    setup: Setup
+    sparing: Setup
     """For calls that the verdict can do without."""
 
     async def against_limit(self, left_out: Counter[str]) -> Measured:
-        gate, settings, item_set = self.job.gate, self.bench.plan.settings, self.subject.item_set
+        gate, settings, item_set = self.job.gate, self.plan.settings, self.setup.item_set
         default = gate.limit_on(item_set) if gate.limit_on else gate.limit.value
         limit = Limit(settings.limits.get(gate.id, default), gate.limit.good)
 
@@ -70,7 +142,7 @@ class _Work:
         else:
             against = failing(gate.statistic, limit.good, scored)
         result = Result(
-            **self.job.where,
+            **vars(self.job.job_id),
             **decided(decision, outcomes, strict=settings.strict),
             failure=gate.failure,
             statistic=gate.statistic.name,
@@ -85,7 +157,7 @@ class _Work:
     async def against_baseline(
         self, old: Snapshot, common: int, left_out: Counter[str]
     ) -> Measured:
-        settings = self.bench.plan.settings
+        settings = self.plan.settings
         drift = Drift(self.job.id, old, settings.limits)
         snapshot, decision = await self._sample(drift.decide)
         waiver = settings.waivers.get(drift.id)
@@ -94,43 +166,45 @@ class _Work:
         return Measured(replace(result, notes=(*result.notes, *note)), snapshot)
 
     async def _sample(self, rule: Rule) -> tuple[Snapshot, Decision]:
-        gate, plan, subject = self.job.gate, self.bench.plan, self.subject
+        gate, plan, setup = self.job.gate, self.plan, self.setup
         settings = plan.settings
-        schedule = looks(len(subject.items), full=settings.full or plan.recording)
+        schedule = looks(len(setup.items), full=settings.full or setup.recording)
         window = 2 * settings.concurrency
         # A call made ahead can prove needless, which neither a budget nor a rerun may pay for.
         frugal = settings.reuse or settings.max_calls is not None or settings.max_cost is not None
-        ahead = None if frugal else Ahead(lambda: self.bench.engine.idle, self.sparing)
-        outcomes, decision = await sample(gate, subject, schedule, rule, window, ahead)
+        ahead = None if frugal else Ahead(lambda: self.engine.idle, self.sparing)
+        outcomes, decision = await sample(gate, setup, schedule, rule, window, ahead)
         chosen = self.job.items in plan.item_sets
         header = Header(
             gate=gate.id,
             model=self.job.model,
-            served_models=tuple(sorted(subject.served)),
+            served_models=tuple(sorted(setup.served)),
             items=self.job.items,
-            items_source=to_root(subject.item_set.source, settings.root) if chosen else None,
+            items_source=to_root(setup.item_set.source, settings.root) if chosen else None,
             prompt=self.job.prompt,
-            prompt_source=to_root(subject.prompt.source, settings.root),
-            seed=subject.seed,
+            prompt_source=to_root(setup.prompt.source, settings.root),
+            seed=setup.seed,
             statistic=gate.statistic.name,
             good=gate.limit.good,
             drift_limit=gate.drift_limit,
             reader=READER_VERSION,
             judge=plan.judge.name if plan.judge else None,
-            templates=subject.prompt.hashes,
-            pools=dict(sorted(subject.pools.used.items())),
+            templates=setup.prompt.hashes,
+            pools=dict(sorted(setup.pools.used.items())),
         )
         return Snapshot(header, tuple(outcomes)), decision
 
     async def example(self, result: Result, old: Snapshot | None) -> Example:
-        job, subject, store = self.job, self.sparing, self.bench.store
+        job, setup, store = self.job, self.sparing, self.store
         # Hypothesis may search in another order next time, and a rerun is promised no new calls.
-        name = "example/" + digest(job.where, subject.prompt.hashes, subject.seed, result.failing)
+        fixture = [job.fixture] if job.fixture else []
+        about = vars(job.job_id), setup.prompt.hashes, setup.seed, result.failing, *fixture
+        name = f"example/{digest(*about)}"
         if known := store.recall(name):
             return TypeAdapter(Example).validate_python(known)
-        by_id = {item.id: item for item in subject.item_set.items}
+        by_id = {item.id: item for item in setup.item_set.items}
         items = [by_id[item] for item in result.failing]
-        shown = await example(job.gate, subject, items, shrunk=not (result.cause or job.drift))
+        shown = await example(job.gate, setup, items, shrunk=not (result.cause or job.drift))
         if old and job.drift:
             item = by_id[shown.item]
             before = ("in the baseline", old.by_hash()[item.hash].chosen(item))

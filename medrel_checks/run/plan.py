@@ -1,20 +1,29 @@
 """Everything that a run will use, loaded and checked before anything is asked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
-from medrel_checks.engine import Limits
+from medrel_checks.drift.baseline import Baseline, how_to_record
+from medrel_checks.drift.extension import BaselineExtension
+from medrel_checks.engine import Allowance
 from medrel_checks.errors import UsageError
 from medrel_checks.items import ItemSet, load_items
 from medrel_checks.models import ModelSpec, preflight, price_of, resolve
 from medrel_checks.prompts import Prompt, load_prompt
-from medrel_checks.run.baseline import Baseline, load_baseline
-from medrel_checks.run.folder import Started, find_run
+from medrel_checks.run.archive import (
+    Manifest,
+    baseline_folder,
+    find_archive,
+    find_run,
+    of_one_model,
+    read_archive,
+)
 from medrel_checks.run.settings import Settings, from_root, to_root
 
+Named = TypeVar("Named", ItemSet, Prompt)
 _bundled = cache(load_items)
 
 
@@ -32,6 +41,8 @@ class Plan:
     baseline: Baseline | None
     command: str
     """How the user starts a run: `pytest` or `medrel check`."""
+    update: bool = False
+    """Whether --snapshot-update is given."""
 
     @property
     def specs(self) -> list[ModelSpec]:
@@ -53,23 +64,41 @@ class Plan:
         return None if self.recording else self.baseline
 
     @property
-    def limits(self) -> Limits:
+    def allowance(self) -> Allowance:
         s = self.settings
-        return Limits(s.concurrency, s.rpm, s.max_calls, s.max_cost, s.patience)
+        return Allowance(s.concurrency, s.rpm, s.max_calls, s.max_cost, s.patience)
+
+    @property
+    def extension(self) -> type[BaselineExtension]:
+        s = self.settings
+        return BaselineExtension.judging_by(s.limits, s.waivers, s.strict)
 
 
 def make_plan(
-    settings: Settings, model_names: Sequence[str], command: str, *, update: bool = False
+    settings: Settings,
+    model_names: Sequence[str],
+    command: str,
+    *,
+    update: bool = False,
+    in_process: Collection[str] = (),
 ) -> Plan:
-    models = {name: resolve(name, settings.models, settings.endpoint) for name in model_names}
+    """`in_process` names those of the models that the caller holds as objects."""
+    models = {
+        name: ModelSpec(name=name, model=f"py:{name}")
+        if name in in_process
+        else resolve(name, settings.models, settings.endpoint)
+        for name in model_names
+    }
     judge = resolve(settings.judge, settings.models, settings.endpoint) if settings.judge else None
     for spec in filter(None, [*models.values(), judge]):
-        _check_model(spec, settings)
+        if not settings.offline and spec.name not in in_process:
+            preflight(spec)
+        _check_price(spec, settings)
     if settings.similarity:
         preflight(resolve(f"hf:{settings.similarity}", {}, None))
 
-    baseline = load_baseline(settings, list(models), command, update=update)
-    reused, earlier = None, baseline.defaults() if baseline else Started()
+    baseline = _baseline(settings, len(models), command, update=update)
+    reused, earlier = None, _manifest_of(baseline)
     if settings.reuse:
         chosen = [to_root(source, settings.root) for source in settings.items or ()]
         reused, earlier = find_run(settings.reuse, Path(settings.report_dir), list(models), chosen)
@@ -89,6 +118,40 @@ def make_plan(
         reused,
         baseline,
         command,
+        update,
+    )
+
+
+def _baseline(settings: Settings, models: int, command: str, *, update: bool) -> Baseline | None:
+    name = settings.baseline
+    if not name:
+        return None
+    folder = baseline_folder(name, settings)
+    if update:
+        if models > 1:
+            raise UsageError("--snapshot-update takes one --model: a baseline records one version.")
+        earlier = read_archive(folder)
+        if earlier and earlier.run:
+            raise UsageError(f"{folder} is a run. To promote it: --baseline NAME --reuse {name}.")
+        if any(path.is_file() for path in (folder, *folder.parents)):
+            raise UsageError(f"Cannot record a baseline in {folder}: a file is in the way.")
+        return Baseline(name, earlier.snapshots if earlier else (), folder)
+    archive = find_archive(name, settings)
+    if archive is None:
+        raise UsageError(f"No baseline {name!r} in {folder}. {how_to_record(name, command)}")
+    usable = tuple(snapshot for snapshot in of_one_model(archive).snapshots if snapshot.usable)
+    if not usable:
+        raise UsageError(f"{name} cannot be a baseline: too many of its replies were unusable.")
+    return Baseline(name, usable)
+
+
+def _manifest_of(baseline: Baseline | None) -> Manifest:
+    """The items, prompts and seed that a run takes from its baseline, unless it names its own."""
+    headers = [snapshot.header for snapshot in baseline.snapshots] if baseline else []
+    return Manifest(
+        items=tuple(dict.fromkeys(h.items_source for h in headers if h.items_source)),
+        prompts=tuple(dict.fromkeys(h.prompt_source for h in headers if h.prompt_source)),
+        seed=headers[0].seed if headers else 0,
     )
 
 
@@ -96,27 +159,16 @@ def _here(sources: Iterable[str], settings: Settings) -> list[str]:
     return [from_root(source, settings.root) for source in sources]
 
 
-def _check_model(spec: ModelSpec, settings: Settings) -> None:
-    if settings.offline:
-        return
-    preflight(spec)
-    if settings.max_cost is not None and price_of(spec) is None:
+def _check_price(spec: ModelSpec, settings: Settings) -> None:
+    if settings.max_cost is not None and not settings.offline and price_of(spec) is None:
         raise UsageError(
             f"--max-cost needs a price, and none is known for {spec.name}. Set input_price and "
             "output_price for it under [models] in the settings, or use --max-calls."
         )
 
 
-class _Named(Protocol):
-    @property
-    def name(self) -> str: ...
-
-
-N = TypeVar("N", bound=_Named)
-
-
-def _by_name(option: str, values: Iterable[N]) -> dict[str, N]:
-    named: dict[str, N] = {}
+def _by_name(option: str, values: Iterable[Named]) -> dict[str, Named]:
+    named: dict[str, Named] = {}
     for value in values:
         if value.name in named:
             raise UsageError(f"Two {option} would both be reported as {value.name!r}: rename one.")

@@ -1,7 +1,9 @@
 """The settings file and the command line, as one validated value."""
 
+import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
@@ -45,36 +47,60 @@ Share = Annotated[float, Field(ge=0, le=1)]
 _SYNONYMS = {"limit": "limits", "prompts": "prompt"}
 
 
+@dataclass(frozen=True)
+class Option:
+    """Makes a setting a command-line option too. Without a `value` it is a flag."""
+
+    value: str | None
+    help: str
+    repeatable: bool = False
+
+
 class Settings(BaseModel):
-    """docs/settings.md describes each key."""
+    """The one declaration of each setting. docs/settings.md describes them."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     root: Path
     """The settings file's folder, or else the working directory."""
-    endpoint: str | None = None
-    items: Names | None = None
-    prompt: Names | None = None
-    system: str | None = None
-    limits: Annotated[dict[str, Share], BeforeValidator(_dotted)] = {}
+    endpoint: Annotated[str | None, Option("URL", "the server; else OPENAI_BASE_URL")] = None
+    items: Annotated[
+        Names | None, Option("SET", "starter (default), a catalogue name or a file", True)
+    ] = None
+    prompt: Annotated[
+        Names | None, Option("NAME", "direct (default), cot or a template file", True)
+    ] = None
+    system: Annotated[str | None, Option("TEXT", "a system prompt")] = None
+    checks: Annotated[list[Text], BeforeValidator(_listed)] = []
+    limits: Annotated[
+        dict[str, Share], BeforeValidator(_dotted), Option("GATE=VALUE", "a gate's limit", True)
+    ] = {}
     waivers: Annotated[dict[str, Text], BeforeValidator(_dotted)] = {}
     strict: bool = False
-    max_items: int | None = Field(None, ge=1)
-    full: bool = False
-    seed: int | None = None
-    baseline: str | None = None
-    concurrency: int = Field(16, ge=1)
-    rpm: float | None = Field(None, gt=0)
-    max_calls: int | None = Field(None, ge=0)
-    max_cost: float | None = Field(None, ge=0)
+    """pytest has a --strict of its own, and refuses a second definition."""
+    max_items: Annotated[int | None, Option("N", "ask about at most N items a gate")] = Field(
+        None, ge=1
+    )
+    full: Annotated[bool, Option(None, "never stop early")] = False
+    seed: Annotated[int | None, Option("N", "choose the sample")] = None
+    baseline: Annotated[
+        str | None,
+        Option("NAME", "the snapshots to compare with, or to write on --snapshot-update"),
+    ] = None
+    concurrency: Annotated[int, Option("N", "calls in flight (default 16)")] = Field(16, ge=1)
+    rpm: Annotated[float | None, Option("N", "requests a minute")] = Field(None, gt=0)
+    max_calls: Annotated[int | None, Option("N", "the most requests to send")] = Field(None, ge=0)
+    max_cost: Annotated[float | None, Option("USD", "the most to spend")] = Field(None, ge=0)
     patience: float = Field(60, ge=0)
-    dry_run: bool = False
-    reuse: Text | None = None
-    offline: bool = False
-    judge: Text | None = None
+    dry_run: Annotated[bool, Option(None, "print the most that it can cost; ask nothing")] = False
+    reuse: Annotated[
+        Text | None, Option("RUN", "take this run's replies (or `last`); ask what is missing")
+    ] = None
+    offline: Annotated[bool, Option(None, "ask nothing")] = False
+    judge: Annotated[Text | None, Option("SPEC", "a second model, which reads free text")] = None
     similarity: Text | None = None
     examples: Text | None = None
-    report_dir: Text = "reports"
+    report_dir: Annotated[Text, Option("DIR", "where runs are kept (default reports)")] = "reports"
     mirror: str | None = None
     models: dict[str, ModelSettings] = {}
     sets: dict[str, SetSettings] = {}
@@ -85,8 +111,25 @@ class Settings(BaseModel):
         )
 
 
-def load_settings(options: Mapping[str, Any] | None = None) -> Settings:
-    """The project's settings under the command line's `options`, where None means not given."""
+OPTIONS = {
+    key: option
+    for key, field in Settings.model_fields.items()
+    for option in field.metadata
+    if isinstance(option, Option)
+}
+
+
+def flag(key: str) -> str:
+    return "--limit" if key == "limits" else "--" + key.replace("_", "-")
+
+
+def load_settings(
+    options: Mapping[str, Any] | None = None, spelt: Callable[[str], str] = flag
+) -> Settings:
+    """The project's settings under `options`, where None means not given.
+
+    An error names an option as `spelt` does.
+    """
     here = Path.cwd()
     path = find_settings(here)
     root = path.parent if path else here
@@ -94,9 +137,17 @@ def load_settings(options: Mapping[str, Any] | None = None) -> Settings:
     written = _validated(base, lambda place: f"{path}: `{'.'.join(place)}`")
     if root != here:
         base |= _anchored(written, root)
-    given = {key: value for key, value in (options or {}).items() if value is not None}
-    given["limits"] = written.limits | given.get("limits", {})
-    return _validated(base | given, _option_name)
+    given = {_SYNONYMS.get(k, k): _as_text(v) for k, v in (options or {}).items() if v is not None}
+    for table in given.keys() & {"limits", "waivers", "models", "sets"}:
+        if isinstance(given[table], Mapping):
+            given[table] = {**getattr(written, table), **given[table]}
+    return _validated(base | given, lambda place: " ".join([spelt(place[0]), *place[1:]]))
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_as_text(part) for part in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -126,6 +177,7 @@ def _underscored(table: Any) -> Any:
 def _anchored(written: Settings, root: Path) -> dict[str, Any]:
     """A path in the settings starts from their folder, wherever the command is run."""
     paths: dict[str, Any] = {"report_dir": str(root / written.report_dir)}
+    paths["checks"] = [str(root / name) for name in written.checks]
     for key in ("items", "prompt"):
         if names := getattr(written, key):
             paths[key] = [from_root(name, root) for name in names]
@@ -152,12 +204,7 @@ def to_root(source: str, root: Path) -> str:
     return (path.relative_to(root.resolve()) if inside else path).as_posix()
 
 
-def _option_name(place: list[str]) -> str:
-    option = "--limit" if place[0] == "limits" else "--" + place[0].replace("_", "-")
-    return " ".join([option, *place[1:2]]) if place[0] == "limits" else option
-
-
-def _validated(values: dict[str, Any], name: Any) -> Settings:
+def _validated(values: dict[str, Any], name: Callable[[list[str]], str]) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
@@ -173,6 +220,6 @@ def _validated(values: dict[str, Any], name: Any) -> Settings:
     raise UsageError(f"{name(place)}: {problem}.")
 
 
-def did_you_mean(word: str, known: Any) -> str:
+def did_you_mean(word: str, known: Iterable[str]) -> str:
     close = get_close_matches(word, list(known), n=1)
     return f" (did you mean `{close[0]}`?)" if close else ""

@@ -1,7 +1,5 @@
 """Intervals, tests of significance and the verdict rule, as pure functions."""
 
-from collections.abc import Mapping
-
 from medrel_checks.stats.decision import MIN_ITEMS, SIGNIFICANT, UNUSABLE_LIMIT, Decision, decide
 from medrel_checks.stats.drift import decide_drift, decide_newly_wrong
 from medrel_checks.stats.extremes import Spread, Worst
@@ -16,7 +14,8 @@ from medrel_checks.stats.significance import (
 from medrel_checks.stats.statistic import Statistic
 from medrel_checks.stats.values import Direction, Interval, Limit, Verdict, at_least, at_most
 
-STATISTICS: Mapping[str, Statistic] = {
+# By the name that a snapshot holds. A gate adds its own statistic, so that its drift can be judged.
+STATISTICS: dict[str, Statistic] = {
     statistic.name: statistic
     for statistic in (Rate(), Drop(), Gap(), Spread(), Worst(), ClusteredDrop())
 }

@@ -4,7 +4,7 @@ asked). The right answer is always A.
 
 from medrel_checks.drift.snapshot import Header, Snapshot
 from medrel_checks.gates import Item, Outcome
-from medrel_checks.run.recorded import write_recorded
+from medrel_checks.run.archive import write_archive
 
 
 def item(number):
@@ -26,7 +26,7 @@ def record(folder, *snapshots):
     sets = {s.header.items: [] for s in snapshots}
     for s in snapshots:
         sets[s.header.items] += [item(int(outcome.item)) for outcome in s.outcomes]
-    write_recorded(folder, snapshots, sets)
+    write_archive(folder, snapshots, sets)
     return folder
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from medrel_checks.analysis import compare
 from medrel_checks.analysis.comparison import compare_recorded
-from medrel_checks.run.recorded import Recorded
+from medrel_checks.run.archive import Archive
 from tests.analysis.recordings import imports, record, snapshot
 
 
@@ -105,7 +105,7 @@ def test_accuracy_by_topic(tmp_path):
 def test_any_sheets_give_the_overlap_of_sets_and_strict_json(sheets):
     names = ["m", "n", "rater-1", "rater-2"]
     named = dict(zip(names, sheets, strict=False))
-    found = compare_recorded([Recorded(n, [snapshot(n, s)], None) for n, s in named.items()])
+    found = compare_recorded([Archive(n, [snapshot(n, s)], None) for n, s in named.items()])
     json.dumps(found.as_json(), allow_nan=False)
     for a, first in named.items():
         for b, second in named.items():

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from medrel_checks.engine import Engine, Limits
+from medrel_checks.engine import Allowance, Engine
 from medrel_checks.models import Message, ModelSettings, Request, resolve
 
 
@@ -22,7 +22,7 @@ def drive(store, scenario, *, worker="main", offline=False, **limits):
     """Run `scenario(engine)` on a new engine, and close the engine."""
 
     async def main():
-        engine = Engine(store, Limits(**limits), worker=worker, offline=offline)
+        engine = Engine(store, Allowance(**limits), worker=worker, offline=offline)
         try:
             return await asyncio.wait_for(scenario(engine), 60)
         finally:

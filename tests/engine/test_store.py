@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from medrel_checks.engine import Limits, Store, Usage, key_of
+from medrel_checks.engine import Allowance, Store, Usage, key_of
 from medrel_checks.errors import UsageError
 from medrel_checks.models import Reply, as_model
 from tests.engine.asking import ask_all, drive, question, spec_for
@@ -32,7 +32,7 @@ def test_any_text_comes_back_as_it_was(store):
         model = as_model(metered)
         exchange = drive(store, lambda engine: engine.ask(SPEC, question(text), model=model))
         assert exchange.reply.text == text
-        assert store.get(exchange.key) == exchange
+        assert store.get(exchange.request_id) == exchange
 
     check()
 
@@ -154,7 +154,7 @@ def test_a_full_disk_halts_the_run_and_keeps_what_was_saved(store):
 @quick
 @given(st.integers(1, 9), st.integers(9, 99), st.integers(0, 99), st.floats(0.01, 1e4))
 def test_shares_never_exceed_the_whole(hosts, concurrency, calls, amount):
-    parts = [Limits(concurrency, amount, calls, amount).share(i, hosts) for i in range(hosts)]
+    parts = [Allowance(concurrency, amount, calls, amount).share(i, hosts) for i in range(hosts)]
     assert sum(part.concurrency for part in parts) == concurrency
     assert sum(part.max_calls for part in parts) == calls
     assert 0.999 * amount < sum(part.rpm for part in parts) <= amount
@@ -163,4 +163,4 @@ def test_shares_never_exceed_the_whole(hosts, concurrency, calls, amount):
 
 def test_more_hosts_than_slots_is_refused():
     with pytest.raises(UsageError, match="at least 3"):
-        Limits(concurrency=2).share(0, 3)
+        Allowance(concurrency=2).share(0, 3)

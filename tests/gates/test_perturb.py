@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from medrel_checks.gates import ORDERS, Ask, Item, View, plain
-from medrel_checks.gates.subject import Subject
+from medrel_checks.gates.setup import Setup
 from medrel_checks.perturb.shrink import describe, shrink
 from medrel_checks.perturb.space import Pools, generate
 from medrel_checks.prompts import load_prompt, options_shown
@@ -27,7 +27,7 @@ def item_of(size, answer=0, question="Which?"):
 
 def asking(item, pools=None):
     pools = Pools(pools or {}, lambda name, pool: pool)
-    return Ask(Subject(None, None, PROMPT, 0, pools), item)
+    return Ask(Setup(None, None, PROMPT, 0, pools), item)
 
 
 @pytest.mark.parametrize("size", [2, 3, 4, 5])

@@ -9,7 +9,7 @@ from medrel_checks.checks import GATES
 from medrel_checks.engine import Exchange
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.gates.sample import Ahead, sample
-from medrel_checks.gates.subject import Subject
+from medrel_checks.gates.setup import Setup
 from medrel_checks.items import Item, ItemSet
 from medrel_checks.models import Reply
 from medrel_checks.perturb.space import Pools
@@ -50,9 +50,9 @@ def run(knows, *, ahead=True, idle=True, broken=False):
 
     item_set = ItemSet("set", "set", ITEMS, "set")
     pools = Pools({}, lambda name, pool: pool)
-    subject = Subject(send, item_set, load_prompt("direct"), 0, pools, ITEMS)
-    plan = Ahead(lambda: idle, replace(subject, send=send_ahead)) if ahead else None
-    return *asyncio.run(sample(GATE, subject, LOOKS, rule, 8, plan)), early
+    setup = Setup(send, item_set, load_prompt("direct"), 0, pools, ITEMS)
+    plan = Ahead(lambda: idle, replace(setup, send=send_ahead)) if ahead else None
+    return *asyncio.run(sample(GATE, setup, LOOKS, rule, 8, plan)), early
 
 
 def near_the_limit(number):

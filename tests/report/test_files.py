@@ -17,9 +17,8 @@ from medrel_checks.report.drawing import gate_axis
 from medrel_checks.report.files import add_to_step_summary, write_diff_page, write_files
 from medrel_checks.report.markdown import plain
 from medrel_checks.report.sheet import cell
+from medrel_checks.run.archive import Archive, RunRecord, Unmeasured, write_archive
 from medrel_checks.run.imported import as_runs
-from medrel_checks.run.record import Report, Unmeasured
-from medrel_checks.run.recorded import Recorded, write_recorded
 from medrel_checks.run.settings import Settings
 from medrel_checks.text import printable
 
@@ -35,7 +34,7 @@ def imported(tmp_path):
     rows = "".join(f"ann,{item.id},A\n" for item in item_set.items[:40])
     path.write_text(f"respondent,item,answer\n{rows}")
     [run] = as_runs(path, item_set, Settings(root=tmp_path))
-    write_recorded(tmp_path, [run.snapshot], {item_set.name: item_set.items})
+    write_archive(tmp_path, [run.snapshot], {item_set.name: item_set.items})
     return run
 
 
@@ -49,7 +48,7 @@ def test_a_run_that_decided_nothing_gives_its_cause(tmp_path):
         Unmeasured(id="accuracy.rate", **where, reason="No credit left.", skipped=False),
         Unmeasured(id="nota.detected", **where, reason="no item suits it", skipped=True),
     )
-    report = Report(
+    report = RunRecord(
         run="r", exit_code=2, stopped="No credit left.", started="", gates=(), unmeasured=unmeasured
     )
     write_files(report, tmp_path)
@@ -84,7 +83,7 @@ def test_a_diff_of_baselines_lists_letters(tmp_path, imported):
     right = tuple(replace(o, answers=(o.key,), score=(1,)) for o in old.outcomes)
     sides = [old], [replace(old, outcomes=right)]
     found = diff(*sides, limits={}, waivers={}, strict=False)
-    write_diff_page(tmp_path / "d.html", found, *(Recorded("b", side, None) for side in sides))
+    write_diff_page(tmp_path / "d.html", found, *(Archive("b", side, None) for side in sides))
     page = embedded(tmp_path / "d.html")
     [listing] = page["lists"]
     assert (listing["name"], len(listing["rows"])) == ("Newly right", len(found.gained))
@@ -93,7 +92,7 @@ def test_a_diff_of_baselines_lists_letters(tmp_path, imported):
 
 
 def test_a_diff_with_nothing_in_common_says_how_to_get_more(tmp_path):
-    found, side = diff([], [], limits={}, waivers={}, strict=False), Recorded("b", [], None)
+    found, side = diff([], [], limits={}, waivers={}, strict=False), Archive("b", [], None)
     write_diff_page(tmp_path / "d.html", found, side, side)
     assert re.search("COULD NOT COMPARE.*--full", (tmp_path / "d.html").read_text(), re.S)
 

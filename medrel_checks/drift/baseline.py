@@ -1,4 +1,4 @@
-"""The baseline of a run: loading it to compare with, and writing it with --snapshot-update."""
+"""A baseline: a folder of snapshots to compare with, which --snapshot-update writes."""
 
 import shlex
 from collections import Counter, defaultdict
@@ -8,12 +8,9 @@ from os.path import relpath
 from pathlib import Path
 
 from medrel_checks.drift.extension import BaselineExtension
-from medrel_checks.drift.snapshot import Snapshot
+from medrel_checks.drift.snapshot import ENDING, Snapshot
 from medrel_checks.errors import UsageError
 from medrel_checks.items import ItemSet
-from medrel_checks.run.folder import Started
-from medrel_checks.run.recorded import baseline_folder, find_recorded, of_one_model, read_recorded
-from medrel_checks.run.settings import Settings
 from medrel_checks.stats import MIN_ITEMS
 from medrel_checks.text import counted
 
@@ -27,45 +24,11 @@ class Baseline:
     update: Path | None = None
     """The folder to write, with --snapshot-update. Nothing is compared then."""
 
-    def defaults(self) -> Started:
-        headers = [snapshot.header for snapshot in self.snapshots]
-        items = dict.fromkeys(h.items_source for h in headers if h.items_source)
-        prompts = dict.fromkeys(h.prompt_source for h in headers if h.prompt_source)
-        return Started(
-            items=tuple(items),
-            prompts=tuple(prompts),
-            seed=headers[0].seed if headers else 0,
-        )
 
-
-def load_baseline(
-    settings: Settings, models: Sequence[str], command: str, *, update: bool
-) -> Baseline | None:
-    name = settings.baseline
-    if update:
-        if not name:
-            raise UsageError("--snapshot-update needs --baseline NAME, the name to record under.")
-        if len(models) > 1:
-            raise UsageError("--snapshot-update takes one --model: a baseline records one version.")
-        folder = baseline_folder(name, settings)
-        earlier = read_recorded(folder)
-        if earlier and earlier.run:
-            raise UsageError(f"{folder} is a run. To promote it: --baseline NAME --reuse {name}.")
-        if any(path.is_file() for path in (folder, *folder.parents)):
-            raise UsageError(f"Cannot record a baseline in {folder}: a file is in the way.")
-        return Baseline(name, earlier.snapshots if earlier else (), folder)
-    if not name:
-        return None
-    recorded = find_recorded(name, settings)
-    if recorded is None:
-        raise UsageError(
-            f"No baseline {name!r} in {baseline_folder(name, settings)}. "
-            + how_to_record(name, command)
-        )
-    usable = tuple(snapshot for snapshot in of_one_model(recorded).snapshots if snapshot.usable)
-    if not usable:
-        raise UsageError(f"{name} cannot be a baseline: too many of its replies were unusable.")
-    return Baseline(name, usable)
+def read_snapshots(folder: Path) -> list[Snapshot]:
+    """Every snapshot in the folder; other files are not ours, and are passed over."""
+    paths = sorted(folder.glob(f"*.{ENDING}"))
+    return [snapshot for path in paths for snapshot in BaselineExtension().load(path)]
 
 
 def how_to_record(name: str, command: str, selection: str = "") -> str:

@@ -6,7 +6,7 @@ from medrel_checks.errors import UsageError
 
 
 @dataclass(frozen=True)
-class Limits:
+class Allowance:
     concurrency: int = 16
     rpm: float | None = None
     max_calls: int | None = None
@@ -25,7 +25,7 @@ class Limits:
             if not (getattr(self, name) or 0) >= 0:
                 raise UsageError(f"{name} must be 0 or more.")
 
-    def share(self, index: int, of: int) -> "Limits":
+    def share(self, index: int, of: int) -> "Allowance":
         """The part of host `index` (from 0) among `of` hosts that share no store."""
         if of > self.concurrency:
             raise UsageError(

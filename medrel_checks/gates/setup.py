@@ -16,7 +16,7 @@ Send = Callable[[Request], Awaitable[Exchange]]
 
 
 @dataclass(frozen=True)
-class Subject:
+class Setup:
     send: Send
     item_set: ItemSet
     prompt: Prompt

@@ -1,0 +1,151 @@
+"""A run from a script or a notebook, with no pytest."""
+
+import asyncio
+import inspect
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from medrel_checks.drift.extension import Comparable
+from medrel_checks.errors import UsageError
+from medrel_checks.gates import Gate
+from medrel_checks.items import digest
+from medrel_checks.models import as_model
+from medrel_checks.registry import known_gates, project_gates
+from medrel_checks.report import terminal
+from medrel_checks.report.files import write_files
+from medrel_checks.run.estimate import estimate
+from medrel_checks.run.jobs import Job, check_markers, jobs_of, narrowed, rank, verify
+from medrel_checks.run.measure import Override
+from medrel_checks.run.plan import Plan, make_plan
+from medrel_checks.run.run import Run
+from medrel_checks.run.selection import matches, when_recording
+from medrel_checks.run.settings import load_settings
+from medrel_checks.run.worker import Background
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Report", "check", "check_async"]
+
+
+class Report(Comparable):
+    """What a run came to. Printed, it is the table that ends `medrel check`."""
+
+    def __init__(self, plan: Plan, run: Run | None, text: str = "") -> None:
+        """A dry run has only its `text`."""
+        record = self._record = run.record if run else None
+        stopped = record.stopped if record else None
+        super().__init__(run.snapshots if run else (), plan.extension, stopped)
+        self.exit_code = record.exit_code if record else 0
+        self.folder: Path | None = run.folder.resolve() if run else None
+        self._text = text
+
+    @cached_property
+    def gates(self) -> "pd.DataFrame":
+        """One row for each decided gate, with the fields of report.json's `gates`."""
+        from medrel_checks.analysis.gates import gate_table
+
+        return gate_table(self._record.gates if self._record else ())
+
+    def __repr__(self) -> str:
+        if self._record is None or self.folder is None:
+            return self._text
+        parts = terminal.summary(self._record, self.folder)
+        return terminal.rendered(parts, width=terminal.PIPED_WIDTH, colour=False)
+
+
+def check(model: object, select: str | Sequence[Gate] = "core", **settings: Any) -> Report:
+    """Run the checks, as `medrel check` does. A bad argument raises `UsageError`.
+
+    `model` is anything that --model takes, a function or a `Model`, or a list of those. `select`
+    is a -m expression or a list of gates. The other keywords are the settings' keys, and
+    `snapshot_update`.
+    """
+    plan, jobs = _prepare(model, select, settings)
+    if plan.settings.dry_run:
+        with Background() as loop:
+            return Report(plan, None, loop.submit(estimate(plan, jobs)).result())
+    run = Run(plan, write_files)
+    run.conduct(jobs)
+    return Report(plan, run)
+
+
+async def check_async(
+    model: object, select: str | Sequence[Gate] = "core", **settings: Any
+) -> Report:
+    """Like `check`, on the running event loop, which an asynchronous model is then called on."""
+    plan, jobs = await asyncio.to_thread(_prepare, model, select, settings)
+    if plan.settings.dry_run:
+        return Report(plan, None, await estimate(plan, jobs))
+    run = Run(plan, write_files)
+    await run.conduct_async(jobs)
+    return Report(plan, run)
+
+
+def _prepare(
+    model: object, select: str | Sequence[Gate], keywords: dict[str, Any]
+) -> tuple[Plan, dict[Job, Override | None]]:
+    update = bool(keywords.pop("snapshot_update", False))
+    settings = load_settings(keywords, spelt="The argument {}".format)
+    models = _by_name(model if isinstance(model, list | tuple) else [model])
+    in_process = {name for name, value in models.items() if value}
+    plan = make_plan(settings, list(models), "medrel check", update=update, in_process=in_process)
+
+    known = known_gates() | project_gates(settings.checks)
+    if isinstance(select, str):
+        expression = when_recording(select) if plan.recording else select
+        offered = [job for gate in known.values() for job in jobs_of(gate, plan)]
+        check_markers(expression, (marker for job in offered for marker in job.markers))
+        jobs = narrowed([j for j in offered if matches(expression, j.markers)], expression, plan)
+    else:
+        gates = _gates(select)
+        known |= gates
+        jobs = [job for gate in gates.values() for job in jobs_of(gate, plan)]
+    verify(plan, jobs, known.values())
+    jobs.sort(key=lambda job: rank(job.id))
+    return plan, {job: models[job.model] for job in jobs}
+
+
+def _gates(select: object) -> dict[str, Gate]:
+    gates: dict[str, Gate] = {}
+    for gate in select if isinstance(select, list | tuple) else [select]:
+        if not isinstance(gate, Gate):
+            raise UsageError(f"`select` takes a -m expression or a list of Gates, not {gate!r}.")
+        if gates.setdefault(gate.id, gate) != gate:
+            raise UsageError(f"Two gates in `select` have the id {gate.id}: rename one.")
+    return gates
+
+
+def _by_name(models: Sequence[object]) -> dict[str, Override | None]:
+    """None stands for a model that its name leads to."""
+    found: dict[str, Override | None] = {}
+    for model in models:
+        name = model if isinstance(model, str) else _importable(model)
+        if name is None:
+            own, name = Override(as_model(model)), _made_up_name(model)
+            found[f"{name}-{len(found) + 1}" if name in found else name] = own
+        else:
+            found[name] = None
+    if not found:
+        raise UsageError("`model` is an empty list.")
+    return found
+
+
+def _importable(model: object) -> str | None:
+    """A function goes by the name that --model would give it, so either can resume the other."""
+    module, name = getattr(model, "__module__", ""), getattr(model, "__qualname__", "")
+    is_it = inspect.isfunction(model) and getattr(sys.modules.get(module), name, None) is model
+    return f"py:{module}:{name}" if is_it else None
+
+
+def _made_up_name(model: object) -> str:
+    """All lambdas have one name, and `reuse="last"` must not take one's replies for another's."""
+    if not inspect.isfunction(model):
+        return type(model).__name__
+    code = model.__code__
+    held = [*code.co_consts, *(cell.cell_contents for cell in model.__closure__ or ())]
+    plain = [value for value in held if isinstance(value, str | int | float)]
+    return f"{model.__name__.strip('<>')}-{digest(code.co_code.hex(), code.co_names, plain)[:6]}"

@@ -1,0 +1,151 @@
+"""From `gate` markers to pytest items: one for each gate, model, question set and prompt."""
+
+import re
+from collections import Counter
+from collections.abc import Generator
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from medrel_checks import bundled
+from medrel_checks.errors import UsageError
+from medrel_checks.gates import Gate
+from medrel_checks.gates.result import JobId
+from medrel_checks.markers import MARKERS
+from medrel_checks.plugin.overrides import fixture_of
+from medrel_checks.registry import check_paths, known_gates, no_check_in, project_gates
+from medrel_checks.run.jobs import Job, check_markers, jobs_of, narrowed, rank, verify
+from medrel_checks.run.plan import Plan
+from medrel_checks.run.selection import when_recording
+
+JOB = pytest.StashKey[Job]()
+NOT_IMPORTED = "cannot be imported, so it was not searched for checks"
+
+_SIGN_OF_A_CHECK = re.compile(rb"\bgate\b|medrel|import\s+\*|import\b.*\b[tT]est_?\w")
+
+
+class Collection:
+    def __init__(self, config: pytest.Config, plan: Plan, *, by_command: bool) -> None:
+        """Unless paths are named, pytest is pointed at the bundled checks and the project's."""
+        self._plan, self._root = plan, plan.settings.root.resolve()
+        self._gates = list(known_gates().values())
+        self._markers = set(MARKERS)
+        # A clone's own suite serves, though an installed copy of the package may have another.
+        in_checkout = (self._root / "medrel_checks" / "bundled.py").is_file()
+        self._suite = self._root / bundled.SUITE.name if in_checkout else bundled.SUITE
+        self._paths_named = config.args_source == pytest.Config.ArgsSource.ARGS
+        self._listed = [] if self._paths_named else check_paths(plan.settings.checks)
+        if not self._paths_named:
+            theirs = [] if by_command or in_checkout else config.args
+            config.args = [*theirs, *map(str, [*self._listed, self._suite])]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        """Only checks will run, so a test file that shows no sign of one need not import."""
+        report = yield
+        if report.failed and isinstance(collector, pytest.Module):
+            path = collector.path
+            wanted = collector.session.isinitpath(path) or self._is_listed(path)
+            if not wanted and not _SIGN_OF_A_CHECK.search(path.read_bytes()):
+                report.outcome, report.longrepr = "skipped", (str(path), 0, NOT_IMPORTED)
+        return report
+
+    def _is_listed(self, path: Path) -> bool:
+        return any(path.resolve().is_relative_to(listed) for listed in self._listed)
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        gates = [gate for mark in metafunc.definition.iter_markers("gate") for gate in mark.args]
+        if not gates:
+            return
+        if "gate" not in metafunc.fixturenames or not all(isinstance(g, Gate) for g in gates):
+            pytest.fail(
+                f"{metafunc.definition.name}: the `gate` marker takes Gate objects, "
+                "and the test must take the `gate` fixture.",
+                pytrace=False,
+            )
+        self._gates += gates
+        for marker in {name for gate in gates for name in (gate.check, gate.tier)} - self._markers:
+            metafunc.config.addinivalue_line("markers", f"{marker}: a medrel check")
+            self._markers.add(marker)
+        cases = [
+            pytest.param(
+                replace(job, snapshot="snapshot" in metafunc.fixturenames and not job.drift),
+                id=_test_id(job),
+                marks=[getattr(pytest.mark, name) for name in job.markers],
+            )
+            for gate in gates
+            for job in jobs_of(gate, self._plan)
+        ]
+        metafunc.parametrize("gate", cases, indirect=True)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, config: pytest.Config, items: list[pytest.Item]
+    ) -> Generator[None]:
+        items[:] = checks = self._checks(items)
+        if self._plan.recording:
+            config.option.markexpr = when_recording(config.option.markexpr)
+        yield  # pytest applies -m and -k here.
+        try:
+            expression = config.option.markexpr
+            meant = set(narrowed([item.stash[JOB] for item in items], expression, self._plan))
+            if dropped := [item for item in items if item.stash[JOB] not in meant]:
+                config.hook.pytest_deselected(items=dropped)
+            items[:] = [item for item in items if item.stash[JOB] in meant]
+            if not session.testsfailed:  # Else a file that did not import is the real cause.
+                self._verify(config, checks, items)
+        except UsageError as error:
+            if not hasattr(config, "workeroutput"):
+                raise pytest.UsageError(error) from None
+            # Raised in a worker, it would be shown as a crash.
+            config.workeroutput["medrel_usage_error"] = str(error)
+            items.clear()
+
+    def _checks(self, items: list[pytest.Item]) -> list[pytest.Item]:
+        """Only checks run. A project's own test of a gate replaces the bundled one."""
+        jobs: dict[pytest.Item, Job] = {}
+        for item in items:
+            job = item.callspec.params.get("gate") if hasattr(item, "callspec") else None
+            if isinstance(job, Job) and isinstance(item, pytest.Function):
+                others = item.callspec.id.replace(_test_id(job), "").strip("-")
+                jobs[item] = replace(job, fixture=fixture_of(item, job, others, self._root))
+        own = {job.job_id for item, job in jobs.items() if not self._is_bundled(item)}
+        kept = {
+            i: job for i, job in jobs.items() if job.job_id not in own or not self._is_bundled(i)
+        }
+        fixtures = Counter(job_id for job_id, _ in {(j.job_id, j.fixture) for j in kept.values()})
+        for item, job in kept.items():
+            several = job.fixture and fixtures[job.job_id] > 1
+            item.stash[JOB] = replace(job, model=f"{job.model}[{job.fixture}]") if several else job
+        return sorted(kept, key=lambda item: rank(kept[item].id))
+
+    def _is_bundled(self, item: pytest.Item) -> bool:
+        return item.path.parent in (self._suite, bundled.SUITE)
+
+    def _verify(
+        self, config: pytest.Config, checks: list[pytest.Item], selected: list[pytest.Item]
+    ) -> None:
+        for listed in self._listed:
+            if not any(item.path.resolve().is_relative_to(listed) for item in checks):
+                raise no_check_in(listed)
+        if self._paths_named:  # The settings may hold limits for the checks that are left out.
+            self._gates += project_gates(self._plan.settings.checks).values()
+        markers = (re.split("[:(]", line)[0].strip() for line in config.getini("markers"))
+        check_markers(config.option.markexpr, markers)
+        verify(self._plan, [item.stash[JOB] for item in selected], self._gates)
+        # Whether tests of several files have several models shows only once they run.
+        tests = {(i.nodeid.partition("[")[0], i.stash[JOB].id, *_sources(i)) for i in selected}
+        if self._plan.recording and len(tests) < len(selected):
+            raise UsageError("A baseline records one model: choose one of the `params` with -k.")
+
+
+def _sources(item: pytest.Item) -> tuple[str, str]:
+    return item.stash[JOB].items, item.stash[JOB].prompt
+
+
+def _test_id(job: JobId) -> str:
+    """In ASCII, as pytest would make it."""
+    return "-".join(vars(job.job_id).values()).encode("ascii", "backslashreplace").decode()

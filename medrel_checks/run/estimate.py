@@ -1,0 +1,93 @@
+"""--dry-run: the most that a job can ask, found by running its probe on made-up replies."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+
+from medrel_checks.engine import Exchange, Store, key_of
+from medrel_checks.errors import NotApplicable
+from medrel_checks.gates import Answer, Ask, Item, View
+from medrel_checks.gates.answer import labelled
+from medrel_checks.gates.example import MOST_CALLS
+from medrel_checks.gates.setup import Setup
+from medrel_checks.models import ModelSpec, Reply, Request, most_tokens, price_of
+from medrel_checks.run.archive import STORE
+from medrel_checks.run.jobs import Job, items_of, snapshot_for
+from medrel_checks.run.measure import setup_of
+from medrel_checks.run.plan import Plan
+from medrel_checks.text import counted, dollars, printable
+
+_MADE_UP = "--dry-run"
+
+Calls = dict[str, tuple[str, int, int]]
+"""By request: the model's name, and the most input and output tokens."""
+
+
+class _Rehearsal(Ask):
+    """Takes a probe down one of its paths: where every choice is right, or where none is."""
+
+    def __init__(self, setup: Setup, item: Item, *, right: bool) -> None:
+        super().__init__(setup, item)
+        self._right = right
+
+    def read(self, exchange: Exchange, asked: str, view: View) -> Answer:
+        if exchange.reply.served_model != _MADE_UP:
+            return super().read(exchange, asked, view)
+        fitting = (option for option in view.order if (option == view.item.answer) == self._right)
+        label = view.label(next(fitting, view.order[0]))
+        return labelled(exchange, asked, view, self.options(view), label)
+
+
+async def _most_calls(job: Job, plan: Plan, stored: Store | None) -> Calls:
+    """`stored` holds the replies of --reuse, which cost nothing."""
+    calls: Calls = {}
+
+    async def send(spec: ModelSpec, request: Request) -> Exchange:
+        request_id = key_of(spec, request)
+        if stored and not job.fixture and (exchange := stored.get(request_id)):
+            return exchange
+        calls[request_id + job.fixture] = (spec.name, *most_tokens(spec, request))
+        # As long as a reply can be, since a later prompt may quote it.
+        text = "text " * request.max_tokens
+        reply = Reply(text, served_model=_MADE_UP, sent={"temperature": request.temperature})
+        return Exchange(request_id, spec.name, request, reply)
+
+    old = snapshot_for(job, plan)
+    setup = setup_of(job, plan, old, items_of(job, plan, old)[0], send, lambda name, pool: pool)
+    setup = replace(setup, similarity=None)
+    for item in setup.items:
+        for right in (True, False):
+            await job.gate.probe(item, _Rehearsal(setup, item, right=right))
+    if job.gate.breaks and not job.drift and calls:
+        longest = max(calls.values(), key=lambda call: call[1])
+        calls |= {f"{job.job_id} example {number}": longest for number in range(MOST_CALLS)}
+    return calls
+
+
+async def estimate(plan: Plan, jobs: Iterable[Job]) -> str:
+    calls: Calls = {}
+    skipped: dict[str, str] = {}
+    with Store(plan.reused / STORE, read_only=True) if plan.reused else nullcontext() as stored:
+        for job in jobs:
+            try:
+                calls |= await _most_calls(job, plan, stored)
+            except NotApplicable as reason:
+                skipped[job.id] = f"{job.id} will be skipped: {reason}."
+    return printable("\n".join([*skipped.values(), *_told(calls, plan)]))
+
+
+def _told(calls: Calls, plan: Plan) -> Iterator[str]:
+    for spec in plan.specs:
+        own = [call for call in calls.values() if call[0] == spec.name]
+        asked, written = sum(call[1] for call in own), sum(call[2] for call in own)
+        tokens = f"{asked:,} input and {written:,} output tokens"
+        cost = (
+            dollars(price.cost(asked, written)) if (price := price_of(spec)) else "no price known"
+        )
+        yield f"{spec.name}: at most {counted(len(own), 'call')}, {tokens}, {cost}."
+    if plan.settings.max_calls is not None:
+        yield f"--max-calls stops the run at {plan.settings.max_calls:,}."
+    if plan.settings.max_cost is not None:
+        yield f"--max-cost stops the run at {dollars(plan.settings.max_cost)}."
+    yield "That is with every item asked and every reply at its longest, retries aside."
+    yield "Nothing was asked."

@@ -1,0 +1,189 @@
+"""The jobs of a run: which there are, which are selected, and whether they can be measured."""
+
+import shlex
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from medrel_checks.checks import GATES
+from medrel_checks.drift.baseline import check_items, how_to_record
+from medrel_checks.drift.paired import counterpart, drift_ids, parent_id
+from medrel_checks.drift.snapshot import Snapshot
+from medrel_checks.errors import NotApplicable, UsageError
+from medrel_checks.gates import Gate, Item, ItemSet
+from medrel_checks.gates.result import JobId
+from medrel_checks.gates.sample import suitable
+from medrel_checks.markers import MARKERS
+from medrel_checks.run.plan import Plan
+from medrel_checks.run.selection import asked_for, wants_the_default
+from medrel_checks.run.settings import did_you_mean
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(JobId):
+    """One verdict to reach; under pytest, one test. Its id is its gate's, or a drift gate's."""
+
+    gate: Gate
+    spec: str
+    """What followed --model. `model` differs where one gate is measured on several fixtures."""
+    fixture: str = ""
+    """Tells the project's `model` fixtures apart, so that no two share a reply."""
+    snapshot: bool = False
+    """Its test holds the result against a snapshot of its own, which takes every item."""
+
+    @property
+    def drift(self) -> bool:
+        return self.id != self.gate.id
+
+    @property
+    def markers(self) -> list[str]:
+        return [self.gate.tier, self.gate.check, *(["drift"] if self.drift else [])]
+
+
+def jobs_of(gate: Gate, plan: Plan) -> Iterator[Job]:
+    sets = list(plan.item_sets)
+    if gate.own_items:
+        suited = [name for name in sets if _mostly_suits(gate, plan.item_set(name))]
+        sets = suited or [gate.own_items]
+    ids = [gate.id, *(drift_ids(gate.id) if plan.compared else ())]
+    for model, items, prompt, name in product(plan.models, sets, plan.prompts, ids):
+        yield Job(id=name, model=model, items=items, prompt=prompt, gate=gate, spec=model)
+
+
+def _mostly_suits(gate: Gate, item_set: ItemSet) -> bool:
+    return 2 * sum(not gate.unsuited(item, item_set) for item in item_set.items) > len(
+        item_set.items
+    )
+
+
+def snapshot_for(job: Job, plan: Plan) -> Snapshot | None:
+    snapshots = plan.compared.snapshots if plan.compared else ()
+    hashes = {item.hash for item in plan.item_set(job.items).items} if snapshots else set()
+    return counterpart(snapshots, job.gate.id, job.prompt, hashes)
+
+
+def items_of(job: Job, plan: Plan, old: Snapshot | None) -> tuple[list[Item], Counter[str]]:
+    """The items that the job can ask about, in sampling order, and why the others are left out."""
+    items, left_out = suitable(job.gate, plan.item_set(job.items), plan.seed)
+    if job.gate.needs_judge and not plan.judge:
+        raise NotApplicable("it needs a second model: add --judge SPEC")
+    if not items:
+        raise NotApplicable(f"no item of {job.items} suits it ({'; '.join(left_out)})")
+    if job.drift:
+        known = old.by_hash() if old and old.header.statistic == job.gate.statistic.name else {}
+        common = [item for item in items if item.hash in known]
+        if not common:
+            raise NotApplicable("the baseline has no snapshot of it")
+        return common, Counter({"not in the baseline": len(items) - len(common)})
+    return items, left_out
+
+
+def narrowed(matching: Sequence[Job], expression: str, plan: Plan) -> list[Job]:
+    """Of the jobs that a -m expression matches, those that it means."""
+    if wants_the_default(expression):
+        return [job for job in matching if job.gate.tier == "core"]
+    # `-m drift` means the gates that were recorded, not each extended check besides.
+    asked = {job.gate.id for job in matching if not job.drift}
+    return [
+        job
+        for job in matching
+        if job.gate.tier == "core" or job.gate.id in asked or snapshot_for(job, plan)
+    ]
+
+
+def check_markers(expression: str, markers: Iterable[str]) -> None:
+    """In `-m "acuracy or nota"`, pytest would just run less."""
+    known = {*MARKERS, *markers}
+    for name in sorted(asked_for(expression) - known):
+        raise UsageError(
+            f"-m names `{name}`, which holds no behaviour check{did_you_mean(name, known)}. "
+            "A check of your own needs its file named, or listed in the setting `checks`."
+        )
+
+
+def verify(plan: Plan, selected: Sequence[Job], known: Collection[Gate]) -> None:
+    """Raise for whatever is wrong with the selection, before any call."""
+    recorded = (s.header.gate for s in plan.baseline.snapshots) if plan.baseline else ()
+    names = [*(gate.id for gate in known), *recorded]
+    check_gate_names(plan.settings.limits, plan.settings.waivers, names)
+    if not selected:
+        raise UsageError(
+            "The selection holds no behaviour check. `pytest --markers` lists the names that -m "
+            "takes; without -m, only the core checks run."
+        )
+    if plan.update and not plan.baseline and not any(job.snapshot for job in selected):
+        raise UsageError("--snapshot-update needs --baseline NAME, the name to record under.")
+    brought: dict[str, dict[str, object]] = {}
+    for gate in known:
+        brought.setdefault(gate.check, {}).update(gate.entries)
+    for prompt in plan.prompts.values():
+        prompt.check_rewordings(brought)
+        for job in selected:
+            prompt.for_check(job.gate.check, job.gate.entries)
+    _check_drift(plan, selected)
+
+
+def _check_drift(plan: Plan, selected: Iterable[Job]) -> None:
+    """A run that was asked to compare, and can compare nothing, must not be green."""
+    drifts = [job for job in selected if job.drift]
+    if plan.compared:
+        chosen = {job.items for job in drifts} & plan.item_sets.keys()
+        check_items(plan.compared, map(plan.item_set, sorted(chosen)))
+    missing = {job.gate.check: None for job in drifts if not snapshot_for(job, plan)}
+    found_none = missing and not any(snapshot_for(job, plan) for job in drifts)
+    if plan.baseline and (found_none or (missing and plan.settings.strict)):
+        selection = f"-m {shlex.quote(' or '.join(missing))} "
+        raise UsageError(
+            f"The baseline {plan.baseline.name!r} has no snapshot of {', '.join(missing)}. "
+            + how_to_record(plan.baseline.name, plan.command, selection)
+        )
+
+
+def rank(gate_id: str) -> tuple[int, str, bool, str]:
+    """The documented order of gates, each followed by its drift gates."""
+    parent = parent_id(gate_id)
+    place = list(GATES).index(parent) if parent in GATES else len(GATES)
+    return place, parent, parent != gate_id, gate_id
+
+
+def check_gate_names(limits: Iterable[str], waivers: Iterable[str], gates: Iterable[str]) -> None:
+    """A misspelt limit or waiver must not leave the default in force unnoticed."""
+    known = {name for gate in gates for name in (gate, *drift_ids(gate))}
+    for kind, names in (("limit", limits), ("waiver", waivers)):
+        for name in sorted(set(names) - known):
+            raise UsageError(
+                f"A {kind} names `{name}`, which is no gate{did_you_mean(name, known)}."
+            )
+
+
+def rerun(job: Job, plan: Plan, run: str, narrowing: Sequence[str]) -> str:
+    """Judges this job again from the run's stored replies, with what differs from the defaults.
+
+    `narrowing` is the run's paths and -k.
+    It names no endpoint, which may hold a credential; --offline keeps it from calling another.
+    """
+    settings = plan.settings
+    parts = [*narrowing, "-m", f"{job.gate.check} and drift" if job.drift else job.gate.check]
+    parts += ["--model", job.spec, "--items", plan.item_set(job.items).source]
+    if len(plan.prompts) > 1 or job.prompt != "direct":
+        parts += ["--prompt", plan.prompts[job.prompt].source]
+    if job.id in settings.limits:
+        parts += ["--limit", f"{job.id}={settings.limits[job.id]:g}"]
+    if job.drift and plan.baseline:
+        parts += ["--baseline", plan.baseline.name]
+    if plan.judge:
+        parts += ["--judge", plan.judge.name]
+    if settings.system:
+        parts += ["--system", settings.system]
+    if settings.max_items:
+        parts += ["--max-items", str(settings.max_items)]
+    parts += [
+        flag
+        for flag, on in (("--full", settings.full or plan.recording), ("--strict", settings.strict))
+        if on
+    ]
+    if Path(settings.report_dir).resolve() != (settings.root / "reports").resolve():
+        parts += ["--report-dir", settings.report_dir]
+    return f"{plan.command} {shlex.join([*parts, '--reuse', run, '--offline'])}"
