@@ -16,12 +16,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from medrel_checks.run.folder import STORE
-
 from benchmarks.rig import check, spread, table, workspace
 from medrel_checks import read_choice
-from medrel_checks.engine import Limits, Store
+from medrel_checks.engine import Allowance, Store
 from medrel_checks.models import Message, Request, connect, resolve
+from medrel_checks.run.archive import STORE
 
 SPEC = resolve("local", {}, None)
 WARM_UP = Request((Message("user", "Say A."),), 4)
@@ -43,7 +42,7 @@ def reorder_requests(folder: Path, items: str, count: int) -> list[Request]:
 
 async def ours(requests: Sequence[Request]) -> tuple[float, list[str]]:
     model = connect(SPEC)  # A new one each time, which remembers no prefix.
-    slots = asyncio.Semaphore(Limits().concurrency)
+    slots = asyncio.Semaphore(Allowance().concurrency)
 
     async def ask(request: Request) -> str:
         async with slots:

@@ -5,4 +5,4 @@ from medrel_checks.engine.engine import Engine
 from medrel_checks.engine.exchange import Exchange, key_of
 from medrel_checks.engine.store import Store, Usage
 
-__all__ = ["Engine", "Exchange", "Allowance", "Store", "Usage", "key_of"]
+__all__ = ["Allowance", "Engine", "Exchange", "Store", "Usage", "key_of"]

@@ -4,7 +4,7 @@ import gc
 import pytest
 
 from medrel_checks.engine import key_of, ledger
-from medrel_checks.engine.sender import Job
+from medrel_checks.engine.sender import Call
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models import Reply
 from tests.engine.asking import ask_all, drive, failures, question, spec_for, until
@@ -45,7 +45,7 @@ def test_nothing_is_kept_of_finished_requests(store):
         await asyncio.gather(*(model.start(engine, n) for n in range(50)))
         await asyncio.sleep(0)
         gc.collect()
-        return sum(type(thing) is Job and thing.model is model for thing in gc.get_objects())
+        return sum(type(thing) is Call and thing.model is model for thing in gc.get_objects())
 
     assert drive(store, scenario) == 0
 
@@ -77,7 +77,7 @@ def test_a_fatal_fault_halts_the_run_but_saves_replies_in_flight(store):
             with pytest.raises(CouldNotMeasure, match="quota"):
                 await ask
         model.go.set()
-        assert store.get((await slow).key).reply.text == "slow"
+        assert store.get((await slow).request_id).reply.text == "slow"
         with pytest.raises(CouldNotMeasure, match="quota"):
             await model.start(engine, "later")
         assert (await model.start(engine, "first")).reply.text == "first"

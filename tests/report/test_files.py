@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from medrel_checks.drift.diff import diff
+from medrel_checks.gates.result import Unmeasured
 from medrel_checks.items import load_items
 from medrel_checks.report import evidence
 from medrel_checks.report.drawing import gate_axis
 from medrel_checks.report.files import add_to_step_summary, write_diff_page, write_files
 from medrel_checks.report.markdown import plain
 from medrel_checks.report.sheet import cell
-from medrel_checks.run.archive import Archive, RunRecord, Unmeasured, write_archive
+from medrel_checks.run.archive import Archive, RunRecord, read_archive, write_archive
 from medrel_checks.run.imported import as_runs
 from medrel_checks.run.settings import Settings
 from medrel_checks.text import printable
@@ -51,7 +52,7 @@ def test_a_run_that_decided_nothing_gives_its_cause(tmp_path):
     report = RunRecord(
         run="r", exit_code=2, stopped="No credit left.", started="", gates=(), unmeasured=unmeasured
     )
-    write_files(report, tmp_path)
+    write_files(report, Archive("r", (), tmp_path))
     for name in ("report.html", "summary.md"):
         text = (tmp_path / name).read_text()
         for part in ("COULD NOT MEASURE", "No credit left.", "not measured", "no item suits it"):
@@ -60,7 +61,7 @@ def test_a_run_that_decided_nothing_gives_its_cause(tmp_path):
 
 
 def test_an_import_has_answers_without_replies(tmp_path, imported, starter):
-    write_files(imported.report, tmp_path)
+    write_files(imported.report, read_archive(tmp_path))
     with (tmp_path / "answers.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = [(row["answer"], row["score"], row["reply"]) for row in csv.DictReader(file)]
     assert rows == [(f"A. {i.options[0]}", str(int(i.answer == 0)), "") for i in starter[:40]]
@@ -72,7 +73,7 @@ def test_an_import_has_answers_without_replies(tmp_path, imported, starter):
 @pytest.mark.parametrize(("cap", "size", "kept"), [("MOST_ITEMS", 5, 5), ("MOST_CHARACTERS", 9, 1)])
 def test_a_capped_list_says_so(tmp_path, imported, monkeypatch, cap, size, kept):
     monkeypatch.setattr(evidence, cap, size)
-    write_files(imported.report, tmp_path)
+    write_files(imported.report, read_archive(tmp_path))
     failing = len(imported.report.gates[0].failing)
     assert len(embedded(tmp_path / "report.html")["lists"][0]["rows"]) == kept
     assert f"the first {kept} of {failing} items" in (tmp_path / "report.html").read_text()
