@@ -1,4 +1,4 @@
-"""Running the product as its user does: in another process, from a folder."""
+"""Running the product as its user does, from a folder: by `check()`, or in another process."""
 
 import json
 import multiprocessing
@@ -6,10 +6,13 @@ import os
 import pickle
 import subprocess
 import sys
-from dataclasses import dataclass
+from contextlib import chdir
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
+from medrel_checks import Reply, UsageError, check
 from medrel_checks.cli import main
 
 CHECKOUT = Path(__file__).parent.parent
@@ -46,6 +49,29 @@ def _medrel(arguments, cwd, env, streams):
     sys.exit(main(arguments))
 
 
+class _Direct:
+    """A stand-in as a `Model`. It gets the body that a server would."""
+
+    def __init__(self, standin, requests, served_model=None):
+        self.standin, self.requests, self.served_model = standin, requests, served_model
+
+    async def complete(self, request):
+        sent = {"temperature": request.temperature or 0, "max_tokens": request.max_tokens}
+        messages = [message._asdict() for message in request.messages]
+        body = {"model": type(self).__name__, "messages": messages, **sent}
+        self.requests.append(body)
+        return Reply(self.standin(body), served_model=self.served_model, sent=sent)
+
+
+def _named(name):
+    """`check()` names a `Model` after its class."""
+    return type(name, (_Direct,), {})
+
+
+_judge = None
+"""A judge can only be given by name, so it needs one that can be imported."""
+
+
 @dataclass
 class Run:
     code: int
@@ -53,6 +79,8 @@ class Run:
     stdout: str
     folder: Path | None
     """The run folder that the command made."""
+    requests: list = field(default_factory=list)
+    """What `measure` asked the model and the judge, as a server would list it."""
 
     @property
     def report(self):
@@ -87,6 +115,28 @@ class Project:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
         return path
+
+    def measure(self, standin, select="core", *, model="m", served_model=None, **settings):
+        """By `check()`, in this process. The stand-in also answers as the `judge`, if one is named.
+
+        A `UsageError` becomes code 4 and its message, as on the command line.
+        """
+        requests, judge = [], settings.get("judge")
+        if judge:
+            models = settings.get("models", {})
+            settings["models"] = {judge: {"model": f"py:{__name__}:_judge"}, **models}
+        with (
+            chdir(self.folder),
+            patch.dict(os.environ, environment(self.folder), clear=True),
+            patch.object(sys, "path", sys.path.copy()),
+            patch(f"{__name__}._judge", judge and _named(judge)(standin, requests)),
+        ):
+            try:
+                report = check(_named(model)(standin, requests, served_model), select, **settings)
+            except UsageError as error:
+                return Run(error.exit_code, str(error), "", None, requests)
+            output = str(report)
+        return Run(report.exit_code, output, output, report.folder, requests)
 
     def check(self, server, *arguments, model="m", **options):
         return self.medrel(
