@@ -2,7 +2,8 @@
 
 python -m benchmarks.embedded [--items SET] [--count N] [--repeats N]
 
-Both sides get the same weights, threads, prompts and stopping rule. Loading is not timed.
+Both sides get the same weights, threads, prompts and stopping rule. Times are CPU seconds,
+which other work on the machine disturbs less than the clock. Loading is not timed.
 """
 
 import argparse
@@ -11,7 +12,6 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -49,40 +49,37 @@ async def ours(requests: Sequence[Request]) -> tuple[float, list[str]]:
             return (await model.complete(request)).text
 
     await ask(WARM_UP)
-    began = time.monotonic()
+    began = time.process_time()
     texts = await asyncio.gather(*map(ask, requests))
-    seconds = time.monotonic() - began
+    seconds = time.process_time() - began
     await model.aclose()
     return seconds, texts
 
 
 def plain_generate() -> Callable[[Request], str]:
     import torch
-    from transformers import AutoModelForCausalLM
 
-    from medrel_checks.models.hf_draft import Draft
-    from medrel_checks.models.hf_load import load
+    from medrel_checks.models.hf.generation import Generation
+    from medrel_checks.models.hf.loading import load
 
     loaded = load(SPEC.target, "cpu", None, None)
-    model = AutoModelForCausalLM.from_pretrained(SPEC.target, dtype=torch.float32)
-    loaded = replace(loaded, model=model, decoder=None)
 
-    def stop(draft: Draft, tokens: torch.Tensor, scores: Any, **_: Any) -> torch.Tensor:
-        # The draft is told the token that `generate` chose, and only says when to stop.
-        draft.extend(torch.nn.functional.one_hot(tokens[0, -1]))
-        return torch.tensor([draft.done])
+    def stop(generation: Generation, tokens: torch.Tensor, scores: Any, **_: Any) -> torch.Tensor:
+        # The generation is told the token that `generate` chose, and only says when to stop.
+        generation.extend(torch.nn.functional.one_hot(tokens[0, -1]))
+        return torch.tensor([generation.done])
 
     def generate(request: Request) -> str:
-        draft = Draft(loaded, request, temperature=0, max_tokens=None, future=Future())
-        prompt = torch.tensor([draft.prompt])
-        model.generate(
+        generation = Generation(loaded, request, temperature=0, max_tokens=None, future=Future())
+        prompt = torch.tensor([generation.prompt])
+        loaded.model.generate(
             prompt,
             attention_mask=torch.ones_like(prompt),
             do_sample=False,
             max_new_tokens=request.max_tokens,
-            stopping_criteria=[partial(stop, draft)],
+            stopping_criteria=[partial(stop, generation)],
         )
-        return draft.reply().text
+        return generation.reply().text
 
     generate(WARM_UP)
     return generate
@@ -99,16 +96,16 @@ def main(items: str, count: int, repeats: int) -> None:
     for _ in range(repeats):
         seconds, texts = asyncio.run(ours(requests))
         generate = plain_generate()
-        began = time.monotonic()
+        began = time.process_time()
         plain = list(map(generate, requests))
-        times.append((seconds, time.monotonic() - began))
+        times.append((seconds, time.process_time() - began))
         replies = list(zip(requests, texts, plain, strict=True))
         same_choices.append(sum(choice(r, a) == choice(r, b) for r, a, b in replies))
         same_texts.append(sum(a == b for _, a, b in replies))
     seconds = [spread(column, 1) for column in zip(*times, strict=True)]
     speed_up = spread(theirs / own for own, theirs in times)
     table(
-        ["Prompts", "Ours, s", "Plain loop, s", "Speed-up", "Same choice", "Same text"],
+        ["Prompts", "Ours, CPU s", "Plain loop, CPU s", "Speed-up", "Same choice", "Same text"],
         [[len(requests), *seconds, speed_up, min(same_choices), min(same_texts)]],
     )
 

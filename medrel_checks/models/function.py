@@ -6,48 +6,59 @@ import inspect
 import os
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial, reduce
-from typing import Any
+from typing import Any, TypeGuard
 
 from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
 from medrel_checks.models.protocol import Model, Reply, Request, TryAgain
 from medrel_checks.models.redaction import describe
+from medrel_checks.models.spec import ModelSpec
 
 
-def as_model(obj: object) -> Model:
-    """A `Model` as it is, or a function from a prompt to a reply."""
-    if isinstance(obj, Model) and not isinstance(obj, type):
-        return obj
-    if not callable(obj) or isinstance(obj, type):
+def is_model(obj: object) -> TypeGuard[Model | Callable[..., Any]]:
+    return not isinstance(obj, type) and (isinstance(obj, Model) or callable(obj))
+
+
+def as_model(obj: object, parameters: Mapping[str, Any] | None = None) -> Model:
+    """A `Model` as it is, or a function of a prompt, which gets the `parameters` that it names."""
+    if not is_model(obj):
         raise UsageError(
             "A model is a function from a prompt to a reply, or an object with "
             f"`async complete(request)`, but this is of type {type(obj).__name__}."
         )
-    return FunctionModel(obj, {})
+    return obj if isinstance(obj, Model) else FunctionModel(obj, parameters or {})
 
 
-def import_function(target: str) -> Model | Callable[..., Any]:
-    """Find `module:function`, with the working directory importable."""
-    module, _, path = target.partition(":")
+def import_model(spec: ModelSpec) -> Model:
+    """Find `py:module:function`, with the working directory importable."""
+    module, _, path = spec.target.partition(":")
     if os.getcwd() not in sys.path:
         sys.path.insert(0, os.getcwd())
     try:
         found: object = reduce(getattr, path.split("."), importlib.import_module(module))
     except (Exception, SystemExit) as error:
         raise UsageError(
-            f"Could not import py:{target} ({describe(error)}). Check that "
+            f"Could not import {spec.model} ({describe(error)}). Check that "
             f"`from {module} import {path.partition('.')[0]}` works in this folder."
         ) from None
-    if isinstance(found, type) or not (isinstance(found, Model) or callable(found)):
-        raise UsageError(f"py:{target} is not a function. Name one that takes a prompt.")
-    return found
+    if not is_model(found):
+        raise UsageError(f"{spec.model} is not a function. Name one that takes a prompt.")
+    if isinstance(found, Model):
+        return found
+    # Nothing else reads this model's parameters, so one that the function lacks is a mistake.
+    return FunctionModel(found, spec.parameters, required=spec.parameters)
 
 
 class FunctionModel:
-    def __init__(self, function: Callable[..., Any], parameters: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        parameters: Mapping[str, Any],
+        required: Iterable[str] = (),
+    ) -> None:
         self._function = function
         self._parameters = parameters
         self._name = getattr(function, "__name__", type(function).__name__)
@@ -57,7 +68,7 @@ class FunctionModel:
             signature = inspect.signature(lambda prompt: None)
         first, *rest = [*signature.parameters] or [""]
         self._wants_messages = first == "messages"
-        self._keywords = {*rest, *parameters}
+        self._keywords = {*rest, *required}
         try:
             signature.bind("", **self._arguments(Request((), max_tokens=1)))
         except TypeError as error:

@@ -7,12 +7,10 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from medrel_checks.errors import UsageError
+from medrel_checks.models.providers import providers
 from medrel_checks.models.spec import ModelSettings, ModelSpec
 
 LOCAL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
-
-_ENDPOINT_VARIABLES = {"openai": "OPENAI_BASE_URL", "azure": "AZURE_OPENAI_ENDPOINT"}
-_FORMS = "NAME, azure:DEPLOYMENT, hf:REPO_OR_FOLDER, py:module:function or local"
 
 
 def resolve(name: str, named: Mapping[str, ModelSettings], endpoint: str | None) -> ModelSpec:
@@ -24,16 +22,17 @@ def resolve(name: str, named: Mapping[str, ModelSettings], endpoint: str | None)
     spec = ModelSpec(**fields)
     _check_name(spec)
     _check_settings(spec)
-    return spec.model_copy(update={"endpoint": _endpoint(spec, endpoint) if spec.hosted else None})
+    return spec.model_copy(update={"endpoint": _endpoint(spec, endpoint)})
 
 
 def _check_name(spec: ModelSpec) -> None:
+    forms = f"{', '.join(provider.form for provider in providers().values())} or local"
     if not spec.name or not spec.model:
-        raise UsageError(f"The model's name is empty. Give {_FORMS}.")
+        raise UsageError(f"The model's name is empty. Give {forms}.")
     if "://" in spec.model:
         raise UsageError("The model's name is a URL. Give the server with --endpoint.")
     if not spec.target.strip() or not (spec.name + spec.model).isprintable():
-        raise UsageError(f"{spec.model!r} does not name a model. Give {_FORMS}.")
+        raise UsageError(f"{spec.model!r} does not name a model. Give {forms}.")
     if spec.provider == "py" and not re.fullmatch(r"\w[\w.-]*:\w[\w.]*", spec.target):
         raise UsageError(
             f"{spec.model!r} does not name a function. Give py:module:function, such as "
@@ -64,12 +63,15 @@ def _check_settings(spec: ModelSpec) -> None:
 
 
 def _endpoint(spec: ModelSpec, general: str | None) -> str | None:
-    variable = _ENDPOINT_VARIABLES[spec.provider]
+    provider = providers()[spec.provider]
+    if not provider.takes_endpoint:
+        return None
     sources = {
         f"The endpoint of model {spec.name!r}": spec.endpoint,
         "The endpoint": general,
-        variable: os.environ.get(variable) or None,
     }
+    if variable := provider.endpoint_variable:
+        sources[variable] = os.environ.get(variable) or None
     for source, url in sources.items():
         if url is None:
             continue

@@ -34,7 +34,7 @@ def _cosine(repo: str, *texts: str) -> float:
 def _load(repo: str) -> tuple[Any, Any]:
     import transformers
 
-    from medrel_checks.models.hf_load import quiet
+    from medrel_checks.models.hf.loading import quiet
 
     try:
         with quiet():

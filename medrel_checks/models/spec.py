@@ -1,11 +1,10 @@
 """Which model to ask, and how: plain data, so that naming a model imports no provider."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Provider = Literal["openai", "azure", "hf", "py"]
-_PREFIXES: dict[str, Provider] = {"azure": "azure", "hf": "hf", "py": "py"}
+from medrel_checks.models.providers import DEFAULT, providers
 
 
 class ModelSettings(BaseModel):
@@ -41,20 +40,20 @@ class ModelSpec(ModelSettings):
         return self.name, self.model, sorted(self.parameters.items())
 
     @property
-    def provider(self) -> Provider:
+    def provider(self) -> str:
         """Other colons belong to the name, as in `llama3:8b`."""
         prefix, colon, _ = self.model.partition(":")
-        return _PREFIXES.get(prefix, "openai") if colon else "openai"
+        return prefix if colon and prefix in providers() else DEFAULT
 
     @property
     def target(self) -> str:
         """The model without its provider's prefix."""
-        return self.model if self.provider == "openai" else self.model.partition(":")[2]
+        return self.model if self.provider == DEFAULT else self.model.partition(":")[2]
 
     @property
     def hosted(self) -> bool:
-        """Reached over HTTP, as opposed to run in this process."""
-        return self.provider in ("openai", "azure")
+        """Reached over HTTP by one of our own adapters."""
+        return providers()[self.provider].hosted
 
     @property
     def token_cap(self) -> int | None:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from medrel_checks.errors import CouldNotMeasure, UsageError
-from medrel_checks.models.hf import HuggingFaceModel
+from medrel_checks.models.hf.model import HuggingFaceModel
 from medrel_checks.models.protocol import Message, Request
 from medrel_checks.models.spec import ModelSpec
 
@@ -20,9 +20,9 @@ from dataclasses import replace  # noqa: E402
 
 from tokenizers import Tokenizer, decoders, models  # noqa: E402
 
-from medrel_checks.models import hf_load  # noqa: E402
-from medrel_checks.models.hf_decoders import PackedDecoder, PlainDecoder  # noqa: E402
-from medrel_checks.models.hf_draft import BRIEF_TOKENS, Draft, render  # noqa: E402
+from medrel_checks.models.hf import loading  # noqa: E402
+from medrel_checks.models.hf.decoders import PackedDecoder, PlainDecoder, decoder_for  # noqa: E402
+from medrel_checks.models.hf.generation import BRIEF_TOKENS, Generation, render  # noqa: E402
 
 CONTEXT = 256
 SIZE = {
@@ -72,7 +72,12 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def loaded(tiny):
-    return hf_load.load(str(tiny[0]), "cpu", None, None)
+    return loading.load(str(tiny[0]), "cpu", None, None)
+
+
+@pytest.fixture(scope="module")
+def packed(loaded):
+    return decoder_for(loaded.model)
 
 
 def request(text, max_tokens=8, **fields):
@@ -80,7 +85,7 @@ def request(text, max_tokens=8, **fields):
 
 
 def connect(repo, **parameters):
-    return HuggingFaceModel(ModelSpec(name="m", model="m", parameters=parameters), str(repo))
+    return HuggingFaceModel(ModelSpec(name="m", model=f"hf:{repo}", parameters=parameters))
 
 
 def ask(repo, requests, **parameters):
@@ -94,8 +99,8 @@ def ask(repo, requests, **parameters):
     return asyncio.run(run())
 
 
-def draft(loaded, asked):
-    return Draft(loaded, asked, temperature=0, max_tokens=None, future=Future())
+def generation(loaded, asked):
+    return Generation(loaded, asked, temperature=0, max_tokens=None, future=Future())
 
 
 def generate(model, prompt, count):
@@ -103,26 +108,26 @@ def generate(model, prompt, count):
     return output[0, len(prompt) :].tolist()
 
 
-def decode_staggered(loaded, requests):
+def decode_staggered(loaded, decoder, requests):
     """Requests arrive one pass apart, so that new prompts mix with replies under way."""
-    drafts = [draft(loaded, asked) for asked in requests]
+    generations = [generation(loaded, asked) for asked in requests]
     arrived = 1
-    while not all(each.done for each in drafts):
+    while not all(each.done for each in generations):
         arrived += 1
-        loaded.decoder.advance([each for each in drafts[:arrived] if not each.done])
-    return drafts
+        decoder.advance([each for each in generations[:arrived] if not each.done])
+    return generations
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=15)
 @given(st.lists(st.tuples(st.text("ab", min_size=1), st.integers(1, 6)), min_size=1, max_size=6))
-def test_shared_passes_equal_plain_generate(tiny, loaded, cases):
-    drafts = decode_staggered(loaded, [request(text, count) for text, count in cases])
-    for each, (_, count) in zip(drafts, cases, strict=True):
+def test_shared_passes_equal_plain_generate(tiny, loaded, packed, cases):
+    generations = decode_staggered(loaded, packed, [request(text, count) for text, count in cases])
+    for each, (_, count) in zip(generations, cases, strict=True):
         assert each.tokens == generate(tiny[1], each.prompt, count)
 
 
 @pytest.mark.parametrize(
-    ("kind", "config", "decoder"),
+    ("kind", "config", "expected"),
     [
         ("llama", {"attention_bias": True}, PackedDecoder),
         ("qwen3", {"head_dim": 16}, PackedDecoder),
@@ -131,13 +136,29 @@ def test_shared_passes_equal_plain_generate(tiny, loaded, cases):
         ("bloom", {}, PlainDecoder),
     ],
 )
-def test_each_architecture_equals_plain_generate(tmp_path, kind, config, decoder):
+def test_each_architecture_equals_plain_generate(tmp_path, kind, config, expected):
     model = save_tiny(tmp_path, kind, **config)
-    loaded = hf_load.load(str(tmp_path), "cpu", None, None)
-    assert type(loaded.decoder) is decoder
+    loaded = loading.load(str(tmp_path), "cpu", None, None)
+    decoder = decoder_for(loaded.model)
+    assert type(decoder) is expected
     requests = [request(f"the same stem, {end}", 40) for end in ("one", "two", "three")]
-    for each in decode_staggered(loaded, requests):
+    for each in decode_staggered(loaded, decoder, requests):
         assert each.tokens == generate(model, each.prompt, 40)
+
+
+@pytest.mark.parametrize("kind", ["llama", "gpt2"])
+def test_a_row_longer_than_the_context_stays_bounded_and_equals_plain_generate(tmp_path, kind):
+    model = save_tiny(tmp_path, kind)
+    loaded = loading.load(str(tmp_path), "cpu", None, None)
+    widths = []
+    decoder = decoder_for(loaded.model)
+    loaded.model.register_forward_pre_hook(
+        lambda _, __, given: widths.append(given["attention_mask"].shape[-1]), with_kwargs=True
+    )
+    requests = [request(f"{n % 15} stem " * 28 + str(n), 20 - n % 4) for n in range(24)]
+    for each, asked in zip(decode_staggered(loaded, decoder, requests), requests, strict=True):
+        assert each.tokens == generate(model, each.prompt, asked.max_tokens)
+    assert 2048 < max(widths) < 2048 + 2 * CONTEXT
 
 
 def test_an_encoder_decoder_equals_plain_generate(tmp_path):
@@ -148,18 +169,20 @@ def test_an_encoder_decoder_equals_plain_generate(tmp_path):
     model = transformers.T5ForConditionalGeneration(config).eval()
     model.save_pretrained(tmp_path)
     ascii_tokenizer().save_pretrained(tmp_path)
-    (each,) = decode_staggered(hf_load.load(str(tmp_path), "cpu", None, None), [request("hello")])
+    loaded = loading.load(str(tmp_path), "cpu", None, None)
+    (each,) = decode_staggered(loaded, decoder_for(loaded.model), [request("hello")])
     expected = model.generate(torch.tensor([each.prompt]), max_new_tokens=8)
     assert each.tokens == expected[0, 1:].tolist()
 
 
 def test_a_shared_opening_is_read_once_even_after_its_reply_ended(tiny):
-    loaded = hf_load.load(str(tiny[0]), "cpu", None, None)
+    loaded = loading.load(str(tiny[0]), "cpu", None, None)
+    decoder = decoder_for(loaded.model)
     read = []
     embedding = loaded.model.get_input_embeddings()
     embedding.register_forward_pre_hook(lambda _, inputs: read.append(inputs[0].numel()))
-    decode_staggered(loaded, [request("0123456789ab", 1), request("0123456789cd", 1)])
-    decode_staggered(loaded, [request("0123456789cX", 1)])
+    decode_staggered(loaded, decoder, [request("0123456789ab", 1), request("0123456789cd", 1)])
+    decode_staggered(loaded, decoder, [request("0123456789cX", 1)])
     assert read == [12 + 2, 1]
 
 
@@ -178,7 +201,7 @@ def test_a_shared_opening_is_read_once_even_after_its_reply_ended(tiny):
     ],
 )
 def test_a_brief_reply_stops_once_it_has_said_something(loaded, written, kept, finish):
-    each = draft(loaded, request("A. E. coli", 40, brief=True))
+    each = generation(loaded, request("A. E. coli", 40, brief=True))
     for character in written:
         if not each.done:
             each.extend(torch.eye(128)[ord(character)])
@@ -260,7 +283,7 @@ def test_closing_answers_those_who_wait_and_ends_the_thread(tiny):
 
 
 def test_naming_the_model_does_not_import_torch():
-    code = "import sys, medrel_checks.models.hf; sys.exit('torch' in sys.modules)"
+    code = "import sys, medrel_checks.models.hf.model; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -16,7 +16,7 @@ from medrel_checks.models.protocol import Reply, Request
 from medrel_checks.models.spec import ModelSpec
 
 if TYPE_CHECKING:
-    from medrel_checks.models.hf_load import Loaded
+    from medrel_checks.models.hf.loading import Loaded
 
 # Long enough for one layer of a pass to end, short enough that a download holds nobody up.
 _PATIENCE_SECONDS = 3
@@ -33,8 +33,8 @@ class Parameters(BaseModel):
 
 
 class HuggingFaceModel:
-    def __init__(self, spec: ModelSpec, repo: str) -> None:
-        self._repo = repo
+    def __init__(self, spec: ModelSpec) -> None:
+        self._repo = repo = spec.target
         self._parameters = _read_parameters(spec)
         self._inbox: queue.SimpleQueue[tuple[Request, Future[Reply]] | None] = queue.SimpleQueue()
         self._unanswered: set[Future[Reply]] = set()
@@ -82,7 +82,7 @@ class HuggingFaceModel:
         # one. OpenMP reads this once, when torch is imported.
         os.environ.setdefault("GOMP_SPINCOUNT", "10000")
         try:
-            from medrel_checks.models.hf_load import load
+            from medrel_checks.models.hf.loading import load
 
             chosen = self._parameters
             self._loaded = load(self._repo, chosen.device, chosen.dtype, chosen.revision)
@@ -95,25 +95,27 @@ class HuggingFaceModel:
             self._loaded = None
 
     def _serve(self, loaded: "Loaded") -> None:
-        from medrel_checks.models.hf_draft import Draft
+        from medrel_checks.models.hf.decoders import decoder_for
+        from medrel_checks.models.hf.generation import Generation
 
-        drafts: dict[Future[Reply], Draft] = {}
+        decoder = decoder_for(loaded.model)
+        generations: dict[Future[Reply], Generation] = {}
         while not self._ended:
-            while not (drafts and self._inbox.empty()):
+            while not (generations and self._inbox.empty()):
                 if (arrival := self._inbox.get()) is None:
                     return
                 request, future = arrival
-                drafts[future] = Draft(
+                generations[future] = Generation(
                     loaded,
                     request,
                     temperature=self._parameters.temperature,
                     max_tokens=self._parameters.max_tokens,
                     future=future,
                 )
-            loaded.decoder.advance([draft for draft in drafts.values() if not draft.done])
-            for future in [future for future, draft in drafts.items() if draft.done]:
+            decoder.advance([each for each in generations.values() if not each.done])
+            for future in [future for future, each in generations.items() if each.done]:
                 with contextlib.suppress(InvalidStateError):
-                    future.set_result(drafts.pop(future).reply())
+                    future.set_result(generations.pop(future).reply())
 
     def _explain(self, error: Exception) -> MedrelError:
         cause = str(error).strip().partition("\n")[0][:200]

@@ -4,16 +4,13 @@ import hashlib
 import re
 from collections.abc import Sequence
 from concurrent.futures import Future
-from typing import TYPE_CHECKING
 
 import torch
 from jinja2 import TemplateError
 from transformers import PreTrainedTokenizerBase
 
+from medrel_checks.models.hf.loading import Loaded
 from medrel_checks.models.protocol import Finish, Message, Reply, Request
-
-if TYPE_CHECKING:
-    from medrel_checks.models.hf_load import Loaded
 
 BRIEF_TOKENS = 14
 REASONING_TOKENS = 4096
@@ -21,10 +18,10 @@ _THINK, _END_THINK = "<think>", "</think>"
 _LABEL = re.compile(r"\s*[A-Z][.)]")
 
 
-class Draft:
+class Generation:
     def __init__(
         self,
-        loaded: "Loaded",
+        loaded: Loaded,
         request: Request,
         *,
         temperature: float,

@@ -1,4 +1,4 @@
-"""Load a model and its tokenizer, quietly, and choose how to decode with it."""
+"""Load a model and its tokenizer, quietly."""
 
 import contextlib
 import functools
@@ -17,9 +17,6 @@ from huggingface_hub.utils import logging as hub_logging
 from transformers.utils import logging
 
 from medrel_checks.errors import CouldNotMeasure
-from medrel_checks.models.hf_decoders import PackedDecoder, PlainDecoder
-from medrel_checks.models.hf_linear import prepack
-from medrel_checks.models.hf_packed import Memory, Piece, next_logits, try_packing
 
 # Loading changes global state in transformers and torch, so two models must take turns.
 _LOADING = threading.Lock()
@@ -28,9 +25,8 @@ _LOADING = threading.Lock()
 @dataclass(frozen=True)
 class Loaded:
     name: str
-    model: torch.nn.Module
+    model: transformers.PreTrainedModel
     tokenizer: transformers.PreTrainedTokenizerBase
-    decoder: PackedDecoder | PlainDecoder
     context: int
     end_tokens: frozenset[int]
     placement: dict[str, Any]
@@ -49,28 +45,18 @@ class Loaded:
 def load(repo: str, device: str | None, dtype: str | None, revision: str | None) -> Loaded:
     device = device or _best_device()
     dtype = dtype or ("float32" if device == "cpu" else "auto")
-    with _LOADING, quiet():
+    with quiet():
         _share_cores()
         tokenizer, model = _read(repo, dtype, revision)
         model.to(device)
         ends = model.generation_config.eos_token_id
         ends = [*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id]
-        packed = try_packing(model)
-        if packed and device == "cpu" and model.dtype == torch.float32:
-            prepack(model)
-            try:
-                next_logits(model, [Piece(Memory(), 0, [5, 9])])
-            except AttributeError:
-                # This architecture reaches into its linear layers, so it needs the usual ones.
-                tokenizer, model = _read(repo, dtype, revision)
-                packed = try_packing(model)
     commit = _commit(repo, revision)
     positions = getattr(model.config.get_text_config(), "max_position_embeddings", None)
     return Loaded(
         name=f"{repo}@{commit[:12]}" if commit else repo,
         model=model,
         tokenizer=tokenizer,
-        decoder=PackedDecoder(model) if packed else PlainDecoder(model),
         context=positions or int(tokenizer.model_max_length),
         end_tokens=frozenset(end for end in ends if end is not None),
         placement={"device": device, "dtype": str(model.dtype).removeprefix("torch.")},
@@ -136,7 +122,8 @@ def _best_device() -> str:
 
 @contextlib.contextmanager
 def quiet() -> Iterator[None]:
-    with contextlib.ExitStack() as restore:
+    """Silence the libraries, for one thread at a time."""
+    with _LOADING, contextlib.ExitStack() as restore:
         for library in (logging, hub_logging):
             restore.callback(library.set_verbosity, library.get_verbosity())
             library.set_verbosity(ERROR)
