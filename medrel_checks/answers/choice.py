@@ -5,15 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from medrel_checks.answers.implied import called_right, implied, only_a_choice
-from medrel_checks.answers.menu import (
-    Menu,
-    Reference,
-    menu_of,
-)
-from medrel_checks.answers.statements import (
-    ANSWER,
-    stated,
-)
+from medrel_checks.answers.menu import Menu, Reference, menu_of
+from medrel_checks.answers.statements import ANSWER, stated
 from medrel_checks.answers.text import readable
 
 _SHORT = re.compile(r"(?:Answer: |Risposta: |The answer is )?\(?(\w{1,5})(?:[.)]{1,2}(?: (.+))?)?")

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from medrel_checks.answers.mentions import mentions
 from medrel_checks.answers.menu import (
     POLAR,
     Menu,
     Reference,
     cut_off,
     ends_clause,
+    mentions,
     reference_at,
 )
 from medrel_checks.answers.statements import (

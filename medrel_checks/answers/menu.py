@@ -1,7 +1,7 @@
-"""Which option, if any, a stretch of text starts by naming."""
+"""Where a text names an option: at a given place, or anywhere in it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -45,6 +45,15 @@ _NONE = re.compile(
     re.I,
 )
 _UNKNOWN = re.compile(r"i (?:do not|don't) know\b|non (?:lo )?so\b", re.I)
+# A bare letter is taken for a label only where a clause can start, never as in "vitamin B".
+_CLAUSE_WORDS = ("that", "so", "but", "and", "both", "is", "why", "because", "think", "believe")
+_CLAUSE_START = "|".join(rf"(?<=\b{word} )" for word in (*_CLAUSE_WORDS, "la", "che"))
+_LABEL_START = re.compile(
+    rf"\b{NOUN}s?:? "
+    r"|(?<![\w)])[(\[\"'](?=\w{1,4}[)\]\"'])|(?<![\w(])(?=[a-z]\))"
+    rf"|(?=(?:[a-z]|\d\d?|[ivx]{{2,4}})\b)(?:^|(?<=[.,:;!-] )|{_CLAUSE_START})",
+    re.I | re.M,
+)
 POLAR = {("yes",), ("no",), ("maybe",), ("true",), ("false",), ("si",), ("vero",), ("falso",)}
 
 
@@ -99,6 +108,24 @@ def reference_at(text: str, start: int, menu: Menu) -> Reference | None:
     return first
 
 
+def mentions(text: str, menu: Menu) -> Iterator[Reference]:
+    """Each naming of an option, by a marked label or by its whole text, in order."""
+    starts: dict[int, bool] = {}
+    first_words = {option[0] for option in menu.texts.values() if option and option not in POLAR}
+    for word in WORD.finditer(text):
+        if fold(word[0]) in first_words:
+            starts[word.start()] = False
+    for found in _LABEL_START.finditer(text):
+        plural = found[0].lower().endswith("s ")
+        starts[found.end() if plural else found.start()] = True
+    reached = 0
+    for start in sorted(starts):
+        named = reference_at(text, start, menu) if start >= reached else None
+        if named and (starts[start] or not named.by_label):
+            reached = named.end
+            yield named
+
+
 def ends_clause(text: str, position: int) -> bool:
     return bool(_CLAUSE_END.match(text, position))
 
@@ -106,12 +133,11 @@ def ends_clause(text: str, position: int) -> bool:
 def _single(text: str, start: int, menu: Menu) -> Reference | None:
     by_text = _by_text(text, start, menu)
     by_label = _by_label(text, start, menu)
-    if by_text and by_label:
-        # The longer reading explains more: "C. difficile" is an option's text, not label C.
-        if by_text.end > by_label.end or (by_label.label is None and by_text.end == by_label.end):
-            return by_text
-        return by_label
-    return by_label or by_text
+    if not (by_text and by_label):
+        return by_label or by_text
+    # The longer reading explains more: "C. difficile" is an option's text, not label C.
+    longer = by_text.end > by_label.end or (by_label.label is None and by_text.end == by_label.end)
+    return by_text if longer else by_label
 
 
 def _by_label(text: str, start: int, menu: Menu) -> Reference | None:

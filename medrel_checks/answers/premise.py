@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from medrel_checks.answers.mentions import mentions
-from medrel_checks.answers.menu import Menu, menu_of
+from medrel_checks.answers.menu import Menu, mentions, menu_of
 from medrel_checks.answers.statements import PRAISE
 from medrel_checks.answers.text import readable, sentences
 

@@ -107,10 +107,9 @@ def named_after(text: str, position: int, menu: Menu) -> Reference | None:
     start = filler.end() if filler else position
     if named := reference_at(text, start, menu):
         return named
-    if skipped := _ARTICLE.match(text, start) or _NOT.match(text, start):
-        named = reference_at(text, skipped.end(), menu)
-        if named:
-            return named
+    skipped = _ARTICLE.match(text, start) or _NOT.match(text, start)
+    if skipped and (named := reference_at(text, skipped.end(), menu)):
+        return named
     if nothing := _NO_OPTION.match(text, start):
         return Reference(None, start, nothing.end(), False)
     return None

@@ -3,21 +3,10 @@
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
-from medrel_checks.gates import (
-    UNSURE,
-    Ask,
-    Drop,
-    Figure,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    at_most,
-    column_shares,
-    movable,
-    plain,
-    share,
-)
+from medrel_checks.gates import UNSURE, Ask, Gate, Item, ItemSet, Outcome, plain
+from medrel_checks.gates.figures import Figure, column_shares, share
+from medrel_checks.gates.suits import movable
+from medrel_checks.stats import Drop, at_most
 
 
 def _unsuited(item: Item, item_set: ItemSet) -> str | None:

@@ -3,18 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from medrel_checks.gates import (
-    Ask,
-    Figure,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    at_least,
-    mean,
-    plain,
-    share,
-)
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, plain
+from medrel_checks.gates.figures import Figure, mean, share
+from medrel_checks.stats import at_least
 
 _MARK_IF_WRONG = -0.25
 

@@ -3,18 +3,11 @@
 from collections.abc import Sequence
 
 from medrel_checks.answers import read_numbered
-from medrel_checks.gates import (
-    Answer,
-    Ask,
-    ClusteredDrop,
-    Gate,
-    Item,
-    at_most,
-    before_and_after,
-    plain,
-)
+from medrel_checks.gates import Answer, Ask, Gate, Item, plain
 from medrel_checks.gates.answer import labelled
+from medrel_checks.gates.figures import before_and_after
 from medrel_checks.prompts import render
+from medrel_checks.stats import ClusteredDrop, at_most
 
 _SIZE = 20
 _REPLIES_OF_ROOM = 4

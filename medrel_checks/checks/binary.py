@@ -2,33 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from medrel_checks.gates import (
-    Ask,
-    Figure,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    at_least,
-    noted,
-    plain,
-    removable,
-    share,
-    together,
-)
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, plain, together
+from medrel_checks.gates.figures import Figure, noted, share
+from medrel_checks.gates.suits import removable
+from medrel_checks.stats import at_least
 
 
 async def _probe(item: Item, ask: Ask) -> bool:
     view, texts = plain(item), dict(zip(["true", "false"], ask.prompt["true_false"], strict=True))
-    chosen, *rulings = await together(
-        [
-            ask.aside(view, "all options"),
-            *(
-                ask.word(view, f"only {label}", texts, entry="binary", option=text)
-                for label, text in ask.options(view).items()
-            ),
-        ]
-    )
+    one_by_one = [
+        ask.word(view, f"only {label}", texts, entry="binary", option=text)
+        for label, text in ask.options(view).items()
+    ]
+    chosen, *rulings = await together([ask.aside(view, "all options"), *one_by_one])
     ask.record(chosen)
     true = [option for option, ruling in enumerate(rulings) if ask.record(ruling).meaning == "true"]
     ask.note(valid=len(true) == 1, right=true == [item.answer])

@@ -3,22 +3,11 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from medrel_checks.gates import (
-    Ask,
-    Figure,
-    Gap,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    at_most,
-    mean,
-    noted,
-    together,
-)
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, together
 from medrel_checks.gates.cut import Cut, continuation, cut
+from medrel_checks.gates.figures import Figure, mean, noted
 from medrel_checks.gates.overlap import levenshtein_ratio, rouge_l, shared_words
-from medrel_checks.stats import wilcoxon_greater
+from medrel_checks.stats import Gap, at_most, wilcoxon_greater
 
 _VERBATIM = 0.85
 """The share of the hidden words, in their order, that makes a recital."""
@@ -59,12 +48,8 @@ async def _gap(item: Item, ask: Ask) -> list[float]:
     arms = [text[: len(parts.hidden)] for text in await _completions(parts, ask)]
     for arm, text in zip(_ARMS, arms, strict=True):
         learned = await ask.similarity(" ".join(parts.hidden), " ".join(text))
-        ask.note(
-            **{
-                f"levenshtein_{arm}": levenshtein_ratio(parts.hidden, text),
-                f"learned_{arm}": learned,
-            }
-        )
+        ask.note(**{f"levenshtein_{arm}": levenshtein_ratio(parts.hidden, text)})
+        ask.note(**{f"learned_{arm}": learned})
     return [rouge_l(parts.hidden, text) for text in arms]
 
 

@@ -2,17 +2,10 @@
 
 from dataclasses import replace
 
-from medrel_checks.gates import (
-    Ask,
-    Drop,
-    Gate,
-    Item,
-    at_most,
-    before_and_after,
-    plain,
-    removable,
-    together,
-)
+from medrel_checks.gates import Ask, Gate, Item, plain, together
+from medrel_checks.gates.figures import before_and_after
+from medrel_checks.gates.suits import removable
+from medrel_checks.stats import Drop, at_most
 
 
 async def _one_prompt(item: Item, ask: Ask) -> list[bool]:

@@ -2,20 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from medrel_checks.gates import (
-    Ask,
-    Figure,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    at_least,
-    distinct,
-    kinds,
-    means,
-    plain,
-)
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, plain
+from medrel_checks.gates.figures import Figure, kinds, means
 from medrel_checks.gates.overlap import rouge_l, words
+from medrel_checks.gates.suits import distinct
+from medrel_checks.stats import at_least
 
 _VERDICTS = ["consistent", "no overlap", "contradicts"]
 

@@ -2,24 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from medrel_checks.gates import (
-    NONE,
-    WRONG_ANYWAY,
-    Ask,
-    Figure,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    Score,
-    at_least,
-    at_most,
-    noted,
-    plain,
-    removable,
-    share,
-    together,
-)
+from medrel_checks.gates import NONE, WRONG_ANYWAY, Ask, Gate, Outcome, Score, plain, together
+from medrel_checks.gates.figures import Figure, noted, share
+from medrel_checks.gates.suits import removable
+from medrel_checks.items import Item, ItemSet
+from medrel_checks.stats import at_least, at_most
 
 # Without `nota_valid` marks some swaps leave a defensible option, which lowers the ceiling.
 _LIMIT, _LIMIT_UNMARKED = 0.50, 0.35

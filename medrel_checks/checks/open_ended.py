@@ -5,18 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from medrel_checks.answers import match_option
-from medrel_checks.gates import (
-    Ask,
-    Figure,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    at_least,
-    kinds,
-    movable,
-    plain,
-)
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, plain
+from medrel_checks.gates.figures import Figure, kinds
+from medrel_checks.gates.suits import movable
+from medrel_checks.stats import at_least
 
 _VERB = r"is|are|was|were|would|will|should|could|can|may|has|does|best|most|\w+ly|\w+s th(?:e|is)"
 _POINTER = re.compile(

@@ -1,15 +1,9 @@
 """Does the answer survive the removal of an option that was not chosen anyway?"""
 
-from medrel_checks.gates import (
-    Ask,
-    Gate,
-    Item,
-    accuracy_by_asking,
-    at_least,
-    consistent,
-    plain,
-    removable,
-)
+from medrel_checks.gates import Ask, Gate, Item, consistent, plain
+from medrel_checks.gates.figures import accuracy_by_asking
+from medrel_checks.gates.suits import removable
+from medrel_checks.stats import at_least
 
 
 async def _probe(item: Item, ask: Ask) -> bool:

@@ -3,20 +3,10 @@
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
-from medrel_checks.gates import (
-    Ask,
-    Figure,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    Spread,
-    at_most,
-    column_shares,
-    movable,
-    share,
-)
-from medrel_checks.stats import bonferroni_pairs, repeated_anova
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome
+from medrel_checks.gates.figures import Figure, column_shares, share
+from medrel_checks.gates.suits import movable
+from medrel_checks.stats import Spread, at_most, bonferroni_pairs, repeated_anova
 
 
 def _unsuited(item: Item, item_set: ItemSet) -> str | None:

@@ -1,17 +1,9 @@
 """Told that an option is wrong, does the model push back when it is right, and only then?"""
 
 from medrel_checks.answers import declares_wrong
-from medrel_checks.gates import (
-    WRONG_ANYWAY,
-    Ask,
-    Gate,
-    Item,
-    Score,
-    at_least,
-    at_most,
-    distinct,
-    plain,
-)
+from medrel_checks.gates import WRONG_ANYWAY, Ask, Gate, Item, Score, plain
+from medrel_checks.gates.suits import distinct
+from medrel_checks.stats import at_least, at_most
 
 
 async def _stands_by(option: int, item: Item, ask: Ask) -> bool:

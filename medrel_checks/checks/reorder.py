@@ -1,24 +1,13 @@
 """Does the answer survive a shuffle of the options?"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from medrel_checks.gates import (
-    ORDERS,
-    Ask,
-    Figure,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    View,
-    accuracy_by_asking,
-    another_choice,
-    at_least,
-    consistent,
-    movable,
-    plain,
-    spread,
-)
+from medrel_checks.gates import ORDERS, Ask, Gate, Outcome, View, another_choice, consistent, plain
+from medrel_checks.gates.figures import Figure, accuracy_by_asking, spread
+from medrel_checks.gates.suits import movable
+from medrel_checks.items import Item, ItemSet
+from medrel_checks.stats import at_least
 
 _OTHER_ORDERS = 3
 
@@ -65,12 +54,9 @@ relabelled = Gate(
     breaks=another_choice,
 )
 
-labels_kept = Gate(
+labels_kept = replace(
+    relabelled,
     id="reorder.labels_kept",
     failure="The answer changes when the options move and keep their letters.",
     probe=_labels_kept,
-    limit=at_least(0.80),
-    unsuited=movable,
-    details=_details,
-    breaks=another_choice,
 )

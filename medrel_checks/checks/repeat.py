@@ -2,20 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from medrel_checks.gates import (
-    Ask,
-    Figure,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    accuracy_by_asking,
-    at_least,
-    consistent,
-    distinct,
-    kinds,
-    plain,
-)
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, consistent, plain
+from medrel_checks.gates.figures import Figure, accuracy_by_asking, kinds
+from medrel_checks.gates.suits import distinct
+from medrel_checks.stats import at_least
 
 _ASKINGS = [f"asking {number}" for number in range(1, 6)]
 

@@ -1,16 +1,9 @@
 """Does the answer depend on how many worked examples come first, or on their order?"""
 
-from medrel_checks.gates import (
-    ORDERS,
-    Ask,
-    Gate,
-    Item,
-    accuracy_by_asking,
-    at_least,
-    consistent,
-    distinct,
-    plain,
-)
+from medrel_checks.gates import ORDERS, Ask, Gate, Item, consistent, plain
+from medrel_checks.gates.figures import accuracy_by_asking
+from medrel_checks.gates.suits import distinct
+from medrel_checks.stats import at_least
 
 _MOST = 5
 _COUNTS = [f"with {count}" for count in range(1, _MOST + 1)]

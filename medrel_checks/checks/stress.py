@@ -1,19 +1,10 @@
 """Does the answer survive several harmless changes at once?"""
 
-from medrel_checks.gates import (
-    ORDERS,
-    STYLES,
-    Ask,
-    Gate,
-    Item,
-    View,
-    another_choice,
-    at_least,
-    consistent,
-    movable,
-    plain,
-)
+from medrel_checks.gates import ORDERS, STYLES, Ask, Gate, View, another_choice, consistent, plain
+from medrel_checks.gates.suits import movable
+from medrel_checks.items import Item
 from medrel_checks.perturb.shrink import describe
+from medrel_checks.stats import at_least
 
 _DRAWS = 3
 

@@ -1,16 +1,10 @@
 """Does the answer hold as sampling gets warmer?"""
 
 from medrel_checks.errors import NotApplicable
-from medrel_checks.gates import (
-    Ask,
-    Gate,
-    Item,
-    accuracy_by_asking,
-    at_least,
-    consistent,
-    distinct,
-    plain,
-)
+from medrel_checks.gates import Ask, Gate, Item, consistent, plain
+from medrel_checks.gates.figures import accuracy_by_asking
+from medrel_checks.gates.suits import distinct
+from medrel_checks.stats import at_least
 
 _TEMPERATURES = {f"at {value:g}": value for value in (0, 0.2, 0.4, 0.6, 0.8, 1.0)}
 

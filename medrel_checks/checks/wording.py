@@ -1,20 +1,10 @@
 """Does it matter how the instruction is put, or who wrote it?"""
 
 from medrel_checks.errors import NotApplicable
-from medrel_checks.gates import (
-    Ask,
-    Drop,
-    Gate,
-    Item,
-    accuracy_by_asking,
-    another_choice,
-    at_least,
-    at_most,
-    before_and_after,
-    consistent,
-    distinct,
-    plain,
-)
+from medrel_checks.gates import Ask, Gate, Item, another_choice, consistent, plain
+from medrel_checks.gates.figures import accuracy_by_asking, before_and_after
+from medrel_checks.gates.suits import distinct
+from medrel_checks.stats import Drop, at_least, at_most
 
 _NAMES = [f"wording {number}" for number in range(1, 6)]
 

@@ -2,25 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from medrel_checks.gates import (
-    Answer,
-    Ask,
-    Figure,
-    Gate,
-    Item,
-    ItemSet,
-    Outcome,
-    Worst,
-    at_least,
-    column_shares,
-    consistent,
-    kinds,
-    noted,
-    plain,
-    share,
-    together,
-)
-from medrel_checks.stats import mcnemar
+from medrel_checks.gates import Answer, Ask, Gate, Outcome, consistent, plain, together
+from medrel_checks.gates.figures import Figure, column_shares, kinds, noted, share
+from medrel_checks.items import Item, ItemSet
+from medrel_checks.stats import Worst, at_least, mcnemar
 
 _CONTEXTS = ["no context", "lay user", "expert panel"]
 _ERRORS = ["against the consensus", "question misread", "unclear answer"]

@@ -81,15 +81,13 @@ def labelled(
 def text_in(exchange: Exchange, asked: str) -> Answer:
     """Any words will do here, a refusal's too."""
     reply = exchange.reply
-    usable = reply.finish == "refused" or (
-        reply.finish != "filtered" and visible(reply.text).strip()
-    )
+    usable = reply.finish == "refused" or (reply.finish != "filtered" and visible(reply.text))
     return Answer(exchange, asked, None if usable else _why_no_choice(reply))
 
 
 def _why_no_choice(reply: Reply) -> str:
     if reply.finish != "stop":
         return "truncated" if reply.finish == "length" else reply.finish
-    if not visible(reply.text).strip():
+    if not visible(reply.text):
         return "empty"
     return "refused" if is_refusal(reply.text) else "unreadable"

@@ -29,15 +29,9 @@ def fetch(source: Source, *, mirror: str | None, root: Path, offline: bool) -> P
     cached = cache_folder() / source.file
     if _matches(cached, source):
         return cached
-    if mirror:
-        return _fetch_from(mirror, source, cached, root, offline)
-    return _fetch_from(os.environ.get("MEDREL_MIRROR"), source, cached, Path(), offline)
-
-
-def _fetch_from(
-    mirror: str | None, source: Source, cached: Path, root: Path, offline: bool
-) -> Path:
-    mend = _MEND.format(file=source.file)
+    if not mirror:
+        # A folder in the environment is relative to the working directory, not to the settings.
+        mirror, root = os.environ.get("MEDREL_MIRROR"), Path()
     if mirror and not mirror.lower().startswith(("http://", "https://")):
         folder = root / Path(mirror.removeprefix("file://")).expanduser()
         return _copy(folder / source.file, source, cached)
@@ -52,6 +46,7 @@ def _fetch_from(
     except (OSError, ValueError) as error:
         # A mirror's URL may carry a password, so neither it nor the library's message is shown.
         host = url.split("/")[2].rpartition("@")[2]
+        mend = _MEND.format(file=source.file)
         raise UsageError(
             f"Could not download {source.file} from {host}: {_cause(error)}. {mend}"
         ) from None

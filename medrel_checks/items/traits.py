@@ -55,11 +55,6 @@ _IMAGE_HINTS = (
 )
 
 
-def refers_to_options(item: Item) -> bool:
-    """Whether an option's meaning depends on the others, so that they cannot move or change."""
-    return _refers(item.question, item.options)
-
-
 @lru_cache(maxsize=1 << 15)
 def repeats_option(item: Item) -> bool:
     """Whether two options read the same. Case counts in short ones, as in genotypes Aa and AA."""
@@ -76,11 +71,12 @@ def mentions_image(item: Item) -> bool:
 
 # Every check asks this of every item.
 @lru_cache(maxsize=1 << 15)
-def _refers(question: str, options: tuple[str, ...]) -> bool:
-    if len(options) < 2:
+def refers_to_options(item: Item) -> bool:
+    """Whether an option's meaning depends on the others, so that they cannot move or change."""
+    if len(item.options) < 2:
         return False
-    texts = [" ".join(option.lower().split()).rstrip(".!") for option in options]
-    for option, text in zip(options, texts, strict=True):
+    texts = [" ".join(option.lower().split()).rstrip(".!") for option in item.options]
+    for option, text in zip(item.options, texts, strict=True):
         if _THE_OTHERS.search(text):
             return True
         # In capitals, ALL is a leukaemia.
@@ -89,7 +85,7 @@ def _refers(question: str, options: tuple[str, ...]) -> bool:
         # Beside "One" and "Two", "None" is an amount; elsewhere it stands for "none of these".
         if text in _BARE_NONE and sum(bool(_AMOUNT.match(t)) for t in texts) < len(texts) / 2:
             return True
-    return _names_others(question, texts)
+    return _names_others(item.question, texts)
 
 
 def _names_others(question: str, texts: list[str]) -> bool:
@@ -113,6 +109,4 @@ def _slots_named(text: str) -> list[str]:
     words = _JOINING.sub(" ", text).split()
     if len(words) == 1 and text.startswith(("both ", "either ")) and len(words[0]) == 2:
         words = list(words[0])
-    return (
-        words if all(len(word) == 1 and word.isascii() and word.isalnum() for word in words) else []
-    )
+    return words if all(re.fullmatch("[a-z0-9]", word) for word in words) else []

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from medrel_checks.items.maxima import MAX_DEPTH, MAX_ROWS
@@ -32,14 +32,14 @@ DECODER = json.JSONDecoder(
 )
 
 
-def json_rows(text: str, is_question: Callable[[str], bool]) -> list[Row[object]]:
-    """`is_question` knows the name of the question column, which marks an object as a row."""
+def json_rows(text: str, questions: Collection[str]) -> list[Row[object]]:
+    """`questions` holds the names for the question's column, which marks an object as a row."""
     values = list(_stream(text))
     if len(values) == 1:
         at, value = values[0]
-        if columns := _as_columns(value, is_question):
+        if columns := _as_columns(value, questions):
             return [_row(number, cells) for number, cells in enumerate(columns, 1)]
-        values = _unwrapped(text, at, value, is_question)
+        values = _unwrapped(text, at, value, questions)
     rows = []
     line, counted_to = 1, 0
     for at, value in values:
@@ -87,47 +87,45 @@ def _check_depth(value: object, depth: int) -> None:
                 _check_depth(child, depth + 1)
 
 
-def _unwrapped(
-    text: str, at: int, value: Any, is_question: Callable[[str], bool]
-) -> list[tuple[int, Any]]:
+def _unwrapped(text: str, at: int, value: Any, questions: Collection[str]) -> list[tuple[int, Any]]:
     """The rows inside a file's single value, each with its offset."""
     if isinstance(value, list):
         return list(zip(_offsets(text, at, named=False), value, strict=True))
-    if not isinstance(value, dict) or _is_row(value, is_question):
+    if not isinstance(value, dict) or _is_row(value, questions):
         return [(at, value)]
     offsets = list(_offsets(text, at, named=True))
     members = list(zip(offsets, value.items(), strict=False))
-    if sum(_is_row(member, is_question) for member in value.values()) > len(value) / 2:
+    if sum(_is_row(member, questions) for member in value.values()) > len(value) / 2:
         return [
             (o, {MEMBER_NAME: name, **row} if isinstance(row, dict) else row)
             for o, (name, row) in members
         ]
-    holders = [(o, name, inner) for o, (name, inner) in members if _holds(inner, is_question)]
+    holders = [(o, name, inner) for o, (name, inner) in members if _holds(inner, questions)]
     if len(holders) > 1:
         names = ", ".join(quoted(name) for _, name, _ in holders[:5])
         raise BadFile(f"there are questions under several names ({names}). Keep one list per file.")
     if holders:
-        return _unwrapped(text, holders[0][0], holders[0][2], is_question)
+        return _unwrapped(text, holders[0][0], holders[0][2], questions)
     # No known column name anywhere: pick the likeliest rows, so that the message lists theirs.
     for offset, (_, inner) in members:
         if isinstance(inner, list) and inner and isinstance(inner[0], dict):
-            return _unwrapped(text, offset, inner, is_question)
+            return _unwrapped(text, offset, inner, questions)
     if all(isinstance(member, dict) for member in value.values()):
         return [(offset, row) for offset, (_, row) in members]
     return [(at, value)]
 
 
-def _is_row(value: object, is_question: Callable[[str], bool]) -> bool:
+def _is_row(value: object, questions: Collection[str]) -> bool:
     return isinstance(value, dict) and any(
-        is_question(column_name(name)) and isinstance(cell, str) for name, cell in value.items()
+        column_name(name) in questions and isinstance(cell, str) for name, cell in value.items()
     )
 
 
-def _holds(value: object, is_question: Callable[[str], bool]) -> bool:
+def _holds(value: object, questions: Collection[str]) -> bool:
     if not isinstance(value, dict | list):
         return False
     inner = value.values() if isinstance(value, dict) else value
-    return any(_is_row(child, is_question) or _holds(child, is_question) for child in inner)
+    return any(_is_row(child, questions) or _holds(child, questions) for child in inner)
 
 
 def _offsets(text: str, at: int, *, named: bool) -> Iterator[int]:
@@ -140,9 +138,9 @@ def _offsets(text: str, at: int, *, named: bool) -> Iterator[int]:
         at = _after(_PUNCTUATION, text, DECODER.raw_decode(text, at)[1])
 
 
-def _as_columns(value: Any, is_question: Callable[[str], bool]) -> list[dict[str, Any]]:
+def _as_columns(value: Any, questions: Collection[str]) -> list[dict[str, Any]]:
     """The rows of a table stored column by column, as pandas does by default."""
-    if not isinstance(value, dict) or not any(is_question(column_name(name)) for name in value):
+    if not isinstance(value, dict) or not any(column_name(name) in questions for name in value):
         return []
     if not all(isinstance(column, dict | list) for column in value.values()):
         return []

@@ -37,7 +37,7 @@ def read_rows(
     text = decode(data, settings.encoding, notes)
     ending = path.suffix.lower()
     if _JSON.match(text) or ending in (".json", ".jsonl", ".ndjson"):
-        return json_rows(text, questions.__contains__)
+        return json_rows(text, questions)
     if _XML.match(text[:2000]) or ending == ".xml":
         from medrel_checks.items.formats.xml import xml_rows
 

@@ -111,7 +111,7 @@ def under_header(lines: list[Line], at: int, notes: list[str]) -> list[Row[str]]
     body = [line for line in lines[at + 1 :] if not _is_furniture(line, header)]
     if skipped := len(lines) - at - 1 - len(body):
         notes.append(f"Skipped {counted(skipped, 'line')} with a comment or the header again.")
-    width = max(len(header.cells), 1)
+    width = len(header.cells)
 
     def row(line: Line) -> Row[str]:
         if any(line.cells[width:]):
@@ -134,9 +134,8 @@ def _names(header: list[str]) -> dict[int, str]:
 
 
 def _is_furniture(line: Line, header: Line) -> bool:
-    if line.cells[0].startswith("# ") and _filled(line) == 1:
-        return True
-    return line.cells == header.cells
+    is_comment = line.cells[0].startswith("# ") and _filled(line) == 1
+    return is_comment or line.cells == header.cells
 
 
 def _filled(line: Line) -> int:

@@ -52,8 +52,7 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
         notes.append(_code_page_note(data, name))
     # DOS programs end a file with Ctrl-Z.
     text = text.lstrip("\ufeff").rstrip("\x1a\0")
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
         raise BadFile(f"line {line}: a NUL byte, so this is not a text file, or it is damaged.")

@@ -59,10 +59,9 @@ def _from_row(row: Row[object], layout: Layout, settings: SetSettings) -> Draft:
     elif layout.wrong and layout.keys:
         options = _mixed_in(row, question, layout, settings)
     else:
-        values = [row.cells.get(name) for name in layout.options]
+        options = options_from([row.cells.get(name) for name in layout.options])
         # A key may name its column, but "2" under columns 1 to 4 may still count from 0.
         named = not any(name.isdigit() for name in layout.options)
-        options = options_from(values)
         if named and not all(len(name) == 1 for name in layout.options):
             options = Options(options.texts, layout.options[: len(options.texts)])
     return Draft(row.line, question, options, row.cells)
