@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from medrel_checks.engine import Store
 from tests.runs import Project
 from tests.server import serve
 from tests.standins import NeverPicksNone, Sound
@@ -74,6 +75,45 @@ def test_a_stopped_run_resumes_to_the_same_gates(project, starter, clean, worker
     assert (resumed.code, resumed.gates) == (clean.code, clean.gates)
     sent = [json.dumps(body) for body in server.requests]
     assert len(sent) - len(set(sent)) <= 8
+
+
+def asking(project, server, *options):
+    command = ["check", "--model", "m", "--endpoint", server.url, "--full", *options]
+    hearing = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    return project.start(sys.executable, "-m", "medrel_checks", *command, **hearing)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_workers_stop_asking_when_their_controller_ends(project, starter, stop):
+    with serve(steady(starter), latency=lambda: 0.2) as server:
+        with asking(project, server, "-n", "2") as process:
+            while len(server.requests) < 60 and process.poll() is None:
+                time.sleep(0.01)
+            process.send_signal(stop)
+            before = len(server.requests)
+            process.communicate(timeout=120)  # The workers hold its pipes until they end.
+        (folder,) = project.runs()
+    # At this latency, two seconds of asking would be 160 calls.
+    assert len(server.requests) - before < 100
+    with Store(folder / "replies.sqlite", read_only=True) as store:
+        assert store.usage().calls == len(server.requests)
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_a_second_ctrl_c_still_leaves_a_report(project, starter, workers):
+    with serve(steady(starter)) as server:
+        server.latency = lambda: 60 if len(server.requests) > 50 else 0
+        with asking(project, server, "-n", workers) as process:
+            while len(server.requests) <= 55 and process.poll() is None:
+                time.sleep(0.01)
+            for _ in range(3):
+                process.send_signal(signal.SIGINT)
+                time.sleep(0.3)
+            output = "".join(process.communicate(timeout=120))
+    (folder,) = project.runs()
+    assert (process.returncode, "Traceback" in output) == (2, False), output
+    assert json.loads((folder / "report.json").read_text())["stopped"] == "Interrupted."
+    assert (folder / "report.html").is_file()
 
 
 @pytest.mark.parametrize("fault", ["quota", "503"])
