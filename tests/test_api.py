@@ -96,7 +96,7 @@ def test_a_bad_argument_asks_nothing_and_leaves_no_run(tmp_path, arguments, caus
 def test_two_lambdas_never_share_replies():
     first, second = (lambda prompt: "A"), (lambda prompt: "B")
     both = check([first, second], select="accuracy", full=True)
-    assert both.gates["estimate"].nunique() == 2
+    assert both.gates["failing"][0] != both.gates["failing"][1]
     with pytest.raises(UsageError, match="holds no run"):
         check(lambda prompt: "C", select="accuracy", reuse="last")
 
@@ -138,7 +138,9 @@ def test_spaces_of_one_name_keep_their_own_values_also_against_a_baseline():
     a, b, c = ((space(*values), values) for values in ("ab", "cd", "ef"))
     options = {"max_items": 40, "baseline": "prod"}
     model = recording([])
-    first = check(model, [gate("own.one", a, b), gate("own.two", c)], snapshot_update=True, **options)
+    first = check(
+        model, [gate("own.one", a, b), gate("own.two", c)], snapshot_update=True, **options
+    )
     swapped = check(model, [gate("own.one", b, a)], **options)
     assert first.gates["estimate"].tolist() == [1, 1]
     assert swapped.gates["estimate"].tolist() == [1, 0]
@@ -209,3 +211,9 @@ def test_a_marker_that_is_not_asked_for_never_selects_more(expression, markers):
     assert matches(expression, markers) == eval(expression, {m: m in markers for m in "abc"})
     for name in set("abc") - asked_for(expression):
         assert matches(expression, markers | {name}) <= matches(expression, markers - {name})
+
+
+def test_a_run_says_which_code_page_it_guessed(tmp_path):
+    text = "question,A,B,answer\nWhich nerve passes through the café au lait spot?,One,None,B\n"
+    (tmp_path / "own.csv").write_bytes(text.encode("cp1252"))
+    assert "own: Warning: the file is not UTF-8" in str(check(recording([]), items="own.csv"))

@@ -62,9 +62,6 @@ class BaselineExtension(SingleFileSnapshotExtension):
     def _between(self, old: str, new: str) -> Diff:
         return self.compare(loads(old, "The snapshot"), loads(new, "The result"))
 
-    def delete_snapshots(self, **_: object) -> None:
-        """A snapshot was paid for, and cannot be made again once its model is retired."""
-
     def save(self, snapshot: Snapshot, folder: Path) -> None:
         """Replaces this one file, atomically."""
         folder.mkdir(parents=True, exist_ok=True)

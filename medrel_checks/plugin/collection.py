@@ -34,6 +34,8 @@ class Collection:
         # A clone's own suite serves, though an installed copy of the package may have another.
         in_checkout = (self._root / "medrel_checks" / "bundled.py").is_file()
         self._suite = self._root / bundled.SUITE.name if in_checkout else bundled.SUITE
+        if not in_checkout:  # Under an editable install, the clone's fixture is not this project's.
+            config.pluginmanager.set_blocked(str(bundled.ROOT / "conftest.py"))
         self._paths_named = config.args_source == pytest.Config.ArgsSource.ARGS
         self._listed = [] if self._paths_named else check_paths(plan.settings.checks)
         if not self._paths_named:

@@ -246,6 +246,12 @@ class Run:
             notes=(
                 *(f"{name}: {note}" for name, seen in provenance.items() for note in seen["notes"]),
                 *(f"{role}: {name}." for role, name in helpers.items() if name),
+                *(
+                    f"{name}: {note}"
+                    for name, item_set in plan.item_sets.items()
+                    for note in item_set.notes
+                    if note.startswith("Warning:")
+                ),
                 *notes,
             ),
             gates=tuple(sorted(self.results, key=_place)),

@@ -167,11 +167,11 @@ def test_a_result_is_held_against_the_snapshot_fixture(project, test, options):
         project.write("test_own.py", text.replace("SHARE", share))
         return project.pytest("test_own.py", *options, *more, env=WITH_STANDINS)
 
-    stray = project.write("__snapshots__/test_own/test_gone.snap.jsonl", "")
+    baseline = project.write("fixtures/baselines/prod/a@b@c.snap.jsonl", "")
     assert run("0.90", "--snapshot-update").code == 0
     (path,) = project.folder.glob("__snapshots__/test_own/test_it*.snap.jsonl")
     assert len(path.read_text().splitlines()) == 331
-    stray.unlink()  # Raises if the update has deleted it.
+    assert baseline.exists()
     same, worse = run("0.895"), run("0.8")
     assert (same.code, worse.code) == (0, 1), same.output + worse.output
     assert "10.0 points worse" in worse.output

@@ -110,7 +110,9 @@ def test_a_clone_with_a_plain_install_takes_a_file_from_elsewhere(
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     pip = [venv / "bin" / "python", "-m", "pip", "install", "-q", "--no-index", "--no-deps"]
     subprocess.run([*pip, "--no-build-isolation", "--ignore-installed", clone], check=True)
-    rows = ({"question": i.question, "options": i.options, "answer": "ABCD"[i.answer]} for i in starter)
+    rows = (
+        {"question": i.question, "options": i.options, "answer": "ABCD"[i.answer]} for i in starter
+    )
     path = project.write("own.jsonl", "\n".join(map(json.dumps, rows)))
 
     # -P leaves the clone off the path, as the `pytest` command does.

@@ -71,6 +71,6 @@ def _code_page_note(data: bytes, name: str) -> str:
         raise BadFile(f"line {at}: not UTF-8, though other lines are. {_MEND}", _SETTING)
     start = max(0, next(index for index, byte in enumerate(raw) if byte > 127) - 25)
     return (
-        f"The file is not UTF-8, and was read as {name}. Line {at} has "
+        f"Warning: the file is not UTF-8, and was read as {name}. Line {at} has "
         f"{quoted(raw[start:].decode(name))}; if that is garbled, set `encoding`."
     )
