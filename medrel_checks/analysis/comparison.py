@@ -123,9 +123,7 @@ def compare_recorded(runs: Sequence[Archive], humans: Sequence[str] = ()) -> Com
     return Comparison(
         respondents=table,
         errors=table["errors"],
-        **{
-            name: m.rename_axis(index="a", columns="b") for name, m in pairs.matrices(marks).items()
-        },
+        **pairs.matrices(marks),
         mcnemar=pairs.mcnemar_tests(marks),
         human_overlap=scores.human_overlap(respondents, marks),
         by_topic=scores.by_topic(marks),

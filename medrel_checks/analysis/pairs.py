@@ -27,8 +27,8 @@ def matrices(marks: Marks) -> dict[str, pd.DataFrame]:
         "agreement": ratio(_same(marks, marks.chose), common),
         "correlation": correlation(marks),
     }
-    names = list(marks.names)
-    return {name: pd.DataFrame(table, names, names) for name, table in tables.items()}
+    a, b = pd.Index(marks.names, name="a"), pd.Index(marks.names, name="b")
+    return {name: pd.DataFrame(table, a, b) for name, table in tables.items()}
 
 
 def both(rows: Flags, columns: Flags) -> Counts:

@@ -18,11 +18,8 @@ def run(options: Namespace) -> int:
     item_set = load_settings().load_items(options.set)
     if options.json:
         for item in item_set.items:
-            print(
-                json.dumps(
-                    {name: getattr(item, name) for name in ("id", "question", "options", "answer")}
-                )
-            )
+            fields = {name: getattr(item, name) for name in ("id", "question", "options", "answer")}
+            print(json.dumps(fields))
     else:
         print(printable("\n".join(_description(item_set))))
     return 0

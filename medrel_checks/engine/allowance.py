@@ -1,4 +1,4 @@
-"""How hard and how far a whole run may go."""
+"""How hard and how far a whole run may go. `Settings` has checked each number."""
 
 from dataclasses import dataclass, replace
 
@@ -15,15 +15,6 @@ class Allowance:
     """US dollars."""
     patience: float = 60.0
     """Seconds for which a fault is retried."""
-
-    def __post_init__(self) -> None:
-        if self.concurrency < 1:
-            raise UsageError("--concurrency must be at least 1.")
-        if self.rpm is not None and not self.rpm > 0:
-            raise UsageError("--rpm must be above 0.")
-        for name in ("max_calls", "max_cost", "patience"):
-            if not (getattr(self, name) or 0) >= 0:
-                raise UsageError(f"{name} must be 0 or more.")
 
     def share(self, index: int, of: int) -> "Allowance":
         """The part of host `index` (from 0) among `of` hosts that share no store."""

@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -95,11 +95,12 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
     # already there belongs to a running or killed run, and holds its latest replies.
     path = path.resolve()
     live = Path(f"{path}-wal").exists()
-    connection = _connect(f"{path.as_uri()}?mode=ro&immutable={int(not live)}")
-    with _closed_on_error(connection):
+    target = f"{path.as_uri()}?mode=ro&immutable={int(not live)}"
+    with ExitStack() as unless_kept:
+        connection = unless_kept.enter_context(closing(_connect(target)))
         if not _is_blank(connection, path):
+            unless_kept.pop_all()
             return connection
-    connection.close()
     empty = _connect(":memory:")  # The run was killed before it made its tables.
     empty.executescript(_TABLES)
     return empty
@@ -107,8 +108,8 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
 
 def _open_to_write(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
-    connection = _connect(path.resolve().as_uri())
-    with _closed_on_error(connection):
+    with ExitStack() as unless_kept:
+        connection = unless_kept.enter_context(closing(_connect(path.resolve().as_uri())))
         _is_blank(connection, path)  # Refuses a stranger's file before anything changes it.
         _start_log(connection)
         # Survives a killed process. A power cut may lose the last replies, but not the file.
@@ -119,6 +120,7 @@ def _open_to_write(path: Path) -> sqlite3.Connection:
             if _is_blank(connection, path):
                 for statement in _TABLES.split(";"):
                     connection.execute(statement)
+        unless_kept.pop_all()
     return connection
 
 
@@ -148,12 +150,3 @@ def _is_blank(connection: sqlite3.Connection, path: Path) -> bool:
     if tables and not (ours and version == FORMAT):
         raise UsageError(f"{path} is not a store of replies. Use another run.")
     return not tables
-
-
-@contextmanager
-def _closed_on_error(connection: sqlite3.Connection) -> Iterator[None]:
-    try:
-        yield
-    except BaseException:
-        connection.close()
-        raise

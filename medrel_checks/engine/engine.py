@@ -111,7 +111,7 @@ class Engine:
                 "stored. Reuse a run with the same model, items, prompt and seed, or drop "
                 "--offline to ask only what is missing."
             )
-            return message if optional else self._halt(message)
+            return message if optional else self._store.halt(message)
         return _CLOSED if self._closed else None
 
     def _dispatch(self) -> None:
@@ -175,7 +175,7 @@ class Engine:
                 if self._elsewhere:
                     self._follow()
             except MedrelError as error:
-                message = self._halt(str(error))
+                message = self._store.halt(str(error))
                 while self._elsewhere:
                     self._finish(self._elsewhere.pop(), message)
             self._dispatch()
@@ -191,12 +191,8 @@ class Engine:
                 self._queue.appendleft(call)
             self._elsewhere.remove(call)
 
-    def _halt(self, message: str) -> str:
-        self._store.halt(message)
-        return self._store.halted() or message
-
     def _fail(self, call: Call, message: str) -> None:
-        self._finish(call, message if call.optional else self._halt(message))
+        self._finish(call, message if call.optional else self._store.halt(message))
 
     def _finish(self, call: Call, outcome: Exchange | str) -> None:
         """Hand the waiters their reply, or the message that says why there is none."""

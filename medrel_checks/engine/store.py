@@ -4,7 +4,7 @@ import json
 import os
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -63,9 +63,6 @@ class Store:
             return load_reply(reply, origin)
         return None
 
-    def models(self) -> set[str]:
-        return {model for (model,) in self.database.read("SELECT DISTINCT model FROM replies")}
-
     def provenance(self) -> dict[str, dict[str, list[Any]]]:
         """For each model, the distinct `served_models`, `parameters` as sent, and `notes`."""
         found: dict[str, dict[str, list[Any]]] = {}
@@ -98,7 +95,7 @@ class Store:
 
     def adopt(self, other_path: str | os.PathLike[str]) -> None:
         """Copy another run's replies and meta. They do not count as this run's calls."""
-        with closing(Store(other_path, read_only=True)) as other, self.database.write() as mine:
+        with Store(other_path, read_only=True) as other, self.database.write() as mine:
             mine.executemany(INSERT_REPLY, ((*row, "adopted") for row in other._rows()))
             mine.executemany(_INSERT_META, other.database.read("SELECT * FROM meta"))
 
@@ -142,14 +139,15 @@ class Store:
             )
             connection.execute("DELETE FROM claims WHERE worker = ?", (worker,))
 
-    def halt(self, message: str) -> None:
-        """Stop all workers from asking. The first message stays."""
+    def halt(self, message: str) -> str:
+        """Stop all workers from asking. The first message stays, and is returned."""
         message = message.encode(errors="replace").decode()
         # On a full disk, the message at least holds for this process.
         with suppress(MedrelError), self.database.write() as connection:
             query = "UPDATE totals SET halted = coalesce(halted, ?) WHERE id = 1"
             connection.execute(query, (message,))
         self._halted = self.halted() or message
+        return self._halted
 
     def halted(self) -> str | None:
         if self._halted is None:

@@ -1,7 +1,7 @@
 """A comparison's tables of shares, which the page draws as heat maps."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -23,27 +23,18 @@ class Grid:
     def among(self, names: Sequence[str]) -> "Grid":
         rows = [name for name in names if name in self.shares.index]
         columns = list(self.shares.columns) if self.topics else rows
-        tables = self.shares.loc[rows, columns], self.totals.loc[rows, columns]
-        return Grid(self.title, self.legend, *tables, self.noun, self.topics)
+        shares, totals = self.shares.loc[rows, columns], self.totals.loc[rows, columns]
+        return replace(self, shares=shares, totals=totals)
 
 
 def overlaps(found: Comparison) -> Iterator[Grid]:
     if len(found.respondents) < 2:
         return
-    yield Grid(
-        "Error overlap",
-        "Of the column's errors, the % that the row also gets wrong.",
-        found.error_overlap,
-        found.errors_on_common,
-        "error",
-    )
-    yield Grid(
-        "Exact error overlap",
-        "Of the column's errors, the % where the row gives the same wrong answer.",
-        found.exact_error_overlap,
-        found.errors_on_common,
-        "error",
-    )
+    errors = found.errors_on_common
+    legend = "Of the column's errors, the % that the row also gets wrong."
+    yield Grid("Error overlap", legend, found.error_overlap, errors, "error")
+    legend = "Of the column's errors, the % where the row gives the same wrong answer."
+    yield Grid("Exact error overlap", legend, found.exact_error_overlap, errors, "error")
 
 
 def agreement(found: Comparison) -> Grid:

@@ -1,6 +1,6 @@
 """A comparison's tables in words, for the terminal and the page alike."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isnan
 from typing import Any
@@ -19,7 +19,7 @@ class Listing:
     title: str
     legend: str
     header: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
+    rows: list[tuple[str, ...]]
     names: int = 1
     """How many columns at the left hold names; the rest hold numbers."""
 
@@ -46,19 +46,15 @@ def _counts(row: Record, *columns: str) -> Iterator[str]:
     return (f"{row[column]:,}" for column in columns)
 
 
-def _rows(rows: Iterable[Iterable[str]]) -> tuple[tuple[str, ...], ...]:
-    return tuple(map(tuple, rows))
-
-
 def accuracy(found: Comparison) -> Listing:
     return Listing(
         "Accuracy",
         "Each respondent on its own items. Brackets hold 95% intervals.",
         ("respondent", "right", "items", "errors", "unusable"),
-        _rows(
+        [
             (row["respondent"], bounded(row, "accuracy"), *_counts(row, "n", "errors", "unusable"))
             for row in records(found.respondents)
-        ),
+        ],
     )
 
 
@@ -68,10 +64,10 @@ def human_overlap(found: Comparison) -> Listing:
         "Of a model's errors on items that people answered, the share where so many of them "
         "chose the same wrong option.",
         ("respondent", "errors", "at least 1", "at least 2", "at least 3"),
-        _rows(
+        [
             (rows[0]["respondent"], f"{rows[0]['n']:,}", *(bounded(row, "share") for row in rows))
             for rows in parts(found.human_overlap, "respondent")
-        ),
+        ],
     )
 
 
@@ -81,7 +77,7 @@ def spread(found: Comparison) -> Listing:
         "Spread within groups",
         "The members' scores, and the mean correlation of their right answers." + own,
         ("group", "members", "items", "mean", "SD, points", "range", "correlation"),
-        _rows(
+        [
             (
                 row["group"],
                 f"{len(row['members'])} {row['kind']}",
@@ -92,7 +88,7 @@ def spread(found: Comparison) -> Listing:
                 f"{row['mean_correlation']:.2f}" if row["pairs"] else ABSENT,
             )
             for row in records(found.groups)
-        ),
+        ],
     )
 
 
@@ -101,13 +97,13 @@ def majority_vote(found: Comparison) -> Listing:
         "Majority vote",
         "The commonest answer against one member alone. A tie shares the credit.",
         ("group", "items", "ties", "alone", "vote", "gain, points"),
-        _rows(
+        [
             (
                 *(row["group"], *_counts(row, "n", "ties"), share(row["alone"])),
                 *(bounded(row, "vote"), percent(row["gain"])),
             )
             for row in records(found.majority_vote)
-        ),
+        ],
     )
 
 
@@ -116,7 +112,7 @@ def variety(found: Comparison) -> Listing:
         "Accuracy by number of different answers",
         "Items with an unusable reply are left out.",
         ("group", "over", "answers", "items", "share", "right", "left out"),
-        _rows(
+        [
             (
                 *((row["group"], row["over"]) if row["different"] == "1" else ("", "")),
                 *(row["different"], f"{row['items']:,}", share(row["share"])),
@@ -124,7 +120,7 @@ def variety(found: Comparison) -> Listing:
                 f"{row['left_out']:,}" if row["different"] == "1" else "",
             )
             for row in records(found.answer_variety)
-        ),
+        ],
         names=2,
     )
 
@@ -141,7 +137,7 @@ def times_right(found: Comparison) -> Listing:
         "Times right per item",
         "The share of items answered rightly so many times, and what guessing would give.",
         ("group", "times right", "items", "share", "guessing"),
-        _rows(
+        [
             (
                 "" if row["times_right"] else row["group"],
                 f"{row['times_right']} of {row['answers']}",
@@ -149,7 +145,7 @@ def times_right(found: Comparison) -> Listing:
             )
             for rows in usual_times_right(found)
             for row in rows
-        ),
+        ],
     )
 
 
@@ -159,13 +155,13 @@ def mcnemar(found: Comparison) -> Listing:
         "Accuracy of a minus b on their common items, with the exact McNemar p, "
         "and that p adjusted for the number of pairs (Holm). Smallest p first.",
         ("a", "b", "items", "only a right", "only b right", "points", "p", "adjusted"),
-        _rows(
+        [
             (
                 *(row["a"], row["b"], *_counts(row, "n", "only_a_right", "only_b_right")),
                 *(bounded(row, "difference", ""), _p(row["p"]), _p(row["p_holm"])),
             )
             for row in records(found.mcnemar.sort_values("p", kind="stable"))
-        ),
+        ],
         names=2,
     )
 

@@ -69,12 +69,12 @@ def _listing(grid: grids.Grid, everyone: int) -> tables.Listing:
         legend += f" ~ Fewer than {counted(MIN_ITEMS, grid.noun)}."
     if not grid.topics:
         shares = np.where(np.eye(len(shares)), np.nan, shares)
-    rows = tuple(
+    rows = [
         (label, *map(_cell, row, counts))
         for label, row, counts in zip(labels, shares, totals, strict=True)
-    )
+    ]
     if not grid.topics and (totals == totals[0]).all():
-        rows += ((f"   {grid.noun}s", *(f"{total:,}" for total in totals[0])),)
+        rows.append((f"   {grid.noun}s", *(f"{total:,}" for total in totals[0])))
     elif not grid.topics:
         legend += f" Cells rest on {totals.min():,} to {counted(totals.max(), grid.noun)}."
     title = grid.title + _some(len(numbered), everyone, "respondent")

@@ -6,7 +6,6 @@ from typing import Any
 
 from medrel_checks.drift.diff import Diff, Moved
 from medrel_checks.drift.paired import parent_id
-from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.gates import Item, Outcome
 from medrel_checks.gates.result import Result
 from medrel_checks.report.sheet import option
@@ -29,6 +28,8 @@ class Listing:
     name: str
     total: int
     tone: str
+    cases: Iterable[Case]
+    """Read only as far as the page has room."""
     gate: Result | None = None
     rows: list[Any] = field(default_factory=list)
 
@@ -43,40 +44,8 @@ class Evidence:
         self.listings = [listing for listing in listings if listing.total]
         self._numbers: dict[str, int] = {}
         self._characters = 0
-
-    @classmethod
-    def of_gates(cls, gates: Sequence[Result]) -> "Evidence":
-        """Empty lists for `add_failing` to fill, the red gates' first."""
-        several = len({gate.subject for gate in gates}) > 1
-        return cls(
-            Listing(
-                f"{gate.id} [{gate.subject}]" if several else gate.id,
-                len(gate.failing),
-                "bad" if gate.red else "",
-                gate,
-            )
-            for gate in sorted(gates, key=lambda gate: not gate.red)
-        )
-
-    @classmethod
-    def of_moves(cls, found: Diff, old: Archive, new: Archive) -> "Evidence":
-        lost = Listing("Newly wrong", len(found.lost), "bad")
-        gained = Listing("Newly right", len(found.gained), "good")
-        evidence = cls((lost, gained))
-        evidence._fill(lost, _moved(found.lost, old, new))
-        evidence._fill(gained, _moved(found.gained, old, new))
-        return evidence
-
-    def add_failing(self, snapshot: Snapshot, run: Archive) -> None:
-        header = snapshot.header
-        by_id = {outcome.item: outcome for outcome in snapshot.outcomes}
-        items = run.items(header.items)
         for listing in self.listings:
-            gate = listing.gate
-            if gate and replace(gate.job_id, id=parent_id(gate.id)) == header.job_id:
-                failing = (by_id[name] for name in gate.failing if name in by_id)
-                cases = ((o, items.get(o.hash), _calls(o, items.get(o.hash), run)) for o in failing)
-                self._fill(listing, cases)
+            self._fill(listing)
 
     def place(self, gate: Result) -> int | None:
         """The number of the gate's list, if it has one."""
@@ -91,9 +60,9 @@ class Evidence:
             ],
         }
 
-    def _fill(self, listing: Listing, cases: Iterable[Case]) -> None:
-        ceiling = self._characters + MOST_CHARACTERS // max(len(self.listings), 1)
-        for case in cases:
+    def _fill(self, listing: Listing) -> None:
+        ceiling = self._characters + MOST_CHARACTERS // len(self.listings)
+        for case in listing.cases:
             listing.rows.append(self._row(*case))
             if len(listing.rows) >= MOST_ITEMS or self._characters >= ceiling:
                 break
@@ -118,6 +87,33 @@ class Evidence:
             self._numbers[text] = len(self._numbers)
             self._characters += len(text)
         return self._numbers[text]
+
+
+def of_gates(gates: Sequence[Result], run: Archive) -> Evidence:
+    """The failing items of each gate, the red gates' first."""
+    several = len({gate.subject for gate in gates}) > 1
+    listings = []
+    for gate in sorted(gates, key=lambda gate: not gate.red):
+        name = f"{gate.id} [{gate.subject}]" if several else gate.id
+        tone = "bad" if gate.red else ""
+        listings.append(Listing(name, len(gate.failing), tone, _failing(gate, run), gate))
+    return Evidence(listings)
+
+
+def of_moves(found: Diff, old: Archive, new: Archive) -> Evidence:
+    lost = Listing("Newly wrong", len(found.lost), "bad", _moved(found.lost, old, new))
+    gained = Listing("Newly right", len(found.gained), "good", _moved(found.gained, old, new))
+    return Evidence((lost, gained))
+
+
+def _failing(gate: Result, run: Archive) -> Iterator[Case]:
+    job_id = replace(gate.job_id, id=parent_id(gate.id))
+    for snapshot in run.snapshots:
+        if snapshot.header.job_id == job_id:
+            by_id = {outcome.item: outcome for outcome in snapshot.outcomes}
+            for outcome in (by_id[name] for name in gate.failing if name in by_id):
+                item = run.items(snapshot.header.items).get(outcome.hash)
+                yield outcome, item, _calls(outcome, item, run)
 
 
 def _clipped(text: str) -> str:

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from medrel_checks.drift.diff import Diff
 from medrel_checks.files import write_whole
-from medrel_checks.report import changes, markdown, page
-from medrel_checks.report.evidence import Evidence
-from medrel_checks.report.sheet import answer_sheet
+from medrel_checks.report import changes, evidence, markdown, page
+from medrel_checks.report.sheet import write_sheet
 from medrel_checks.run.archive import ANSWERS, PAGE, SUMMARY, Archive, RunRecord, write_record
 
 
@@ -17,12 +16,10 @@ def write_files(record: RunRecord, run: Archive) -> None:
     assert run.run
     write_record(record, run.run)
     write_whole(run.run / SUMMARY, markdown.summary(record))
-    evidence = Evidence.of_gates(record.gates)
-    with run, answer_sheet(run.run / ANSWERS, run) as sheet:
-        for snapshot in run.snapshots:
-            sheet.add(snapshot)
-            evidence.add_failing(snapshot, run)
-    write_whole(run.run / PAGE, page.render("run.html", "items.js", report=record, found=evidence))
+    with run:
+        write_sheet(run.run / ANSWERS, run)
+        found = evidence.of_gates(record.gates, run)
+    write_whole(run.run / PAGE, page.render("run.html", "items.js", report=record, found=found))
 
 
 def add_to_step_summary(folder: Path) -> None:
@@ -34,13 +31,6 @@ def add_to_step_summary(folder: Path) -> None:
 
 
 def write_diff_page(path: Path, found: Diff, old: Archive, new: Archive) -> None:
-    text = page.render(
-        "diff.html",
-        "items.js",
-        diff=found,
-        old=old,
-        new=new,
-        changes=changes,
-        found=Evidence.of_moves(found, old, new),
-    )
-    write_whole(path, text)
+    moves = evidence.of_moves(found, old, new)
+    context = {"diff": found, "old": old, "new": new, "headline": changes.headline(found)}
+    write_whole(path, page.render("diff.html", "items.js", found=moves, **context))

@@ -57,7 +57,7 @@ def test_usage_and_provenance(store):
     assert store.usage() == Usage(cost=None)
     fill(store, "abca")
     assert store.usage() == Usage(calls=3, input_tokens=9, output_tokens=3, cost=15.0)
-    assert store.models() == {"m"}
+    assert set(store.provenance()) == {"m"}
     assert store.provenance() == {
         "m": {"served_models": ["m-1"], "parameters": [], "notes": ["a note"]}
     }
@@ -115,7 +115,7 @@ def test_closing_and_reading_leave_one_file(tmp_path):
 def test_a_run_killed_before_its_first_write_is_an_empty_one(store, tmp_path):
     (tmp_path / "old").touch()
     store.adopt(tmp_path / "old")
-    assert store.models() == set()
+    assert set(store.provenance()) == set()
 
 
 @pytest.mark.parametrize("read_only", [False, True])
