@@ -7,6 +7,11 @@ from medrel_checks.items import load_items
 from tests.runs import Project
 
 
+def pytest_itemcollected(item):
+    if item.path.is_relative_to(Path(__file__).parent / "e2e"):
+        item.add_marker("e2e")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data, which is never part of the repository."""

@@ -10,7 +10,6 @@ from medrel_checks.cli import main
 from medrel_checks.report.compare_page import write_compare_page
 from tests.analysis.recordings import imports, record, snapshot
 from tests.runs import Project
-from tests.server import serve
 from tests.standins import Sound
 
 MARKUP = "<img src=x>[red]{0}%s"
@@ -126,9 +125,9 @@ def test_the_page_fits_a_phone_and_names_stay_text(tmp_path):
 
 
 def test_the_trials_of_a_real_run(project, starter):
-    with serve(Sound(starter, noise=0.2)) as server:
-        gates = "accuracy or repeat or reorder"
-        run = project.check(server, "-m", gates, "--max-items", "40", "--full")
+    standin = Sound(starter, noise=0.2)
+    gates = "accuracy or repeat or reorder"
+    run = project.measure(standin, gates, max_items=40, full=True)
     found = compare(run.folder)
     assert list(found.respondents.index) == ["m", *(f"m-trial-{t}" for t in range(1, 6))]
     assert found.respondents.accuracy["m"] == run.gates["accuracy.rate"]["estimate"]

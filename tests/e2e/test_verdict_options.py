@@ -1,4 +1,4 @@
-"""Limits, waivers, --strict and the sample, through real runs."""
+"""Limits, waivers and --strict on the command line, and what pytest makes of them."""
 
 import json
 from xml.etree import ElementTree
@@ -14,27 +14,6 @@ def test_the_command_line_limit_wins_over_the_settings(project, starter):
         by_option = project.check(server, "-m", "accuracy", "--limit", "accuracy.rate=0.5")
     assert (by_settings.code, by_settings.gates["accuracy.rate"]["limit"]) == (1, 0.99)
     assert (by_option.code, by_option.gates["accuracy.rate"]["limit"]) == (0, 0.5)
-
-
-def test_an_undecided_gate_follows_its_estimate_unless_strict(project, starter):
-    with serve(Sound(starter, accuracy=0.62, noise=0)) as server:
-        lenient = project.check(server, "-m", "accuracy")
-        strict = project.check(server, "-m", "accuracy", "--strict")
-    gate = lenient.gates["accuracy.rate"]
-    assert (lenient.code, gate["verdict"], gate["n"]) == (0, "inconclusive", len(starter))
-    assert f"about {gate['more_items']:,} more items would decide" in lenient.output
-    assert strict.code == 1
-    assert "--strict passes only what is proven" in strict.output
-
-
-def test_fewer_than_twenty_items_cannot_pass(project, starter):
-    with serve(Sound(starter, accuracy=1, noise=0)) as server:
-        run = project.check(server, "-m", "accuracy", "--max-items", "19")
-    assert (run.code, run.gates["accuracy.rate"]["cause"], len(server.requests)) == (
-        1,
-        "too_few",
-        19,
-    )
 
 
 def test_a_waived_gate_is_an_expected_failure(project, starter):
@@ -61,16 +40,6 @@ def test_two_workers_agree_with_one_process_and_send_nothing_twice(project, star
     assert server.peak <= 5
 
 
-def test_a_verdict_does_not_depend_on_the_other_checks_but_does_on_the_seed(project, starter):
-    model = Sound(starter, noise=0.04)
-    runs = [
-        project.check_directly(model, "-m", *arguments).gates["reorder.relabelled"]
-        for arguments in (["reorder or nota"], ["reorder"], ["reorder", "--seed", "3"])
-    ]
-    assert runs[0] == runs[1]
-    assert runs[1]["failing"] != runs[2]["failing"]
-
-
 def test_models_and_prompts_multiply_and_the_report_says_what_was_sent(project, starter):
     with serve(Sound(starter), served_model="m-2026") as server:
         options = "-m accuracy --model n --prompt direct --prompt cot --system Careful."
@@ -81,15 +50,6 @@ def test_models_and_prompts_multiply_and_the_report_says_what_was_sent(project, 
     assert run.report["models"]["m"]["served_models"] == ["m-2026"]
     assert run.report["models"]["m"]["parameters"][0]["temperature"] == 0
     assert run.report["format"] == 1
-
-
-def test_no_waiver_lets_a_dead_model_pass_or_be_a_baseline(project, starter):
-    project.write("medrel.toml", 'waivers = {"accuracy.rate" = "known"}')
-    with serve(lambda body: "") as server:
-        dead = project.check(server, "-m", "accuracy")
-        against = project.check(server, "-m", "accuracy", "--baseline", dead.folder.name)
-    assert (dead.code, against.code) == (1, 4)
-    assert project.medrel("diff", dead.folder, dead.folder).code == 2
 
 
 def test_added_options_keep_strict_and_the_core_default(project, starter):

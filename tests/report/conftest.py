@@ -36,8 +36,8 @@ def hostile(shared, items):
 @pytest.fixture(scope="package")
 def diffed(shared, items, hostile):
     """The page of a diff from a model that knows every item to the hostile one."""
-    with serve(Sound(items, accuracy=1, noise=0)) as server:
-        good = shared.check(server, "-m", "accuracy", "--items", "set.jsonl", "--full")
+    model = Sound(items, accuracy=1, noise=0)
+    good = shared.measure(model, "accuracy", items="set.jsonl", full=True)
     page = shared.folder / "diff.html"
     assert shared.medrel("diff", good.folder, hostile.folder, "--html", page).code == 1
     return page
