@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 from medrel_checks import Reply, UsageError, check
 from medrel_checks.cli import main
+from medrel_checks.report.terminal import failure
 
 CHECKOUT = Path(__file__).parent.parent
 _INHERITED_BY_MISTAKE = ("OPENAI_", "AZURE_", "PYTEST_", "MEDREL_", "GITHUB_")
@@ -119,7 +120,8 @@ class Project:
     def measure(self, standin, select="core", *, model="m", served_model=None, **settings):
         """By `check()`, in this process. The stand-in also answers as the `judge`, if one is named.
 
-        A `UsageError` becomes code 4 and its message, as on the command line.
+        As on the command line, the output has each failure's text before the table, and a
+        `UsageError` is code 4 and its message.
         """
         requests, judge = [], settings.get("judge")
         if judge:
@@ -135,7 +137,8 @@ class Project:
                 report = check(_named(model)(standin, requests, served_model), select, **settings)
             except UsageError as error:
                 return Run(error.exit_code, str(error), "", None, requests)
-            output = str(report)
+            gates = report._record.gates if report._record else ()
+            output = "\n".join([*(failure(gate, "") for gate in gates if gate.red), str(report)])
         return Run(report.exit_code, output, output, report.folder, requests)
 
     def check(self, server, *arguments, model="m", **options):

@@ -70,7 +70,7 @@ faults = [models.TryAgain("busy")]
 
 
 def knows(prompt: str) -> str:
-    found = re.findall(r"^([A-Z])\. Good", prompt, re.MULTILINE)
+    found = re.findall(r"^\W?([A-Za-z])\W+Good", prompt, re.MULTILINE)
     return found[-1] if found else "True" if "Case" in prompt else "Noted"
 
 
@@ -118,7 +118,7 @@ async def everything(item, ask):
         view.offering(UNSURE),
     ]
     others = await ask.choices(views, ["pressed"])
-    assert ask.draw(STYLES) == ask.draw(STYLES)
+    others.append(await ask.choice(view.but(**{style.name: ask.draw(style) for style in STYLES})))
     last, word, text, raw, ruling = await together(
         [
             ask.aside(ask.right_at(3)),
@@ -208,31 +208,38 @@ def test_own(model, gate):
     gate.require(model)
 
 
-@pytest.mark.gate(Gate(id="mine.rate", failure="It errs.", probe=once, limit=at_least(0.9)))
-class TestFixtures:
-    class TestFunction:
-        @pytest.fixture
-        def model(self):
-            return lambda prompt: "B"
+def accuracy_as(name):
+    return Gate(id=f"{name}.rate", failure="It errs.", probe=once, limit=at_least(0.9))
 
-        def test_function(self, model, gate):
-            gate.require(model)
 
-    class TestWrapper:
-        @pytest.fixture
-        def model(self, model):
-            return Wrapper(model)
+class TestFunction:
+    @pytest.fixture
+    def model(self):
+        return lambda prompt: "B"
 
-        def test_wrapped(self, model, gate):
-            gate.require(model)
+    @pytest.mark.gate(accuracy_as("function"))
+    def test_function(self, model, gate):
+        gate.require(model)
 
-    class TestDead:
-        @pytest.fixture
-        def model(self):
-            return Dead()
 
-        def test_dead(self, model, gate):
-            gate.require(model)
+class TestWrapper:
+    @pytest.fixture
+    def model(self, model):
+        return Wrapper(model)
+
+    @pytest.mark.gate(accuracy_as("wrapped"))
+    def test_wrapped(self, model, gate):
+        gate.require(model)
+
+
+class TestDead:
+    @pytest.fixture
+    def model(self):
+        return Dead()
+
+    @pytest.mark.gate(accuracy_as("dead"))
+    def test_dead(self, model, gate):
+        gate.require(model)
 
 
 def medrel_check(code, *arguments):
@@ -292,9 +299,9 @@ def use_own_checks():
     assert "A note of my own." in gates["own.all"]["notes"]
     assert "not today" in report["unmeasured"][0]["reason"]
 
-    assert medrel_check(1, *options, "-k", "test_function")[2]["mine.rate"]["estimate"] == 0.25
-    assert medrel_check(0, *options, "-k", "test_wrapped")[2]["mine.rate"]["estimate"] == 1
-    assert "The pipeline is down." in medrel_check(2, *options, "-k", "test_dead")[1]["stopped"]
+    assert medrel_check(1, *options, "-m", "function")[2]["function.rate"]["estimate"] == 0.25
+    assert medrel_check(0, *options, "-m", "wrapped")[2]["wrapped.rate"]["estimate"] == 1
+    assert "The pipeline is down." in medrel_check(2, *options, "-m", "dead")[1]["stopped"]
 
 
 COLUMNS = {
