@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.e2e
+
 RELEASES = sorted((Path(__file__).parent / "formats").iterdir())
 
 

@@ -12,6 +12,8 @@ from tests.analysis.recordings import imports, record, snapshot
 from tests.runs import Project
 from tests.standins import Sound
 
+pytestmark = pytest.mark.e2e
+
 MARKUP = "<img src=x>[red]{0}%s"
 
 

@@ -93,6 +93,7 @@ def test_accuracy_by_topic(tmp_path):
     assert table.n.to_dict() == {"even": 3, "odd": 2}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @settings(derandomize=True, database=None, deadline=None, max_examples=40)
 @given(

@@ -1,5 +1,6 @@
 from string import ascii_lowercase, ascii_uppercase
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -35,6 +36,7 @@ def questions(draw):
     return options, draw(st.sampled_from(labels))
 
 
+@pytest.mark.slow
 @seeded
 @given(questions(), st.sampled_from(FORMS), noise)
 def test_any_label_is_read_in_any_form_whatever_the_reasoning(question, form, reasoning):

@@ -38,6 +38,7 @@ def test_medqa_has_enough_batches_to_prove_a_sound_model(project, medqa):
     assert (run.code, run.gates["batched.drop"]["verdict"]) == (0, "pass"), run.output
 
 
+@pytest.mark.slow
 def test_a_dry_run_bounds_the_extended_checks_and_the_judge(project, known):
     options = {"select": "extended", "judge": "j", "max_items": 8}
     standin = Versatile(known, accuracy=0.5)
@@ -91,6 +92,7 @@ def test_a_broken_model_fails_its_gate(project, known, gate):
         assert json.loads(material["content"])["reply"].endswith("Answer: A")
 
 
+@pytest.mark.slow
 def test_extended_gates_get_drift_with_no_code_of_their_own(project, known):
     options = {"select": "batched or yesno", "baseline": "prod", "max_items": 200}
     recorded = project.measure(broken.StopsHalfway(known), **options, snapshot_update=True)

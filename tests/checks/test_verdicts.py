@@ -2,6 +2,8 @@
 
 import copy
 
+import pytest
+
 from tests.standins import Empty, Sound
 
 
@@ -25,6 +27,7 @@ def test_fewer_than_twenty_items_cannot_pass(project, starter):
     )
 
 
+@pytest.mark.slow
 def test_a_verdict_does_not_depend_on_the_other_checks_but_does_on_the_seed(project, starter):
     model = Sound(starter, noise=0.04)
     runs = [

@@ -14,6 +14,8 @@ from medrel_checks.engine import Store
 from tests.engine.asking import ask_all, echo, spec_for
 from tests.server import completion, serve
 
+pytestmark = pytest.mark.e2e
+
 LEFT, RIGHT = ([f"{side}{n}" for n in range(30)] for side in "LR")
 
 

@@ -63,6 +63,7 @@ def test_kept_letters_travel_with_their_options(order):
     assert list(kept.values()) == [item.options[option] for option in order]
 
 
+@pytest.mark.slow
 @QUICK
 @given(st.permutations(range(4)).filter(lambda order: order[3] == 0))
 def test_shrinking_finds_the_one_swap_within_its_budget(order):

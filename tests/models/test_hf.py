@@ -24,6 +24,8 @@ from medrel_checks.models.hf import loading  # noqa: E402
 from medrel_checks.models.hf.decoders import PackedDecoder, PlainDecoder, decoder_for  # noqa: E402
 from medrel_checks.models.hf.generation import BRIEF_TOKENS, Generation, render  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 CONTEXT = 256
 SIZE = {
     "vocab_size": 128,

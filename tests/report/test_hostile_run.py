@@ -5,9 +5,12 @@ import re
 from collections import Counter
 from xml.etree import ElementTree
 
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.report.hostile import KEY, MODEL, NOTE, SCRIPT, TOPICS
+
+pytestmark = pytest.mark.e2e
 
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202e]")
 
