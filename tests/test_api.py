@@ -166,7 +166,7 @@ def test_a_check_brings_entries_and_rubrics_that_a_prompt_file_can_reword(tmp_pa
     check(recording(prompts), prompt=own, **options)
     assert prompts[-1].startswith("Simply: ")
     own.write_text('[checks.lay]\nlay = "Simply."')
-    with pytest.raises(UsageError, match="lacks {question}"):
+    with pytest.raises(UsageError, match=r"lacks \{question\}"):
         check(recording(prompts), prompt=own, **options)
     with pytest.raises(UsageError, match="a built-in entry"):
         check(recording(prompts), select=[replace(gate, entries={"question": "{question}"})])

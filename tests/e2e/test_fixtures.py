@@ -75,7 +75,8 @@ def test_an_override_beside_the_named_model_takes_none_of_its_replies(project, s
             f"    gate.require(knowing({share}))\n"
             for share in (1, 0)
         ),
-        "@pytest.fixture\ndef model(request):\n    return knowing(request.function.__name__ < 'test_j')\n"
+        "@pytest.fixture\ndef model(request):\n"
+        "    return knowing(request.function.__name__ < 'test_j')\n"
         + TEST % "accuracy.rate"
         + (TEST % "accuracy.rate").replace("test_it", "test_other"),
     ],
