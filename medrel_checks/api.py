@@ -32,7 +32,7 @@ __all__ = ["Report", "check", "check_async"]
 
 
 class Report(Comparable):
-    """What a run came to. Printed, it is the table that ends `medrel check`."""
+    """What a run came to. Printed, it gives each failure and the table of gates."""
 
     def __init__(self, plan: Plan, run: Run | None, text: str = "") -> None:
         """A dry run has only its `text`."""
@@ -54,7 +54,8 @@ class Report(Comparable):
         if self._record is None or self.folder is None:
             return self._text
         parts = terminal.summary(self._record, self.folder)
-        return terminal.rendered(parts, width=terminal.PIPED_WIDTH, colour=False)
+        table = terminal.rendered(parts, width=terminal.PIPED_WIDTH, colour=False)
+        return "\n\n".join([*(terminal.failure(g) for g in self._record.gates if g.red), table])
 
 
 def check(model: object, select: str | Sequence[Gate] = "core", **settings: Any) -> Report:

@@ -14,7 +14,6 @@ from unittest.mock import patch
 
 from medrel_checks import Reply, UsageError, check
 from medrel_checks.cli import main
-from medrel_checks.report.terminal import failure
 
 CHECKOUT = Path(__file__).parent.parent
 _INHERITED_BY_MISTAKE = ("OPENAI_", "AZURE_", "PYTEST_", "MEDREL_", "GITHUB_")
@@ -137,8 +136,7 @@ class Project:
                 report = check(_named(model)(standin, requests, served_model), select, **settings)
             except UsageError as error:
                 return Run(error.exit_code, str(error), "", None, requests)
-            gates = report._record.gates if report._record else ()
-            output = "\n".join([*(failure(gate, "") for gate in gates if gate.red), str(report)])
+        output = str(report)
         return Run(report.exit_code, output, output, report.folder, requests)
 
     def check(self, server, *arguments, model="m", **options):

@@ -21,7 +21,7 @@ PIPED_WIDTH = 160
 _FIGURES_IN_A_LINE = 10
 
 
-def failure(result: Result, rerun: str) -> str:
+def failure(result: Result, rerun: str = "") -> str:
     name = "worsening" if result.id.startswith("drift.") else result.id.rpartition(".")[2]
     lines = [
         f"FAILED {result.id} [{result.subject}]",
@@ -31,7 +31,7 @@ def failure(result: Result, rerun: str) -> str:
         *_first_figures(result),
         *(f"  {remark}" for remark in words.remarks(result)),
         *(_example(result.example) if result.example else ()),
-        f"  Rerun without new calls: {rerun}",
+        *([f"  Rerun without new calls: {rerun}"] if rerun else []),
     ]
     return printable("\n".join(lines))
 
