@@ -40,6 +40,8 @@ class Header:
     statistic: str
     good: Direction
     drift_limit: float
+    revision: int = 1
+    """The gate's, when this was measured."""
     reader: int | None = None
     judge: str | None = None
     templates: dict[str, str] = field(default_factory=dict)

@@ -54,6 +54,8 @@ class Gate:
     """Why good scores prove nothing here, if so: it turns a pass into `inconclusive`."""
     breaks: Callable[[Answer, Answer], bool] | None = None
     """Given the plain answer and a perturbed one. With it, a failure's example is shrunk."""
+    revision: int = 1
+    """Raise it when the probe asks or scores otherwise, which must not pass for drift."""
     entries: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """Prompt entries and judge rubrics that the check brings. A prompt file can reword them."""
 

@@ -23,6 +23,23 @@ class Example:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Slice:
+    """The plain question's drift among the items that have one value in one column."""
+
+    column: str
+    value: str
+    n: int
+    before: float
+    now: float
+    lost: int
+    gained: int
+    low: float
+    high: float
+    """Bounds on `before - now`."""
+    red: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class JobId:
     """What is measured: one gate, on one model, question set and prompt."""
 
@@ -78,6 +95,8 @@ class Result(JobId):
     changed: int | None = None
     p: float | None = None
     """A drift gate's four: items worse, better and answered otherwise, and one-sided p."""
+    slices: tuple[Slice, ...] = ()
+    """Of `drift.slices`, worst first."""
 
     def __post_init__(self) -> None:
         if self.cause == "unusable":  # A waiver excuses a number. A dead model passes nothing.

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import mode
 
@@ -32,11 +33,21 @@ class Item:
     """Passages shown before the question, as in PubMedQA."""
     narrative: str | None = None
     """Background that is never shown, as in a TREC topic; `contamination` hides it."""
+    must_pass: bool = False
+    """Once answered rightly, it may never be lost."""
+    tags: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The file's other columns, by their headings. Empty cells are left out."""
 
     @cached_property
     def hash(self) -> str:
         """Identifies the content, so that items pair across files whatever their row or id."""
         return digest(self.question, self.options, self.answer, self.context)
+
+    def column(self, name: str) -> str | None:
+        """Its topic or one of its tags, by a heading in any letter case."""
+        wanted = name.casefold()
+        tagged = (value for heading, value in self.tags.items() if heading.casefold() == wanted)
+        return self.topic if wanted == "topic" else next(tagged, None)
 
     @property
     def wrong(self) -> tuple[int, ...]:

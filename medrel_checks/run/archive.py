@@ -27,6 +27,8 @@ from medrel_checks.gates.result import Result, Unmeasured
 from medrel_checks.run.settings import Settings
 
 FORMAT = 1
+RULES = 2
+"""Raised when a run needs replies that an earlier release would not have asked for."""
 MANIFEST, STORE, REPORT = "run.json", "replies.sqlite", "report.json"
 OUTCOMES, ITEMS = "outcomes", "items"
 PAGE, SUMMARY, ANSWERS = "report.html", "summary.md", "answers.csv"
@@ -42,6 +44,8 @@ class Manifest:
     items: tuple[str, ...] = ()
     prompts: tuple[str, ...] = ()
     seed: int = 0
+    rules: int = 1
+    """Which `RULES` decided what was asked."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,8 @@ from medrel_checks.items import ItemSet, load_items
 from medrel_checks.models import ModelSpec, preflight, price_of, resolve
 from medrel_checks.prompts import Prompt, load_prompt
 from medrel_checks.run.archive import (
+    RULES,
+    Archive,
     Manifest,
     baseline_folder,
     find_archive,
@@ -43,6 +45,9 @@ class Plan:
     """How the user starts a run: `pytest` or `medrel check`."""
     update: bool = False
     """Whether --snapshot-update is given."""
+    reference: Baseline | None = None
+    as_stored: bool = False
+    """An offline night whose run asked by older rules is judged on the replies that it has."""
 
     @property
     def specs(self) -> list[ModelSpec]:
@@ -62,6 +67,12 @@ class Plan:
     def compared(self) -> Baseline | None:
         """The baseline, unless it is being recorded."""
         return None if self.recording else self.baseline
+
+    @property
+    def comparisons(self) -> dict[str, Baseline]:
+        """What the run is compared with, by the prefix of the gates that do it."""
+        both = {"drift": self.compared, "reference": self.reference}
+        return {prefix: baseline for prefix, baseline in both.items() if baseline}
 
     @property
     def allowance(self) -> Allowance:
@@ -97,8 +108,9 @@ def make_plan(
     if settings.similarity:
         preflight(resolve(f"hf:{settings.similarity}", {}, None))
 
-    baseline = _baseline(settings, len(models), command, update=update)
-    reused, earlier = None, _manifest_of(baseline)
+    baseline = _baseline(settings.baseline, settings, len(models), command, update=update)
+    reference = _baseline(settings.reference, settings, len(models), command, update=False)
+    reused, earlier = None, _manifest_of(baseline if baseline and baseline.snapshots else reference)
     if settings.reuse:
         chosen = [to_root(source, settings.root) for source in settings.items or ()]
         reused, earlier = find_run(settings.reuse, Path(settings.report_dir), list(models), chosen)
@@ -119,11 +131,18 @@ def make_plan(
         baseline,
         command,
         update,
+        reference,
+        settings.offline and _asked_by_older_rules(reused, earlier),
     )
 
 
-def _baseline(settings: Settings, models: int, command: str, *, update: bool) -> Baseline | None:
-    name = settings.baseline
+def _asked_by_older_rules(run: Path | None, manifest: Manifest) -> bool:
+    return manifest.rules < RULES and not Archive("", (), run).stopped
+
+
+def _baseline(
+    name: str | None, settings: Settings, models: int, command: str, *, update: bool
+) -> Baseline | None:
     if not name:
         return None
     folder = baseline_folder(name, settings)

@@ -21,6 +21,7 @@ from medrel_checks.gates.result import JobId, Result, Unmeasured
 from medrel_checks.items import ItemSet, digest
 from medrel_checks.models.redaction import describe
 from medrel_checks.run.archive import (
+    RULES,
     STORE,
     Archive,
     Manifest,
@@ -60,6 +61,7 @@ class Run:
             items=tuple(to_root(s.source, plan.settings.root) for s in plan.item_sets.values()),
             prompts=tuple(to_root(p.source, plan.settings.root) for p in plan.prompts.values()),
             seed=plan.seed,
+            rules=1 if plan.as_stored else RULES,
         )
         self.folder = create_run(Path(plan.settings.report_dir), self._manifest)
         try:
@@ -160,7 +162,9 @@ class Run:
             snapshot = entry.snapshot
             kept = self._snapshots.setdefault(snapshot.header.job_id, snapshot)
             if kept.header.seed == snapshot.header.seed:
-                outcomes = tuple((kept.by_hash() | snapshot.by_hash()).values())
+                # Of an item's outcomes the fullest stays, as one job may have asked it again.
+                both = sorted([*kept.outcomes, *snapshot.outcomes], key=lambda o: len(o.noted))
+                outcomes = tuple({outcome.hash: outcome for outcome in both}.values())
                 self._snapshots[snapshot.header.job_id] = Snapshot(kept.header, outcomes)
 
     def stop(self, cause: str) -> None:

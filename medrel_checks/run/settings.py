@@ -87,6 +87,11 @@ class Settings(BaseModel):
         str | None,
         Option("NAME", "the snapshots to compare with, or to write on --snapshot-update"),
     ] = None
+    reference: Annotated[
+        str | None, Option("NAME", "a second, pinned baseline, which is never written")
+    ] = None
+    note: Annotated[str | None, Option("TEXT", "why a baseline is recorded; kept in it")] = None
+    slices: Annotated[list[Text], BeforeValidator(_listed)] = ["topic"]
     concurrency: Annotated[int, Option("N", "calls in flight (default 16)")] = Field(16, ge=1)
     rpm: Annotated[float | None, Option("N", "requests a minute")] = Field(None, gt=0)
     max_calls: Annotated[int | None, Option("N", "the most requests to send")] = Field(None, ge=0)
@@ -183,9 +188,9 @@ def _anchored(written: Settings, root: Path) -> dict[str, Any]:
             paths[key] = [from_root(name, root) for name in names]
     if written.examples:
         paths["examples"] = from_root(written.examples, root)
-    for key in ("mirror", "reuse", "baseline"):
+    for key in ("mirror", "reuse", "baseline", "reference"):
         value = getattr(written, key)
-        if value and (root / value).is_dir() and (key != "baseline" or "/" in value):
+        if value and (root / value).is_dir() and (key in ("mirror", "reuse") or "/" in value):
             paths[key] = str(root / value)
     return paths
 
