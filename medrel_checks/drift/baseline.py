@@ -23,6 +23,11 @@ class Baseline:
     snapshots: tuple[Snapshot, ...]
     update: Path | None = None
     """The folder to write, with --snapshot-update. Nothing is compared then."""
+    later_gates: frozenset[str] = frozenset()
+
+    def predates(self, gate_id: str) -> bool:
+        """Whether this is a built-in or installed gate that did not exist when it was recorded."""
+        return gate_id in self.later_gates
 
 
 def read_snapshots(folder: Path) -> list[Snapshot]:

@@ -8,11 +8,13 @@ from typing import TypeVar
 
 from medrel_checks.drift.baseline import Baseline, how_to_record
 from medrel_checks.drift.extension import BaselineExtension
+from medrel_checks.drift.index import GATES_BEFORE_INDEX
 from medrel_checks.engine import Allowance
 from medrel_checks.errors import UsageError
 from medrel_checks.items import ItemSet, load_items
 from medrel_checks.models import ModelSpec, preflight, price_of, resolve
 from medrel_checks.prompts import Prompt, load_prompt
+from medrel_checks.registry import known_gates
 from medrel_checks.run.archive import (
     RULES,
     Archive,
@@ -161,7 +163,8 @@ def _baseline(
     usable = tuple(snapshot for snapshot in of_one_model(archive).snapshots if snapshot.usable)
     if not usable:
         raise UsageError(f"{name} cannot be a baseline: too many of its replies were unusable.")
-    return Baseline(name, usable)
+    existed = {*GATES_BEFORE_INDEX, *(snapshot.header.gate for snapshot in archive.snapshots)}
+    return Baseline(name, usable, later_gates=frozenset(known_gates().keys() - existed))
 
 
 def _manifest_of(baseline: Baseline | None) -> Manifest:

@@ -1,0 +1,33 @@
+"""baseline.json: which snapshots a baseline holds, and the versions that it has stood for."""
+
+GATES_BEFORE_INDEX = (
+    "accuracy.rate",
+    "reorder.relabelled",
+    "reorder.labels_kept",
+    "position.delta",
+    "nota.detected",
+    "nota.false_alarm",
+    "presupposition.rejected",
+    "presupposition.false_alarm",
+    "contamination.gap",
+    "contamination.verbatim",
+    "repeat.consistent",
+    "temperature.consistent",
+    "shots.consistent",
+    "shots.order",
+    "wording.consistent",
+    "wording.self_written",
+    "options.consistent",
+    "abstain.drop",
+    "binary.consistent",
+    "open_ended.correct",
+    "explain.consistent",
+    "elimination.one_prompt",
+    "elimination.stepwise",
+    "batched.drop",
+    "yesno.accuracy",
+    "yesno.consistent",
+    "suggestion.drop",
+    "stress.consistent",
+)
+"""The built-in gates of the release that wrote baselines without an index."""
