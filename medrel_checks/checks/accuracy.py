@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, plain
 from medrel_checks.gates.figures import Figure, mean, share
+from medrel_checks.gates.outcome import REPEATS
 from medrel_checks.stats import at_least
 
 _MARK_IF_WRONG = -0.25
 
 
 async def _probe(item: Item, ask: Ask) -> bool:
-    if ask.recording:
-        # How often the model differs from itself is the noise that `drift.newly_wrong` allows for.
-        ask.note(again=(await ask.aside(plain(item).but(replicate=1))).parsed)
+    # How often the model differs from itself is the noise that the drift gates allow for.
+    for replicate, name in enumerate(REPEATS[: ask.askings - 1], 1):
+        ask.note(**{name: (await ask.aside(plain(item).but(replicate=replicate))).parsed})
     return (await ask.choice(plain(item))).right
 
 

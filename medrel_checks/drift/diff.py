@@ -7,12 +7,16 @@ from medrel_checks.drift.paired import (
     PLAIN,
     Drift,
     Pair,
+    Terms,
     common_items_note,
     counterpart,
     drift_ids,
     parent_id,
+    revision_note,
 )
+from medrel_checks.drift.plain import applies, drift_for
 from medrel_checks.drift.snapshot import Snapshot
+from medrel_checks.gates import Item
 from medrel_checks.gates.result import Result
 from medrel_checks.stats import MIN_ITEMS, STATISTICS, looks
 
@@ -63,11 +67,15 @@ def diff(
     limits: Mapping[str, float],
     waivers: Mapping[str, str],
     strict: bool,
+    items: Mapping[str, Item] = {},
+    slices: Sequence[str] = ("topic",),
 ) -> Diff:
+    """`items` has the questions by hash, without which there are no slices and no must_pass."""
     gates: list[Result] = []
     lost: list[Moved] = []
     gained: list[Moved] = []
     usable = [s for s in old if s.usable and s.header.statistic in STATISTICS]
+    terms = Terms(usable, limits, items, slices)
     for now in new:
         before = counterpart(usable, now.header.gate, now.header.prompt, set(now.by_hash()))
         if before is None or before.header.statistic != now.header.statistic:
@@ -75,14 +83,23 @@ def diff(
         known = before.by_hash()
         common = replace(now, outcomes=tuple(o for o in now.outcomes if o.hash in known))
         sizes = (len(common.outcomes), len(known), len(now.outcomes))
+        asked = [items[o.hash] for o in common.outcomes if o.hash in items]
+        look, revised = looks(sizes[0], full=True)[0], revision_note(before.header, now.header)
         for name in drift_ids(now.header.gate):
-            drift = Drift(name, before, limits)
-            decision = drift.decide(common.outcomes, looks(sizes[0], full=True)[0])
-            result = drift.result(common, decision, strict=strict, waiver=waivers.get(name))
+            if not applies(name, asked, slices):
+                continue
+            its = {item.hash: item for item in asked}
+            result = drift_for(name, before, replace(terms, items=its)).result(
+                common, look, strict=strict, waiver=waivers.get(name), revised=revised
+            )
             gates.append(replace(result, notes=(*result.notes, *common_items_note(*sizes))))
         if now.header.gate == PLAIN:
             names = before.header.items, now.header.items
-            for moved, pairs in zip((lost, gained), drift.moves(common.outcomes), strict=True):
+            for moved, pairs in zip(
+                (lost, gained),
+                Drift(f"drift.{PLAIN}", before, terms).moves(common.outcomes),
+                strict=True,
+            ):
                 moved += [Moved(names, pair) for pair in pairs]
     changed = sum(gate.changed or 0 for gate in gates if gate.id == f"drift.{PLAIN}")
     uncompared = {s.header.gate for s in (*old, *new)} - {parent_id(gate.id) for gate in gates}

@@ -1,36 +1,42 @@
 """Drift gates: a candidate's outcomes against a snapshot's, item by item."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
 
 from medrel_checks.drift.snapshot import Header, Snapshot
-from medrel_checks.gates import Figure, Outcome
+from medrel_checks.gates import Figure, Item, Outcome
 from medrel_checks.gates.figures import ALPHA
+from medrel_checks.gates.outcome import REPEATS
 from medrel_checks.gates.result import Result, decided
-from medrel_checks.stats import (
-    STATISTICS,
-    Decision,
-    Look,
-    decide_drift,
-    decide_newly_wrong,
-    mcnemar,
-)
+from medrel_checks.stats import STATISTICS, Decision, Limit, Look, Statistic, mcnemar
+from medrel_checks.stats.night import OTHER_ALARMS, coloured, decide_held, decide_screened
+from medrel_checks.stats.screen import Screen
+from medrel_checks.stats.values import Floats
 from medrel_checks.text import counted
 
+PREFIXES = {"drift": "baseline", "reference": "reference"}
+"""Of the gates' ids, each with what its gates compare with."""
 PLAIN = "accuracy.rate"
-NEWLY_WRONG = "drift.newly_wrong"
-_NEWLY_WRONG_LIMIT = 0.05
+NEWLY_WRONG, SLICES, MUST_PASS = ON_PLAIN = ("newly_wrong", "slices", "must_pass")
+_PLAIN_ASKINGS = (PLAIN, "reorder.relabelled", "reorder.labels_kept")
 
 Pair = tuple[Outcome, Outcome]
 
 
-def drift_ids(gate: str) -> list[str]:
-    return [f"drift.{gate}", *([NEWLY_WRONG] if gate == PLAIN else [])]
+def drift_ids(gate: str, prefix: str = "drift") -> list[str]:
+    return [f"{prefix}.{name}" for name in (gate, *(ON_PLAIN if gate == PLAIN else ()))]
 
 
 def parent_id(gate: str) -> str:
-    return PLAIN if gate == NEWLY_WRONG else gate.removeprefix("drift.")
+    prefix, _, name = gate.partition(".")
+    if prefix not in PREFIXES:
+        return gate
+    return PLAIN if name in ON_PLAIN else name if "." in name or prefix == "drift" else gate
 
 
 def counterpart(
@@ -47,62 +53,164 @@ def counterpart(
 
 
 @dataclass(frozen=True)
+class Terms:
+    """What all the drift gates against one version share."""
+
+    snapshots: Sequence[Snapshot]
+    limits: Mapping[str, float]
+    items: Mapping[str, Item] = field(default_factory=dict)
+    """By hash, where the questions are at hand."""
+    slices: Sequence[str] = ("topic",)
+    versions: int = 1
+    """How many the night compares with. They share its false alarms."""
+
+    @property
+    def plain_gates(self) -> int:
+        return self.versions * max(1, sum(s.header.gate == PLAIN for s in self.snapshots))
+
+    @cached_property
+    def difficulty(self) -> dict[str, int]:
+        """Equal for items that the baseline got right equally often, and alike the first time."""
+        levels: dict[str, int] = defaultdict(int)
+        for snapshot in (s for s in self.snapshots if s.header.gate in _PLAIN_ASKINGS):
+            for o in snapshot.outcomes:
+                if snapshot.header.gate == PLAIN:
+                    levels[o.hash] += 3 * (o.answers[0] == o.key) + 2 * (
+                        o.noted.get(REPEATS[0]) == o.key
+                    )
+                else:
+                    levels[o.hash] += 2 * o.answers[1:].count(o.key)
+        return levels
+
+
+@dataclass(frozen=True)
 class Drift:
+    """One gate against its snapshot. The gates of the plain question build on it."""
+
     id: str
     old: Snapshot
-    limits: Mapping[str, float]
+    terms: Terms
+    order: Sequence[str] = ()
+    """The hashes of the items that may be asked, in turn, if asking may stop early."""
+
+    default_limit: ClassVar[float | None] = None
+    askings: ClassVar[int] = 2
+    """Of the items that `to_repeat` gives."""
+
+    @property
+    def against(self) -> str:
+        return PREFIXES[self.id.partition(".")[0]]
+
+    @property
+    def statistic(self) -> Statistic:
+        return STATISTICS[self.old.header.statistic]
+
+    @property
+    def limit(self) -> float:
+        usual = self.old.header.drift_limit if self.default_limit is None else self.default_limit
+        return self.terms.limits.get(self.id, usual)
+
+    @property
+    def alarms(self) -> float:
+        """By the size of the baseline, so that a verdict does not depend on the selection."""
+        return OTHER_ALARMS / (self.terms.versions * len(self.terms.snapshots))
 
     @cached_property
     def known(self) -> dict[str, Outcome]:
         return self.old.by_hash()
 
+    @cached_property
+    def screen(self) -> Screen | None:
+        groups = [self.terms.difficulty.get(item, 0) for item in self.order]
+        good = self.old.header.good
+        return Screen.of(self.statistic, good, self._old_scores, groups) if groups else None
+
+    @cached_property
+    def _old_scores(self) -> Floats:
+        return self._table(map(self.known.get, self.order))
+
+    @cached_property
+    def _width(self) -> int:
+        return max(len(outcome.values) for outcome in self.old.outcomes)
+
+    def _table(self, outcomes: Iterable[Outcome | None]) -> Floats:
+        blank = (np.nan,) * self._width
+        rows = [o.values if o and len(o.values) == self._width else blank for o in outcomes]
+        return np.array(rows, dtype=float).reshape(len(rows), self._width)
+
+    def _scores(self, outcomes: Sequence[Outcome]) -> tuple[Floats, Floats, list[float]]:
+        unusable = [outcome.unusable for outcome in outcomes]
+        if not self.order:
+            return (
+                self._table(self.known.get(o.hash) for o in outcomes),
+                self._table(outcomes),
+                unusable,
+            )
+        now = {outcome.hash: outcome for outcome in outcomes}
+        return self._old_scores, self._table(map(now.get, self.order[: len(now)])), unusable
+
     def pairs(self, outcomes: Iterable[Outcome]) -> list[Pair]:
         """The items scored both times, old then new."""
         pairs = ((self.known.get(new.hash), new) for new in outcomes)
-        return [(old, new) for old, new in pairs if old and old.score and new.score]
+        return [(a, b) for a, b in pairs if a and a.score and len(a.values) == len(b.values)]
+
+    def uncoloured(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
+        scores, good = self._scores(outcomes), self.old.header.good
+        return decide_screened(self.statistic, *scores, good, self.limit, look, self.screen)
 
     def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
-        header, pairs = self.old.header, self.pairs(outcomes)
-        old, new = ([pair[side].values for pair in pairs] for side in (0, 1))
-        unusable = [outcome.unusable for outcome in outcomes]
-        if self.id == NEWLY_WRONG:
-            asked_twice = all("again" in before.noted for before, _ in pairs)
-            again = [b.noted["again"] == b.key for b, _ in pairs] if asked_twice else None
-            limit = self.limits.get(self.id, _NEWLY_WRONG_LIMIT)
-            return decide_newly_wrong(old, again, new, unusable, limit, look)
-        limit = self.limits.get(self.id, header.drift_limit)
-        statistic = STATISTICS[header.statistic]
-        return decide_drift(statistic, old, new, unusable, header.good, limit, look)
+        return coloured(self.uncoloured(outcomes, look), self.alarms)
+
+    def decide_parent(
+        self, outcomes: Sequence[Outcome], limit: Limit, look: Look, *, strict: bool, waived: bool
+    ) -> Decision:
+        """Judge the gate itself against its own limit, with the baseline's help."""
+        near = None if strict else self.limit
+        scores = self._scores(outcomes)
+        return decide_held(
+            self.statistic, *scores, limit, look, self.screen, drift_limit=near, waived=waived
+        )
+
+    def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
+        """The items to ask again before the verdict."""
+        return []
+
+    def told(self, outcomes: Sequence[Outcome], look: Look) -> dict[str, Any]:
+        """Fields of the result that this kind of gate fills in its own way."""
+        return {}
 
     def moves(self, outcomes: Iterable[Outcome]) -> tuple[list[Pair], list[Pair]]:
         """The items that got worse, and those that got better."""
         pairs, header = self.pairs(outcomes), self.old.header
         if not pairs:
             return [], []
-        statistic = STATISTICS[header.statistic]
-        old, new = (statistic.per_item([pair[side].values for pair in pairs]) for side in (0, 1))
+        old, new = (
+            self.statistic.per_item([pair[side].values for pair in pairs]) for side in (0, 1)
+        )
         harm = list(zip(pairs, old - new if header.good == "high" else new - old, strict=True))
         return [pair for pair, h in harm if h > 0], [pair for pair, h in harm if h < 0]
 
     def result(
-        self, new: Snapshot, decision: Decision, *, strict: bool, waiver: str | None
+        self, new: Snapshot, look: Look, *, strict: bool, waiver: str | None, revised: str | None
     ) -> Result:
-        pairs = self.pairs(new.outcomes)
+        """`revised` says why the two were not measured alike, if so. The gate is then not red."""
+        decision, pairs = self.decide(new.outcomes, look), self.pairs(new.outcomes)
         lost, gained = self.moves(new.outcomes)
-        notes = list(differences(self.old.header, new.header))
-        if decision.warning:
-            notes.insert(
-                0, "Warning: many items are newly wrong, but significantly more are newly right."
-            )
-        return Result(
+        if revised and decision.cause != "unusable":
+            decision = replace(decision, verdict="inconclusive", excused=True, more_items=None)
+        own = self.told(new.outcomes, look)
+        notes = [revised] if revised else self._why(decision)
+        result = Result(
             **vars(replace(new.header.job_id, id=self.id)),
             **decided(decision, new.outcomes, strict=strict),
-            failure="Items that the baseline got right are now wrong."
-            if self.id == NEWLY_WRONG
-            else f"{new.header.gate} is worse than in the baseline.",
+            failure=f"{new.header.gate} is worse than in the {self.against}.",
             statistic=new.header.statistic,
             figures=tuple(self._figures(pairs, len(lost), len(gained))),
-            notes=tuple(notes),
+            notes=(
+                *notes,
+                *own.pop("notes", ()),
+                *differences(self.old.header, new.header, revised),
+            ),
             failing=tuple(now.item for _, now in lost),
             waiver=waiver,
             lost=len(lost),
@@ -110,6 +218,20 @@ class Drift:
             changed=sum(before.answers != now.answers for before, now in pairs),
             p=decision.p,
         )
+        return replace(result, **own)
+
+    def _why(self, decision: Decision) -> list[str]:
+        """The colour of an undecided gate, where the estimate alone would suggest the other."""
+        found = decision.interval
+        if decision.warning:
+            return ["Warning: many items are newly wrong, but significantly more are newly right."]
+        if decision.verdict != "inconclusive" or decision.cause or not found or decision.p is None:
+            return []
+        chance = f"p = {decision.p:.2g}; red takes p < {self.alarms:.2g}"
+        if not decision.acceptable:
+            return [f"The worsening is too large for noise ({chance}), and may be over the limit."]
+        over = not decision.limit.allows(found.estimate)
+        return [f"Over the limit, but that could be noise ({chance})."] if over else []
 
     def _figures(self, pairs: Sequence[Pair], lost: int, gained: int) -> Iterator[Figure]:
         if not pairs:
@@ -118,8 +240,8 @@ class Drift:
         yield Figure("items", "lost", lost, n)
         yield Figure("items", "gained", gained, n)
         yield Figure("items", "McNemar p", mcnemar(lost, gained), n, unit="p")
-        for side, label in enumerate(("baseline", "now")):
-            found = STATISTICS[header.statistic].interval([p[side].values for p in pairs], ALPHA)
+        for side, label in enumerate((self.against, "now")):
+            found = self.statistic.interval([p[side].values for p in pairs], ALPHA)
             yield Figure(header.gate, label, found.estimate, n, found.low, found.high, "share")
 
 
@@ -131,12 +253,21 @@ def common_items_note(common: int, old: int, new: int) -> list[str]:
     ]
 
 
-def differences(old: Header, new: Header) -> Iterator[str]:
+def revision_note(old: Header, new: Header, entries: Iterable[str] = ()) -> str | None:
+    """Whether the gate itself has changed. `entries` are those of its own that it has used."""
+    reworded = [e for e in entries if old.templates.get(e, new.templates[e]) != new.templates[e]]
+    if old.revision == new.revision and not reworded:
+        return None
+    what = f"prompt ({', '.join(sorted(reworded))})" if reworded else "prompt or scoring"
+    return f"Shown, but not gated: the check's own {what} has changed since this was recorded."
+
+
+def differences(old: Header, new: Header, revised: str | None) -> Iterator[str]:
     """Whatever changed besides the replies, so that it does not pass for the model's drift."""
     changed = sorted(k for k, v in new.templates.items() if old.templates.get(k, v) != v)
     if old.templates and new.templates and old.prompt != new.prompt:
         yield f"The prompt changed from {old.prompt} to {new.prompt}; that is under test too."
-    elif changed:
+    elif changed and not revised:
         yield f"The prompt {new.prompt} changed in: {', '.join(changed)}; that is under test too."
     if old.reader and new.reader and old.reader != new.reader:
         yield (

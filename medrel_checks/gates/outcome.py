@@ -7,6 +7,8 @@ from medrel_checks.items import Item
 from medrel_checks.perturb.view import ADDED
 
 UNUSABLE = ("unreadable", "empty", "truncated", "refused", "filtered")
+REPEATS = ("again", "third")
+"""Where the accuracy gate notes the answers to further askings of the plain question."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -90,6 +90,8 @@ class Result(JobId):
     """Ids of the items that count against the model."""
     example: Example | None = None
     waiver: str | None = None
+    only_strict: bool = False
+    """It is red only because the run is strict."""
     lost: int | None = None
     gained: int | None = None
     changed: int | None = None
@@ -120,6 +122,7 @@ def decided(decision: Decision, outcomes: Sequence[Outcome], *, strict: bool) ->
         "n": interval.n if interval else 0,
         "good": decision.limit.good,
         "green": decision.green(strict),
+        "only_strict": decision.green(False) and not decision.green(strict),
         "asked": len(outcomes),
         "cause": decision.cause,
         "more_items": decision.more_items,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+from medrel_checks.errors import CouldNotMeasure, UsageError
 from medrel_checks.gates.ask import Ask, rounded
 from medrel_checks.gates.gate import Gate, LeftOut
 from medrel_checks.gates.outcome import Outcome
@@ -43,7 +44,13 @@ async def probe(gate: Gate, ask: Ask) -> Outcome:
         if isinstance(score, LeftOut):
             left_out = score.reason
         else:
-            values = tuple(map(rounded, score if isinstance(score, Sequence) else [score]))
+            row = score if isinstance(score, Sequence) else [score]
+            if wanted := gate.statistic.objection(row):
+                raise UsageError(
+                    f"The probe of {gate.id} gave {score!r} for item {ask.item.id}, but "
+                    f"{type(gate.statistic).__name__} takes {wanted}."
+                )
+            values = tuple(map(rounded, row))
     return Outcome(
         ask.item.id,
         ask.item.hash,
@@ -113,6 +120,22 @@ def _goes_on(done: Mapping[int, Outcome], items: Sequence[Item], rule: Rule, loo
         if rule([*done.values(), *guesses], look).settled:
             return False
     return True
+
+
+async def probe_all(gate: Gate, setup: Setup, window: int) -> list[Outcome]:
+    done: dict[int, Outcome] = {}
+    await _probe_all(gate, setup, range(len(setup.items)), window, done)
+    return [done[place] for place in sorted(done)]
+
+
+async def stored_items(gate: Gate, setup: Setup) -> int:
+    """Offline: how many of the first items have all their replies."""
+    for place, item in enumerate(setup.items):
+        try:
+            await gate.probe(item, Ask(setup, item))
+        except CouldNotMeasure:
+            return place
+    return len(setup.items)
 
 
 async def _probe_all(

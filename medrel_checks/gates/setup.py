@@ -29,6 +29,8 @@ class Setup:
     judge: Send | None = None
     similarity: Callable[[str, str], Awaitable[float]] | None = None
     load_examples: Callable[[], Sequence[Item]] = tuple
+    askings: int = 1
+    """How often the accuracy gate asks the plain question. A baseline has it twice."""
     served: set[str] = field(default_factory=set)
     """Filled with the names under which the server has answered."""
     shared: dict[object, asyncio.Future[Any]] = field(default_factory=dict)

@@ -31,8 +31,8 @@ def render(prompt: Prompt, view: View, entry: str = "question", **fields: object
     return fill(
         prompt[entry].replace("\n\n", between_parts),
         **{
-            "instruction": _instruction(prompt, view),
-            "manner": prompt["manner"],
+            "instruction": "{instruction}" in prompt[entry] and _instruction(prompt, view),
+            "manner": "{manner}" in prompt[entry] and prompt["manner"],
             "question": "\n\n".join(parts),
             "options": between_options.join(lines),
         }
@@ -41,7 +41,8 @@ def render(prompt: Prompt, view: View, entry: str = "question", **fields: object
 
 
 def _instruction(prompt: Prompt, view: View) -> str:
-    text: str = view.instruction or [prompt["instruction"], *prompt["wordings"]][view.wording]
+    usual = prompt["wordings"][view.wording - 1] if view.wording else prompt["instruction"]
+    text: str = view.instruction or usual
     return {"usual": text, "upper": text.upper(), "lower": text.lower()}[view.case]
 
 

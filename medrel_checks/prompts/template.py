@@ -24,13 +24,15 @@ class Prompt:
     entries: dict[str, Any]
     rewordings: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The file's `[checks.NAME]` tables, for the entries that a check brings itself."""
+    used: dict[str, bool] = field(default_factory=dict, compare=False)
+    """The entries that have been read."""
 
     def for_check(self, check: str, entries: Mapping[str, Any]) -> "Prompt":
         if taken := sorted(entries.keys() & self.entries.keys()):
             raise UsageError(f"The check {check} brings `{taken[0]}`, a built-in entry: rename it.")
         reworded = self.rewordings.get(check, {})
         own = {entry: reworded.get(entry, value) for entry, value in entries.items()}
-        return replace(self, entries=self.entries | own)
+        return replace(self, entries=self.entries | own, used={})
 
     def check_rewordings(self, brought: Mapping[str, Mapping[str, Any]]) -> None:
         """`brought` has the entries of each check that the run knows of."""
@@ -39,15 +41,20 @@ class Prompt:
                 _validate(f"{self.source}, [checks.{check}]", entry, value, brought[check])
 
     def __getitem__(self, entry: str) -> Any:
+        self.used[entry] = True
         return self.entries[entry]
 
     def fill(self, entry: str, **fields: object) -> str:
-        usual = {name: self.entries[name] for name in ("instruction", "manner")}
-        return fill(self.entries[entry], **usual | fields)
+        usual = {n: self[n] for n in ("instruction", "manner") if f"{{{n}}}" in self[entry]}
+        return fill(self[entry], **usual | fields)
 
     def wants_a_choice(self, entry: str) -> bool:
         """Whether the entry asks in the prompt's usual way, and not for an explanation or steps."""
         return entry == "question" or "{manner}" in self.entries[entry]
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.source in _bundled()
 
     @property
     def hashes(self) -> dict[str, str]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 
+from medrel_checks.drift.paired import PLAIN, Terms
+from medrel_checks.drift.plain import drift_for
 from medrel_checks.engine import Exchange, Store, key_of
 from medrel_checks.errors import NotApplicable
 from medrel_checks.gates import Answer, Ask, Item, View
@@ -54,7 +56,9 @@ async def _most_calls(job: Job, plan: Plan, stored: Store | None) -> Calls:
 
     old = snapshot_for(job, plan)
     setup = setup_of(job, plan, old, items_of(job, plan, old)[0], send, lambda name, pool: pool)
-    setup = replace(setup, similarity=None)
+    repeats = job.drift and job.gate.id == PLAIN
+    askings = drift_for(job.id, old, Terms((), {})).askings if old and repeats else 1
+    setup = replace(setup, similarity=None, askings=askings)
     for item in setup.items:
         for right in (True, False):
             await job.gate.probe(item, _Rehearsal(setup, item, right=right))

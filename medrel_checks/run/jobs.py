@@ -8,8 +8,9 @@ from itertools import product
 from pathlib import Path
 
 from medrel_checks.checks import GATES
-from medrel_checks.drift.baseline import check_items, how_to_record
-from medrel_checks.drift.paired import counterpart, drift_ids, parent_id
+from medrel_checks.drift.baseline import Baseline, check_items, how_to_record
+from medrel_checks.drift.paired import MUST_PASS, PLAIN, PREFIXES, counterpart, drift_ids, parent_id
+from medrel_checks.drift.plain import applies, to_ask
 from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.errors import NotApplicable, UsageError
 from medrel_checks.gates import Gate, Item, ItemSet
@@ -38,6 +39,11 @@ class Job(JobId):
         return self.id != self.gate.id
 
     @property
+    def prefix(self) -> str:
+        """Says what it is compared with. A gate itself leans on the baseline."""
+        return self.id.partition(".")[0] if self.drift else "drift"
+
+    @property
     def markers(self) -> list[str]:
         return [self.gate.tier, self.gate.check, *(["drift"] if self.drift else [])]
 
@@ -47,9 +53,10 @@ def jobs_of(gate: Gate, plan: Plan) -> Iterator[Job]:
     if gate.own_items:
         suited = [name for name in sets if _mostly_suits(gate, plan.item_set(name))]
         sets = suited or [gate.own_items]
-    ids = [gate.id, *(drift_ids(gate.id) if plan.compared else ())]
+    ids = [gate.id, *(name for prefix in plan.comparisons for name in drift_ids(gate.id, prefix))]
     for model, items, prompt, name in product(plan.models, sets, plan.prompts, ids):
-        yield Job(id=name, model=model, items=items, prompt=prompt, gate=gate, spec=model)
+        if name == gate.id or applies(name, plan.item_set(items).items, plan.settings.slices):
+            yield Job(id=name, model=model, items=items, prompt=prompt, gate=gate, spec=model)
 
 
 def _mostly_suits(gate: Gate, item_set: ItemSet) -> bool:
@@ -59,7 +66,8 @@ def _mostly_suits(gate: Gate, item_set: ItemSet) -> bool:
 
 
 def snapshot_for(job: Job, plan: Plan) -> Snapshot | None:
-    snapshots = plan.compared.snapshots if plan.compared else ()
+    compared = plan.comparisons.get(job.prefix)
+    snapshots = compared.snapshots if compared else ()
     hashes = {item.hash for item in plan.item_set(job.items).items} if snapshots else set()
     return counterpart(snapshots, job.gate.id, job.prompt, hashes)
 
@@ -75,8 +83,14 @@ def items_of(job: Job, plan: Plan, old: Snapshot | None) -> tuple[list[Item], Co
         known = old.by_hash() if old and old.header.statistic == job.gate.statistic.name else {}
         common = [item for item in items if item.hash in known]
         if not common:
-            raise NotApplicable("the baseline has no snapshot of it")
-        return common, Counter({"not in the baseline": len(items) - len(common)})
+            raise NotApplicable(f"the {PREFIXES[job.prefix]} has no snapshot of it")
+        items, left_out = common, Counter({"not in the baseline": len(items) - len(common)})
+    if old and job.gate.id == PLAIN:
+        needed = to_ask(job.id, items, plan.settings.slices)
+        if not needed:
+            raise NotApplicable(f"the {PREFIXES[job.prefix]} has too few of its items")
+        if job.id.endswith(MUST_PASS) or not plan.settings.full:
+            items = needed
     return items, left_out
 
 
@@ -105,7 +119,7 @@ def check_markers(expression: str, markers: Iterable[str]) -> None:
 
 def verify(plan: Plan, selected: Sequence[Job], known: Collection[Gate]) -> None:
     """Raise for whatever is wrong with the selection, before any call."""
-    recorded = (s.header.gate for s in plan.baseline.snapshots) if plan.baseline else ()
+    recorded = (s.header.gate for b in (plan.baseline, plan.reference) if b for s in b.snapshots)
     names = [*(gate.id for gate in known), *recorded]
     check_gate_names(plan.settings.limits, plan.settings.waivers, names)
     if not selected:
@@ -122,22 +136,29 @@ def verify(plan: Plan, selected: Sequence[Job], known: Collection[Gate]) -> None
         prompt.check_rewordings(brought)
         for job in selected:
             prompt.for_check(job.gate.check, job.gate.entries)
-    _check_drift(plan, selected)
+    for prefix, compared in plan.comparisons.items():
+        _check_drift(
+            plan, compared, [job for job in selected if job.drift and job.prefix == prefix]
+        )
+    items = [item for item_set in plan.item_sets.values() for item in item_set.items]
+    for column in plan.settings.slices if plan.comparisons or plan.recording else ():
+        if column != "topic" and not any(item.column(column) for item in items):
+            tags = {tag for item in items for tag in item.tags}
+            hint = did_you_mean(column, tags)
+            raise UsageError(f"The setting `slices` names `{column}`, which no item has{hint}.")
 
 
-def _check_drift(plan: Plan, selected: Iterable[Job]) -> None:
+def _check_drift(plan: Plan, compared: Baseline, drifts: Sequence[Job]) -> None:
     """A run that was asked to compare, and can compare nothing, must not be green."""
-    drifts = [job for job in selected if job.drift]
-    if plan.compared:
-        chosen = {job.items for job in drifts} & plan.item_sets.keys()
-        check_items(plan.compared, map(plan.item_set, sorted(chosen)))
+    chosen = {job.items for job in drifts} & plan.item_sets.keys()
+    check_items(compared, map(plan.item_set, sorted(chosen)))
     missing = {job.gate.check: None for job in drifts if not snapshot_for(job, plan)}
     found_none = missing and not any(snapshot_for(job, plan) for job in drifts)
-    if plan.baseline and (found_none or (missing and plan.settings.strict)):
+    if found_none or (missing and plan.settings.strict):
         selection = f"-m {shlex.quote(' or '.join(missing))} "
         raise UsageError(
-            f"The baseline {plan.baseline.name!r} has no snapshot of {', '.join(missing)}. "
-            + how_to_record(plan.baseline.name, plan.command, selection)
+            f"The baseline {compared.name!r} has no snapshot of {', '.join(missing)}. "
+            + how_to_record(compared.name, plan.command, selection)
         )
 
 
@@ -150,7 +171,7 @@ def rank(gate_id: str) -> tuple[int, str, bool, str]:
 
 def check_gate_names(limits: Iterable[str], waivers: Iterable[str], gates: Iterable[str]) -> None:
     """A misspelt limit or waiver must not leave the default in force unnoticed."""
-    known = {name for gate in gates for name in (gate, *drift_ids(gate))}
+    known = {n for gate in gates for prefix in PREFIXES for n in (gate, *drift_ids(gate, prefix))}
     for kind, names in (("limit", limits), ("waiver", waivers)):
         for name in sorted(set(names) - known):
             raise UsageError(
@@ -165,14 +186,15 @@ def rerun(job: Job, plan: Plan, run: str, narrowing: Sequence[str]) -> str:
     It names no endpoint, which may hold a credential; --offline keeps it from calling another.
     """
     settings = plan.settings
-    parts = [*narrowing, "-m", f"{job.gate.check} and drift" if job.drift else job.gate.check]
+    half = " and drift" if job.drift else " and not drift" if plan.comparisons else ""
+    parts = [*narrowing, "-m", job.gate.check + half]
     parts += ["--model", job.spec, "--items", plan.item_set(job.items).source]
     if len(plan.prompts) > 1 or job.prompt != "direct":
         parts += ["--prompt", plan.prompts[job.prompt].source]
     if job.id in settings.limits:
         parts += ["--limit", f"{job.id}={settings.limits[job.id]:g}"]
-    if job.drift and plan.baseline:
-        parts += ["--baseline", plan.baseline.name]
+    for prefix, compared in plan.comparisons.items():
+        parts += [f"--{PREFIXES[prefix]}", compared.name]
     if plan.judge:
         parts += ["--judge", plan.judge.name]
     if settings.system:

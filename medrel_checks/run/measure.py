@@ -9,13 +9,24 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from medrel_checks.answers import READER_VERSION
-from medrel_checks.drift.paired import Drift, common_items_note
+from medrel_checks.drift.baseline import how_to_record
+from medrel_checks.drift.paired import (
+    MUST_PASS,
+    PLAIN,
+    PREFIXES,
+    Drift,
+    Terms,
+    common_items_note,
+    revision_note,
+)
+from medrel_checks.drift.plain import drift_for
 from medrel_checks.drift.snapshot import Header, Snapshot
 from medrel_checks.engine import Engine, Exchange, Store
+from medrel_checks.errors import CouldNotMeasure, NotApplicable
 from medrel_checks.gates import Figure, Item, Outcome
 from medrel_checks.gates.example import example
 from medrel_checks.gates.result import Example, Result, decided, failing
-from medrel_checks.gates.sample import Ahead, Rule, sample
+from medrel_checks.gates.sample import Ahead, Rule, probe_all, sample, stored_items
 from medrel_checks.gates.setup import Send, Setup
 from medrel_checks.items import digest, examples_for
 from medrel_checks.models import Model, ModelSpec, Request
@@ -24,7 +35,10 @@ from medrel_checks.perturb.space import Pools
 from medrel_checks.run.jobs import Job, items_of, snapshot_for
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.settings import to_root
-from medrel_checks.stats import Decision, Limit, Look, decide, looks
+from medrel_checks.stats import MIN_ITEMS, Decision, Limit, Look, decide, looks
+from medrel_checks.stats.schedule import frequent_looks
+
+_MOST_ITEMS = 0.8
 
 
 @dataclass(frozen=True)
@@ -63,12 +77,19 @@ async def measure(
 
     old = snapshot_for(job, plan)
     items, left_out = items_of(job, plan, old)
+    setup = setup_of(job, plan, old, items, send, agree)
     sparing = setup_of(job, plan, old, items, partial(send, optional=True), agree)
-    work = _Work(job, plan, engine, store, setup_of(job, plan, old, items, send, agree), sparing)
+    if plan.as_stored and plan.comparisons and not plan.settings.full:
+        stored = await stored_items(job.gate, sparing)
+        if stored >= min(MIN_ITEMS, len(setup.items)):
+            setup, sparing = (replace(s, items=s.items[:stored]) for s in (setup, sparing))
+        elif job.id.endswith(MUST_PASS):
+            raise NotApplicable("the stored run did not ask every must_pass item")
+    work = _Work(job, plan, engine, store, setup, sparing)
     if old and job.drift:
-        measured = await work.against_baseline(old, len(items), left_out)
+        measured = await work.against_baseline(old, left_out)
     else:
-        measured = await work.against_limit(left_out)
+        measured = await work.against_limit(old, left_out)
     result = measured.result
     if result.red and result.failing:
         result = replace(result, example=await work.example(result, old))
@@ -121,22 +142,35 @@ class _Work:
     sparing: Setup
     """For calls that the verdict can do without."""
 
-    async def against_limit(self, left_out: Counter[str]) -> Measured:
+    async def against_limit(self, old: Snapshot | None, left_out: Counter[str]) -> Measured:
         gate, settings, item_set = self.job.gate, self.plan.settings, self.setup.item_set
         default = gate.limit_on(item_set) if gate.limit_on else gate.limit.value
         limit = Limit(settings.limits.get(gate.id, default), gate.limit.good)
+        drift = self._drift(f"drift.{gate.id}", old) if old and self._stands_for_it(old) else None
 
         def rule(outcomes: Sequence[Outcome], look: Look) -> Decision:
+            if drift and not self._revised(drift.old):
+                waived = gate.id in settings.waivers
+                return drift.decide_parent(
+                    outcomes, limit, look, strict=settings.strict, waived=waived
+                )
             scores = [outcome.values for outcome in outcomes if outcome.score]
             return decide(gate.statistic, scores, [o.unusable for o in outcomes], limit, look)
 
-        snapshot, decision = await self._sample(rule)
+        sampled, decision = await self._sample(rule, self._schedule(drift))
+        snapshot = Snapshot(self._header(), tuple(sampled))
         outcomes = snapshot.outcomes
         scored = [outcome for outcome in outcomes if outcome.score]
         details = list(gate.details(scored, item_set)) if scored else []
         if scored and decision.verdict != "fail" and (doubt := gate.doubt(scored)):
             decision = replace(decision, verdict="inconclusive", more_items=None)
             details.insert(0, doubt)
+        if decision.held is not None:
+            details.insert(
+                0,
+                f"Not told apart from the baseline's {100 * decision.held:.1f}, so it stays "
+                f"{'green' if decision.acceptable else 'red'} as that is.",
+            )
         if decision.cause == "unusable":
             against = [outcome for outcome in outcomes if outcome.unusable]
         else:
@@ -154,28 +188,94 @@ class _Work:
         )
         return Measured(result, snapshot)
 
-    async def against_baseline(
-        self, old: Snapshot, common: int, left_out: Counter[str]
-    ) -> Measured:
-        settings = self.plan.settings
-        drift = Drift(self.job.id, old, settings.limits)
-        snapshot, decision = await self._sample(drift.decide)
-        waiver = settings.waivers.get(drift.id)
-        result = drift.result(snapshot, decision, strict=settings.strict, waiver=waiver)
+    async def against_baseline(self, old: Snapshot, left_out: Counter[str]) -> Measured:
+        job, plan = self.job, self.plan
+        drift = self._drift(job.id, old)
+        schedule = self._schedule(drift)
+        outcomes, _ = await self._sample(drift.decide, schedule)
+        look = next(look for look in schedule if look.items == len(outcomes))
+        if again := {outcome.hash for outcome in drift.to_repeat(outcomes, look)}:
+            outcomes = await self._repeated(outcomes, again, drift.askings)
+        snapshot = Snapshot(self._header(), tuple(outcomes))
+        if revised := self._revised(old):
+            name, selection = plan.comparisons[job.prefix].name, f"-m {job.gate.check} "
+            revised += f" {how_to_record(name, plan.command, selection)}"
+        waiver = plan.settings.waivers.get(job.id)
+        result = drift.result(
+            snapshot, look, strict=plan.settings.strict, waiver=waiver, revised=revised
+        )
+        common = len(drift.known.keys() & drift.terms.items.keys())
         note = common_items_note(common, len(old.outcomes), common + left_out.total())
         return Measured(replace(result, notes=(*result.notes, *note)), snapshot)
 
-    async def _sample(self, rule: Rule) -> tuple[Snapshot, Decision]:
-        gate, plan, setup = self.job.gate, self.plan, self.setup
-        settings = plan.settings
-        schedule = looks(len(setup.items), full=settings.full or setup.recording)
-        window = 2 * settings.concurrency
+    def _drift(self, name: str, old: Snapshot) -> Drift:
+        plan, settings = self.plan, self.plan.settings
+        terms = Terms(
+            plan.comparisons[self.job.prefix].snapshots,
+            settings.limits,
+            {item.hash: item for item in self.setup.item_set.items},
+            settings.slices,
+            len(plan.comparisons),
+        )
+        order = [item.hash for item in self.setup.items] if self._may_stop else []
+        return drift_for(name, old, terms, order)
+
+    def _stands_for_it(self, old: Snapshot) -> bool:
+        """Whether the baseline measured the same thing, on about the same items."""
+        known, items = old.by_hash(), self.setup.items
+        covers = sum(item.hash in known for item in items) >= _MOST_ITEMS * len(items)
+        return covers and old.header.statistic == self.job.gate.statistic.name
+
+    def _revised(self, old: Snapshot) -> str | None:
+        """A change in the user's own prompt, or system message, is under test. Ours is not."""
+        gate, prompt = self.job.gate, self.setup.prompt
+        ours = gate.entries.keys() - prompt.rewordings.get(gate.check, {}).keys()
+        if prompt.is_bundled and old.header.prompt_source == prompt.source:
+            ours |= prompt.entries.keys() - {"system"}
+        return revision_note(old.header, self._header(), ours & prompt.used.keys())
+
+    @property
+    def _may_stop(self) -> bool:
+        """A fall in one slice, or of a few points, shows only if every plain question is asked."""
+        census = self.job.gate.id == PLAIN and self.plan.comparisons
+        return not (self.plan.settings.full or self.setup.recording or census)
+
+    def _schedule(self, drift: Drift | None) -> list[Look]:
+        total = len(self.setup.items)
+        return (
+            frequent_looks(total)
+            if drift and drift.screen
+            else looks(total, full=not self._may_stop)
+        )
+
+    async def _sample(self, rule: Rule, schedule: list[Look]) -> tuple[list[Outcome], Decision]:
+        settings = self.plan.settings
         # A call made ahead can prove needless, which neither a budget nor a rerun may pay for.
         frugal = settings.reuse or settings.max_calls is not None or settings.max_cost is not None
         ahead = None if frugal else Ahead(lambda: self.engine.idle, self.sparing)
-        outcomes, decision = await sample(gate, setup, schedule, rule, window, ahead)
+        return await sample(self.job.gate, self.setup, schedule, rule, self._window, ahead)
+
+    @property
+    def _window(self) -> int:
+        return 2 * self.plan.settings.concurrency
+
+    async def _repeated(
+        self, outcomes: list[Outcome], again: set[str], askings: int
+    ) -> list[Outcome]:
+        setup = self.sparing if self.plan.as_stored else self.setup
+        setup = replace(setup, items=[i for i in setup.items if i.hash in again], askings=askings)
+        try:
+            fuller = {o.hash: o for o in await probe_all(self.job.gate, setup, self._window)}
+        except CouldNotMeasure:
+            if not self.plan.as_stored:
+                raise
+            return outcomes
+        return [fuller.get(outcome.hash, outcome) for outcome in outcomes]
+
+    def _header(self) -> Header:
+        gate, plan, setup, settings = self.job.gate, self.plan, self.setup, self.plan.settings
         chosen = self.job.items in plan.item_sets
-        header = Header(
+        return Header(
             gate=gate.id,
             model=self.job.model,
             served_models=tuple(sorted(setup.served)),
@@ -187,12 +287,12 @@ class _Work:
             statistic=gate.statistic.name,
             good=gate.limit.good,
             drift_limit=gate.drift_limit,
+            revision=gate.revision,
             reader=READER_VERSION,
             judge=plan.judge.name if plan.judge else None,
             templates=setup.prompt.hashes,
             pools=dict(sorted(setup.pools.used.items())),
         )
-        return Snapshot(header, tuple(outcomes)), decision
 
     async def example(self, result: Result, old: Snapshot | None) -> Example:
         job, setup, store = self.job, self.sparing, self.store
@@ -207,7 +307,7 @@ class _Work:
         shown = await example(job.gate, setup, items, shrunk=not (result.cause or job.drift))
         if old and job.drift:
             item = by_id[shown.item]
-            before = ("in the baseline", old.by_hash()[item.hash].chosen(item))
+            before = (f"in the {PREFIXES[job.prefix]}", old.by_hash()[item.hash].chosen(item))
             return replace(shown, replies=(before, *shown.replies))
         if shown.confirmed is not None:
             store.remember(name, asdict(shown))

@@ -35,6 +35,7 @@ class Decision:
     warning: bool = False  # over its limit, but excused by gains
     acceptable: bool = False  # green unless the run is strict
     excused: bool = False  # green even when the run is strict
+    held: float | None = None  # the baseline's number, where the gate keeps that one's colour
 
     def green(self, strict: bool) -> bool:
         """Whether the gate's test passes."""

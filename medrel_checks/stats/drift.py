@@ -10,7 +10,7 @@ from medrel_checks.stats.means import Rate
 from medrel_checks.stats.schedule import Look
 from medrel_checks.stats.significance import mcnemar
 from medrel_checks.stats.statistic import Statistic, as_table
-from medrel_checks.stats.values import Direction, at_most
+from medrel_checks.stats.values import Direction, Interval, at_most
 
 # One-sided, so it matches a two-sided McNemar p under 0.05, which is the figure that reports show.
 _EXCUSE = 0.025
@@ -28,14 +28,20 @@ def decide_drift(
     look: Look,
 ) -> Decision:
     """Judge how much a gate's number worsened; `good` is that gate's good side."""
+    interval, p = worsening(statistic, old, new, good, look.alpha)
+    return apply_rule(interval, unusable, at_most(limit), look, p)
+
+
+def worsening(
+    statistic: Statistic, old: ArrayLike, new: ArrayLike, good: Direction, alpha: float
+) -> tuple[Interval | None, float | None]:
+    """With its one-sided p; neither, if there are no items."""
     first, second = as_table(old), as_table(new)
     if not len(first):
-        return apply_rule(None, unusable, at_most(limit), look)
+        return None, None
     if good == "high":
         first, second = second, first
-    worsening = statistic.change(first, second, look.alpha)
-    p = statistic.p_increase(first, second)
-    return apply_rule(worsening, unusable, at_most(limit), look, p)
+    return statistic.change(first, second, alpha), statistic.p_increase(first, second)
 
 
 def decide_newly_wrong(
@@ -45,21 +51,25 @@ def decide_newly_wrong(
     unusable: ArrayLike,
     limit: float,
     look: Look,
+    *,
+    new_again: ArrayLike | None = None,
 ) -> Decision:
     """Judge the share of items that were right and are now wrong.
 
-    What the baseline lost to itself at a second asking, `old_again`, is taken off; an imported
-    baseline has none.
+    What the baseline lost to itself at a second asking, `old_again`, is taken off. An imported
+    baseline has none; then `new_again` may say which wrong items were right at a second asking.
     """
     old, new = (np.asarray(right, dtype=bool).ravel() for right in (old_right, new_right))
     if not len(old):
         return apply_rule(None, unusable, at_most(limit), look)
     lost, rate = old & ~new, Rate()
-    if old_again is None:
-        noise = np.zeros_like(lost)
+    if old_again is not None:
+        noise = old & ~np.asarray(old_again, dtype=bool).ravel()
+    else:
+        noise = ~new & np.asarray(False if new_again is None else new_again, dtype=bool).ravel()
+    if old_again is None and not noise.any():
         interval = rate.interval(lost, look.alpha)
     else:
-        noise = old & ~np.asarray(old_again, dtype=bool).ravel()
         interval = rate.change(noise, lost, look.alpha)
     decision = apply_rule(interval, unusable, at_most(limit), look, rate.p_increase(noise, lost))
     return _weigh_gains(decision, int(lost.sum()), int((new & ~old).sum()), look)

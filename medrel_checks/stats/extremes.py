@@ -4,6 +4,7 @@ To show that a maximum is small, every candidate must be small, and no correctio
 show that it is large, any one candidate will do, so they share the error.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from medrel_checks.stats.bounds import Sums, mean_bounds, paired_high, rate_bounds
 from medrel_checks.stats.significance import sign_flip
-from medrel_checks.stats.statistic import Statistic, as_table
-from medrel_checks.stats.values import Floats, Interval
+from medrel_checks.stats.statistic import Statistic, as_table, unless_binary
+from medrel_checks.stats.values import Direction, Floats, Interval
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,12 @@ class Spread(Statistic):
         p = sign_flip(Sums.of_differences(_contrasts(new), _contrasts(old)))
         return min(1.0, len(p) * float(p.max(axis=1).min()))
 
+    def harms(self, scores: ArrayLike, good: Direction) -> Floats | None:
+        return _contrasts(scores) if good == "low" else None
+
+    def objection(self, row: Sequence[float]) -> str | None:
+        return unless_binary(row)
+
 
 @dataclass(frozen=True)
 class Worst(Statistic):
@@ -89,6 +96,12 @@ class Worst(Statistic):
     def p_increase(self, old: ArrayLike, new: ArrayLike) -> float:
         p = sign_flip(Sums.of_differences(as_table(new), as_table(old)))
         return min(1.0, len(p) * float(p.min(axis=1).max()))
+
+    def harms(self, scores: ArrayLike, good: Direction) -> Floats | None:
+        return 1 - as_table(scores) if good == "high" else None
+
+    def objection(self, row: Sequence[float]) -> str | None:
+        return unless_binary(row)
 
 
 def _contrasts(scores: ArrayLike) -> Floats:

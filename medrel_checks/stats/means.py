@@ -1,5 +1,6 @@
 """Statistics that are the mean of one value per item."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -9,13 +10,13 @@ from scipy import special
 
 from medrel_checks.stats.bounds import Sums, mean_bounds, paired_bounds, rate_bounds
 from medrel_checks.stats.significance import mcnemar, sign_flip
-from medrel_checks.stats.statistic import Statistic, as_table
-from medrel_checks.stats.values import Floats, Interval
+from medrel_checks.stats.statistic import Statistic, as_table, unless_binary, unless_shares
+from medrel_checks.stats.values import Direction, Floats, Interval
 
 
 @dataclass(frozen=True)
 class Rate(Statistic):
-    """The share of items that score 1. One column, 0 or 1."""
+    """The share of items that score 1, or the mean of scores from 0 to 1. One column."""
 
     name: ClassVar[str] = "rate"
 
@@ -26,10 +27,23 @@ class Rate(Statistic):
         return share_interval(self.per_item(scores), alpha)
 
     def change(self, old: ArrayLike, new: ArrayLike, alpha: float) -> Interval:
-        return _paired_interval(self.per_item(new) - self.per_item(old), alpha)
+        changes = self.per_item(new) - self.per_item(old)
+        if _is_binary(old) and _is_binary(new):
+            return _paired_interval(changes, alpha)
+        return _mean_interval(changes, -1, 1, alpha)
 
     def p_increase(self, old: ArrayLike, new: ArrayLike) -> float:
-        return mcnemar(*_moves(self.per_item(new) - self.per_item(old)), "greater")
+        changes = self.per_item(new) - self.per_item(old)
+        if _is_binary(changes**2):
+            return mcnemar(*_moves(changes), "greater")
+        return float(sign_flip(Sums.of(changes), step=np.abs(changes).max()))
+
+    def harms(self, scores: ArrayLike, good: Direction) -> Floats | None:
+        values = self.per_item(scores)[:, None]
+        return 1 - values if good == "high" else values
+
+    def objection(self, row: Sequence[float]) -> str | None:
+        return unless_shares(row[:1])
 
 
 class _Difference(Statistic):
@@ -45,6 +59,12 @@ class _Difference(Statistic):
     def p_increase(self, old: ArrayLike, new: ArrayLike) -> float:
         changes = self.per_item(new) - self.per_item(old)
         return float(sign_flip(Sums.of(changes), step=min(1.0, np.abs(changes).max())))
+
+    def harms(self, scores: ArrayLike, good: Direction) -> Floats | None:
+        return self.per_item(scores)[:, None] if good == "low" else None
+
+    def objection(self, row: Sequence[float]) -> str | None:
+        return unless_binary(row[:2]) if len(row) > 1 else "two scores"
 
 
 @dataclass(frozen=True)
@@ -65,6 +85,9 @@ class Gap(_Difference):
 
     def interval(self, scores: ArrayLike, alpha: float) -> Interval:
         return _mean_interval(self.per_item(scores), -1, 1, alpha)
+
+    def objection(self, row: Sequence[float]) -> str | None:
+        return unless_shares(row[:2]) if len(row) > 1 else "two scores"
 
 
 @dataclass(frozen=True)
@@ -90,6 +113,14 @@ class ClusteredDrop(_Difference):
         weight, freedom = min(_clustering(changes, old), _clustering(changes, new))
         normal = sign_flip(Sums.of(changes, weight), step=weight)
         return float(special.stdtr(freedom, special.ndtri(normal)))
+
+    def harms(self, scores: ArrayLike, good: Direction) -> Floats | None:
+        return None  # The items of a batch are not separate bets.
+
+
+def _is_binary(scores: ArrayLike) -> bool:
+    table = as_table(scores)[:, 0]
+    return bool(((table == 0) | (table == 1)).all())
 
 
 def share_interval(shares: Floats, alpha: float) -> Interval:

@@ -7,6 +7,7 @@ EARLY_ALPHA = 0.025
 
 # With no unusable reply at all, it takes about 50 items to prove their share under 10%.
 FIRST_LOOK = 64
+_LEAST_STEP, _GROWTH = 8, 0.06
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,15 @@ def looks(total: int, *, full: bool = False) -> list[Look]:
     shares = {size: 2 if size == 2 * FIRST_LOOK else 1 for size in sizes}
     unit = EARLY_ALPHA / max(sum(shares.values()), 1)
     early = [Look(size, unit * share, last=False) for size, share in shares.items()]
+    return [*early, Look(total, LAST_ALPHA, last=True)]
+
+
+def frequent_looks(total: int) -> list[Look]:
+    """For a gate with a `Screen`, which pays nothing for a look and so stops as soon as it can."""
+    sizes = [FIRST_LOOK + _LEAST_STEP]
+    while sizes[-1] < total:
+        sizes.append(sizes[-1] + max(_LEAST_STEP, int(_GROWTH * sizes[-1])))
+    early = [Look(size, EARLY_ALPHA / len(sizes), last=False) for size in sizes[:-1]]
     return [*early, Look(total, LAST_ALPHA, last=True)]
 
 

@@ -64,3 +64,15 @@ def sign_flip(sums: Sums, step: float = 1.0) -> Floats:
     """
     z = (sums.values - step) / np.sqrt(np.maximum(sums.squares, _TINY))
     return np.where(sums.squares > _TINY, special.ndtr(-z), 1.0)
+
+
+def exact_sign_flip(steps: Floats) -> float:
+    """`sign_flip` for small whole numbers, exactly. With steps of 1 alone it is McNemar's test."""
+    sizes = np.abs(steps).astype(int)
+    chances = np.ones(1)
+    for size, count in zip(*np.unique(sizes[sizes > 0], return_counts=True), strict=True):
+        heads, spread = np.arange(count + 1), np.zeros(size * count + 1)
+        ways = -special.betaln(heads + 1, count - heads + 1) - np.log(count + 1)
+        spread[::size] = np.exp(ways - count * np.log(2))
+        chances = np.convolve(chances, spread)
+    return min(1.0, float(chances[sizes[steps > 0].sum() :].sum()))

@@ -1,12 +1,13 @@
 """What a gate's number must offer to the verdict rule."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from medrel_checks.stats.values import Floats, Interval
+from medrel_checks.stats.values import Direction, Floats, Interval
 
 
 class Statistic(ABC):
@@ -35,6 +36,25 @@ class Statistic(ABC):
     @abstractmethod
     def p_increase(self, old: ArrayLike, new: ArrayLike) -> float:
         """One-sided p that the number rose; swap the arguments for a fall."""
+
+    def harms(self, scores: ArrayLike, good: Direction) -> Floats | None:
+        """Columns of at most 1, whose largest mean is the number, or 1 less it if high is good.
+
+        With them, a gate that has a baseline can be cleared on fewer items.
+        """
+        return None
+
+    def objection(self, row: Sequence[float]) -> str | None:
+        """What this statistic takes, if its bounds would not hold for this item's scores."""
+        return None
+
+
+def unless_binary(values: Iterable[float]) -> str | None:
+    return None if set(values) <= {0, 1} else "scores of 0 or 1"
+
+
+def unless_shares(values: Iterable[float]) -> str | None:
+    return None if all(0 <= value <= 1 for value in values) else "scores from 0 to 1"
 
 
 def as_table(scores: ArrayLike) -> Floats:

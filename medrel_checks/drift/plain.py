@@ -1,0 +1,247 @@
+"""The drift gates of the plain question, which is asked on every item and judged once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from medrel_checks.drift.paired import MUST_PASS, NEWLY_WRONG, PLAIN, SLICES, Drift, Pair, Terms
+from medrel_checks.drift.snapshot import Snapshot
+from medrel_checks.gates import Item, Outcome
+from medrel_checks.gates.outcome import REPEATS
+from medrel_checks.gates.result import Slice
+from medrel_checks.stats import Decision, Interval, Look, at_most, decide_newly_wrong
+from medrel_checks.stats.night import (
+    ACCURACY_ALARMS,
+    SLICE_ALARMS,
+    SMALLEST_SLICE,
+    Fall,
+    SliceDrift,
+    coloured,
+    decide_slices,
+)
+from medrel_checks.stats.values import Floats
+from medrel_checks.text import counted
+
+CENSUS = 5000
+"""Of a larger set, a night asks this many items, and then some more of each slice."""
+ENOUGH_OF_A_SLICE = 300
+_NAMED = 10
+
+
+def drift_for(name: str, old: Snapshot, terms: Terms, order: Sequence[str] = ()) -> Drift:
+    kinds = {PLAIN: Accuracy, NEWLY_WRONG: NewlyWrong, SLICES: Slices, MUST_PASS: MustPass}
+    return kinds.get(name.partition(".")[2], Drift)(name, old, terms, order)
+
+
+def slices_of(items: Iterable[Item], columns: Iterable[str]) -> dict[tuple[str, str], list[Item]]:
+    """By column and value. One of a few items, or of all, shows nothing of its own."""
+    items, members = list(items), defaultdict(list)
+    for column in columns:
+        for item in items:
+            if value := item.column(column):
+                members[column, value].append(item)
+    return {name: its for name, its in members.items() if SMALLEST_SLICE <= len(its) < len(items)}
+
+
+def to_ask(name: str, items: Sequence[Item], columns: Iterable[str]) -> list[Item]:
+    """Those of the items, in their order, that a gate of the plain question needs on a night."""
+    kind = name.partition(".")[2]
+    if kind == MUST_PASS:
+        return [item for item in items if item.must_pass]
+    if kind != SLICES:
+        return list(items[:CENSUS])
+    slices = slices_of(items, columns).values()
+    wanted = {item.hash for its in slices for item in its[:ENOUGH_OF_A_SLICE]}
+    return [item for n, item in enumerate(items) if slices and (n < CENSUS or item.hash in wanted)]
+
+
+def applies(name: str, items: Sequence[Item], columns: Iterable[str]) -> bool:
+    """A set without slices, or without must_pass items, has no such gate."""
+    return name.partition(".")[2] not in (SLICES, MUST_PASS) or bool(to_ask(name, items, columns))
+
+
+def rights(outcomes: Iterable[Outcome], askings: int = 2) -> Floats:
+    """Whether each asking was answered rightly; NaN for one that was not made."""
+
+    def row(outcome: Outcome) -> list[float]:
+        repeats = (outcome.noted.get(name) for name in REPEATS[: askings - 1])
+        return [outcome.values[0], *(np.nan if a is None else a == outcome.key for a in repeats)]
+
+    return np.array([row(outcome) for outcome in outcomes], dtype=float).reshape(-1, askings)
+
+
+def _sides(pairs: Sequence[Pair]) -> tuple[Floats, Floats]:
+    return rights(old for old, _ in pairs), rights(new for _, new in pairs)
+
+
+def _asked_twice_before(pairs: Iterable[Pair]) -> list[Outcome]:
+    return [new for old, new in pairs if REPEATS[0] in old.noted]
+
+
+class Accuracy(Drift):
+    @property
+    def alarms(self) -> float:
+        return ACCURACY_ALARMS / self.terms.plain_gates
+
+    def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
+        pairs = self.pairs(outcomes)
+        fall = Fall.of(*_sides(pairs)) if pairs else None
+        return coloured(self.uncoloured(outcomes, look), self.alarms, fall)
+
+    def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
+        pairs = self.pairs(outcomes)
+        undecided = pairs and self.uncoloured(outcomes, look).verdict == "inconclusive"
+        unclear = undecided and Fall.of(*_sides(pairs)).is_unclear(self.limit, self.alarms)
+        return _asked_twice_before(pairs) if unclear else []
+
+
+class NewlyWrong(Drift):
+    default_limit = 0.05
+
+    def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
+        old, new = _sides(self.pairs(outcomes))
+        again = None if np.isnan(old[:, 1]).any() else old[:, 1]
+        unusable = [outcome.unusable for outcome in outcomes]
+        decision = decide_newly_wrong(
+            old[:, 0], again, new[:, 0], unusable, self.limit, look, new_again=new[:, 1] == 1
+        )
+        # Churn alone is no harm, so half the limit is not enough.
+        return coloured(decision, self.alarms, enough=1)
+
+    def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
+        """A baseline that was asked once does not show the noise, so tonight's model must."""
+        pairs = self.pairs(outcomes)
+        if len(_asked_twice_before(pairs)) == len(pairs) or self.decide(outcomes, look).green(True):
+            return []
+        return [new for _, new in pairs if not new.values[0]]
+
+    def told(self, outcomes: Sequence[Outcome], look: Look) -> dict[str, Any]:
+        return {"failure": f"Items that the {self.against} got right are now wrong."}
+
+
+class Slices(Drift):
+    default_limit = 0.10
+
+    @property
+    def alarms(self) -> float:
+        return SLICE_ALARMS / self.terms.plain_gates
+
+    def _judged(
+        self, outcomes: Sequence[Outcome], look: Look
+    ) -> tuple[Decision, list[tuple[tuple[str, str], list[Pair], SliceDrift]]]:
+        pairs, items = self.pairs(outcomes), self.terms.items
+        row = {new.hash: place for place, (_, new) in enumerate(pairs)}
+        slices = slices_of((items[h] for h in row if h in items), self.terms.slices)
+        if not slices:
+            return Decision("inconclusive", None, at_most(self.limit), excused=True), []
+        rows = [np.array([row[item.hash] for item in its]) for its in slices.values()]
+        unusable = [outcome.unusable for outcome in outcomes]
+        decision, found = decide_slices(
+            *_sides(pairs), rows, unusable, self.limit, self.alarms, look
+        )
+        each = zip(slices, ([pairs[place] for place in its] for its in rows), found, strict=True)
+        return decision, sorted(each, key=lambda s: (not s[2].red, -s[2].interval.estimate, s[0]))
+
+    def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
+        return self._judged(outcomes, look)[0]
+
+    def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
+        slices = self._judged(outcomes, look)[1]
+        return _asked_twice_before(p for _, pairs, drift in slices if drift.unclear for p in pairs)
+
+    def told(self, outcomes: Sequence[Outcome], look: Look) -> dict[str, Any]:
+        slices = self._judged(outcomes, look)[1]
+        if not slices:
+            return {"notes": (f"No slice has {SMALLEST_SLICE} items among those asked.",)}
+        table = tuple(_slice(*each) for each in slices)
+        worst = table[0]
+        name = f"{worst.column} {worst.value}"
+        figures = f"{worst.before:.0%} before, {worst.now:.0%} now, on {counted(worst.n, 'item')}"
+        falls = [pair for _, pairs, drift in slices if drift.red for pair in pairs] or slices[0][1]
+        return {
+            "failure": f"Accuracy fell in {name}: {figures}.",
+            "notes": (f"The worst of {counted(len(table), 'slice')} is {name}: {figures}.",),
+            "failing": tuple(
+                dict.fromkeys(new.item for old, new in falls if old.values > new.values)
+            ),
+            "figures": (),
+            "slices": table,
+        }
+
+
+def _slice(name: tuple[str, str], pairs: Sequence[Pair], drift: SliceDrift) -> Slice:
+    old, new = (side[:, 0] for side in _sides(pairs))
+    return Slice(
+        column=name[0],
+        value=name[1],
+        n=len(pairs),
+        before=float(old.mean()),
+        now=float(new.mean()),
+        lost=int((old > new).sum()),
+        gained=int((old < new).sum()),
+        low=drift.interval.low,
+        high=drift.interval.high,
+        red=bool(drift.red),
+    )
+
+
+class MustPass(Drift):
+    """These very items are at stake, and no sample of others, so there is no interval."""
+
+    default_limit = 0.0
+    askings = 1 + len(REPEATS)
+
+    def pairs(self, outcomes: Iterable[Outcome]) -> list[Pair]:
+        items = self.terms.items
+        return super().pairs(o for o in outcomes if o.hash in items and items[o.hash].must_pass)
+
+    def _sorted(self, outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
+        kinds = defaultdict(list)
+        for old, new in self.pairs(outcomes):
+            before, now = rights([old, new], self.askings)
+            if np.nanmin(before) == 0:
+                kinds["unguarded"].append(new)
+            else:
+                kinds["kept" if now[0] else "wavering" if np.nanmax(now) else "lost"].append(new)
+        return kinds
+
+    def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
+        kinds, limit = self._sorted(outcomes), at_most(self.limit)
+        n = sum(len(kinds[kind]) for kind in ("kept", "wavering", "lost"))
+        if not n:
+            return Decision("inconclusive", None, limit, excused=True)
+        share = len(kinds["lost"]) / n
+        return Decision(
+            "pass" if limit.allows(share) else "fail", Interval(share, share, share, n), limit
+        )
+
+    def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
+        return self._sorted(outcomes)["lost"]
+
+    def told(self, outcomes: Sequence[Outcome], look: Look) -> dict[str, Any]:
+        kinds = self._sorted(outcomes)
+        lost, asked = kinds["lost"], {new.hash for _, new in self.pairs(outcomes)}
+        kinds["unconfirmed"] = [outcome for outcome in lost if REPEATS[0] not in outcome.noted]
+        missed = [i.id for i in self.terms.items.values() if i.must_pass and i.hash not in asked]
+        remarks = {
+            "Wrong once, but right when asked again": [o.item for o in kinds["wavering"]],
+            "Not confirmed, as they were not asked again": [o.item for o in kinds["unconfirmed"]],
+            f"Not guarded, as the {self.against} got them wrong": [
+                o.item for o in kinds["unguarded"]
+            ],
+            "Not guarded, as one side has no answer to them": missed,
+        }
+        return {
+            "failure": f"Lost, though marked must_pass: {_listed([o.item for o in lost])}.",
+            "notes": tuple(f"{text}: {_listed(ids)}." for text, ids in remarks.items() if ids),
+            "failing": tuple(outcome.item for outcome in lost),
+            "lost": len(lost),
+            "figures": (),
+        }
+
+
+def _listed(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - _NAMED:,} more" if ids[_NAMED:] else ""
+    return ", ".join(ids[:_NAMED]) + more

@@ -1,0 +1,185 @@
+"""The rules of a night with a baseline: stopping early, and the colour of an undecided gate.
+
+Scores have a row for each item in the order of asking, of NaN if it was not scored. `old` may be
+longer than `new`. Rights have a column for each asking of the plain question, of NaN if not asked.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from medrel_checks.stats.decision import UNUSABLE_LIMIT, Decision, apply_rule
+from medrel_checks.stats.drift import worsening
+from medrel_checks.stats.means import Rate
+from medrel_checks.stats.schedule import Look
+from medrel_checks.stats.screen import Screen, tightest
+from medrel_checks.stats.significance import exact_sign_flip
+from medrel_checks.stats.statistic import Statistic, as_table
+from medrel_checks.stats.values import TOLERANCE, Direction, Floats, Interval, Limit, at_most
+
+ACCURACY_ALARMS, SLICE_ALARMS, OTHER_ALARMS = 0.005, 0.002, 0.003
+"""How the night's 1% of false alarms is shared. The other gates divide theirs equally."""
+WORTH_AN_ALARM = 0.5
+"""The share of its limit that an undecided worsening must reach."""
+WORTH_ASKING_AGAIN, SUSPICIOUS_P = 0.3, 0.15
+CHANGED_P = 0.001
+"""Below this, a model is no longer taken for the baseline's when a gate is undecided."""
+SMALLEST_SLICE = 10
+
+
+def decide_screened(
+    statistic: Statistic,
+    old: ArrayLike,
+    new: ArrayLike,
+    unusable: ArrayLike,
+    good: Direction,
+    limit: float,
+    look: Look,
+    screen: Screen | None,
+) -> Decision:
+    """`decide_drift`, which the screen may also pass. Give an undecided one its colour after."""
+    interval, p = worsening(statistic, *_scored_both_times(old, new), good, look.alpha)
+    undecided = interval and interval.estimate <= limit < interval.high
+    if screen and interval and undecided and screen.no_worse(new, limit):
+        high = tightest(lambda x: screen.no_worse(new, x), limit, max(interval.estimate, 0))
+        interval = replace(interval, high=high)
+    return apply_rule(interval, unusable, at_most(limit), look, p)
+
+
+def coloured(
+    decision: Decision, alarms: float, fall: "Fall | None" = None, enough: float = WORTH_AN_ALARM
+) -> Decision:
+    """An undecided drift gate is red if its worsening is significant and `enough` of its limit.
+
+    `alarms` is the gate's share of the night's false alarms. `fall` stands for the decision's own
+    figures where more askings have measured them better.
+    """
+    if not _undecided(decision) or decision.excused:
+        return decision
+    assert decision.interval
+    size, p = (fall.size, fall.p) if fall else (decision.interval.estimate, decision.p)
+    red = p is not None and p < alarms and size >= enough * decision.limit.value - TOLERANCE
+    return replace(decision, acceptable=not red, p=p)
+
+
+def decide_held(
+    statistic: Statistic,
+    old: ArrayLike,
+    new: ArrayLike,
+    unusable: ArrayLike,
+    limit: Limit,
+    look: Look,
+    screen: Screen | None,
+    *,
+    drift_limit: float | None,
+    waived: bool = False,
+) -> Decision:
+    """`decide` for a gate with a baseline, whose colour it keeps while it is undecided.
+
+    A model near its limit takes every item to prove little. So it may stop, unproven, once it is
+    shown to be within `drift_limit` of the baseline. None, for a strict run, goes on to the end.
+    """
+    before, now = (table[~np.isnan(table).any(axis=1)] for table in map(as_table, (old, new)))
+    interval = statistic.interval(now, look.alpha) if len(now) else None
+    spans = interval and limit.allows(interval.estimate) and limit.verdict(interval) != "pass"
+    if screen and interval and spans and screen.within(new, limit):
+        bound = tightest(
+            lambda x: screen.within(new, Limit(x, limit.good)), limit.value, interval.estimate
+        )
+        low, high = (bound, interval.high) if limit.good == "high" else (interval.low, bound)
+        interval = replace(interval, low=low, high=high)
+    decision = apply_rule(interval, unusable, limit, look)
+    first, second = _scored_both_times(old, new)
+    if not _undecided(decision) or not len(first):
+        return decision
+    if min(statistic.p_increase(first, second), statistic.p_increase(second, first)) < CHANGED_P:
+        return decision
+    number = statistic.estimate(before)
+    green = limit.allows(number)
+    steady = (
+        screen is not None
+        and drift_limit is not None
+        and (abs(number - limit.value) < drift_limit if green else waived)
+        and decision.unusable is not None
+        and UNUSABLE_LIMIT.verdict(decision.unusable) == "pass"
+        and screen.no_worse(new, drift_limit)
+    )
+    return replace(decision, acceptable=green, settled=decision.settled or steady, held=number)
+
+
+def _undecided(decision: Decision) -> bool:
+    interval = decision.interval
+    return bool(
+        interval and not decision.cause and decision.limit.verdict(interval) == "inconclusive"
+    )
+
+
+def _scored_both_times(old: ArrayLike, new: ArrayLike) -> tuple[Floats, Floats]:
+    second = as_table(new)
+    first = as_table(old)[: len(second)]
+    both = ~(np.isnan(first).any(axis=1) | np.isnan(second).any(axis=1))
+    return first[both], second[both]
+
+
+@dataclass(frozen=True)
+class Fall:
+    """Accuracy lost, over the askings that both versions have of each item."""
+
+    size: float
+    p: float
+
+    @classmethod
+    def of(cls, old: ArrayLike, new: ArrayLike) -> "Fall":
+        """Rights at the first and second asking. As many on each side keeps the test exact."""
+        losses = np.nanmean(as_table(old) - as_table(new), axis=1)
+        return cls(float(losses.mean()), exact_sign_flip(np.rint(2 * losses)))
+
+    def is_unclear(self, limit: float, alarms: float) -> bool:
+        """Whether a second asking could change the colour of an undecided gate."""
+        certain = self.p < alarms / 10 and self.size >= limit
+        return self.size >= WORTH_ASKING_AGAIN * limit and self.p < SUSPICIOUS_P and not certain
+
+
+@dataclass(frozen=True)
+class SliceDrift:
+    interval: Interval
+    fall: Fall
+    red: bool
+    unclear: bool
+    """Its items are worth a second asking."""
+
+
+def decide_slices(
+    old: ArrayLike,
+    new: ArrayLike,
+    slices: Sequence[NDArray[np.intp]],
+    unusable: ArrayLike,
+    limit: float,
+    alarms: float,
+    look: Look,
+) -> tuple[Decision, list[SliceDrift]]:
+    """Judge the worst slice, given the rights and each slice's rows, paying for their number.
+
+    Small slices can rarely be proven, so an undecided gate is green even in a strict run.
+    """
+    before, now, k = as_table(old), as_table(new), len(slices)
+    found = []
+    for rows in slices:
+        first, second = before[rows, 0], now[rows, 0]
+        # To show that all are small takes no correction; to show that one is large does.
+        low = Rate().change(second, first, look.alpha / k).low
+        interval = replace(Rate().change(second, first, look.alpha), low=low)
+        fall, verdict = Fall.of(before[rows], now[rows]), at_most(limit).verdict(interval)
+        alarming = fall.p < alarms / k and fall.size >= WORTH_AN_ALARM * limit - TOLERANCE
+        undecided = verdict == "inconclusive"
+        red = verdict == "fail" or (undecided and alarming)
+        unclear = undecided and fall.is_unclear(limit, alarms / k)
+        found.append(SliceDrift(interval, fall, red, unclear))
+    worst = max(found, key=lambda drift: (drift.red, drift.interval.estimate))
+    lows, highs = zip(*((d.interval.low, d.interval.high) for d in found), strict=True)
+    interval = Interval.around(worst.interval.estimate, max(lows), max(highs), len(now))
+    decision = apply_rule(interval, unusable, at_most(limit), look, min(1, k * worst.fall.p))
+    green = not (worst.red or decision.cause)
+    return replace(decision, acceptable=green, excused=green, more_items=None), found

@@ -1,0 +1,115 @@
+"""A betting test that clears a gate after few items, by using what the baseline says of each.
+
+Each item is a bet that the gate is within its limit. Were it not, the bets would lose on average,
+and the stake could ever grow twentyfold at most one time in twenty, however often it is looked at.
+
+A plain paired difference holds the noise of two nights. So an item is held against a prediction:
+its baseline score, pulled towards the mean of items that the baseline found equally hard. The
+pulls add up to zero over the set, so they bias nothing, and the bar is raised for their variance.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import log
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from medrel_checks.stats.statistic import Statistic, as_table
+from medrel_checks.stats.values import Direction, Floats, Limit
+
+ALPHA = 0.045
+PULLS = np.array([0, 0.2, 0.4, 0.7, 1])
+"""How far to pull. Each bet takes the one that has predicted best so far."""
+PRIOR_VARIANCE, PRIOR_ITEMS = 0.05, 20
+_HALVINGS = 6
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Scores have a row for each item in the order of asking, of NaN if it was not scored."""
+
+    statistic: Statistic
+    good: Direction
+    old: Floats
+    """The baseline's harms: items x claims, and 0 where it has none."""
+    known: Floats
+    """1 for the items that the baseline scored."""
+    shifts: Floats
+    """From `old` to its prediction: pulls x items x claims."""
+
+    @classmethod
+    def of(
+        cls, statistic: Statistic, good: Direction, old: ArrayLike, groups: ArrayLike
+    ) -> Self | None:
+        """`groups` numbers the items that are alike. None if the statistic cannot be screened."""
+        table = as_table(old)
+        known = np.isfinite(table).min(axis=1)[:, None].astype(float)
+        harms = statistic.harms(np.nan_to_num(table), good) if known.any() else None
+        if harms is None:
+            return None
+        harms, group = harms * known, np.asarray(groups)
+        sums = np.column_stack([np.bincount(group, column) for column in harms.T])
+        means = sums / np.maximum(np.bincount(group, known[:, 0]), 1)[:, None]
+        # Predicting no harm below zero keeps the worst loss near 1, which allows larger bets.
+        shifts = np.maximum(harms + PULLS[:, None, None] * (means[group] - harms), 0) - harms
+        return cls(statistic, good, harms, known, _centred(shifts, known))
+
+    def no_worse(self, new: ArrayLike, limit: float) -> bool:
+        """Whether the number is shown to have worsened by less than `limit`."""
+        # A spread is never below zero, so a contrast that was has that much more room.
+        room = limit + np.maximum(-self._means, 0) * (self.old.shape[1] > 1)
+        return self._wins(new, (room + self.old), self.known, self.shifts, room)
+
+    def within(self, new: ArrayLike, limit: Limit) -> bool:
+        """Whether the number is shown to be on the good side of `limit`."""
+        most = limit.value if limit.good == "low" else 1 - limit.value
+        predicted = _centred(self.old + self.shifts, self.known)
+        shifts = np.concatenate([predicted, 0 * predicted[:1]])
+        allowed = np.full_like(self.old, most)
+        return self._wins(new, allowed, np.ones_like(self.known), shifts, most - self._means)
+
+    @property
+    def _means(self) -> Floats:
+        means: Floats = self.old.sum(axis=0) / self.known.sum()
+        return means
+
+    def _wins(
+        self, new: ArrayLike, allowed: Floats, counts: Floats, shifts: Floats, room: Floats
+    ) -> bool:
+        """Bet on each claim that the harm is less than `allowed`, on the items that count."""
+        table = as_table(new)
+        n, (size, claims) = len(table), self.old.shape
+        harms = self.statistic.harms(np.nan_to_num(table), self.good)
+        if harms is None or harms.shape[1] != claims or room.min() <= 0:
+            return False
+        scored = ~np.isnan(table).any(axis=1, keepdims=True)
+        gains = (allowed[:n] - harms) * scored * counts[:n] + shifts[:, :n]
+        worst = -(np.minimum(allowed - 1, 0) * counts + shifts).min(axis=1, keepdims=True)
+        edge = room * self.known.mean()
+
+        # A bet is sized on the earlier items alone: about Kelly's, and never the whole stake.
+        squares, earlier = (gains - edge) ** 2, np.arange(n)[:, None]
+        variance = PRIOR_ITEMS * PRIOR_VARIANCE + squares.cumsum(axis=1) - squares
+        variance /= PRIOR_ITEMS + earlier
+        bets = 2 * edge / (variance + np.hypot(variance, 2 * edge * worst))
+        bar = -log(ALPHA)
+        bars = bar + 2 * bar**2 * shifts.var(axis=1, keepdims=True) / (size * edge**2)
+        best = (bars / bets).argmin(axis=0), earlier, np.arange(claims)
+        wealth = np.log1p(bets[best] * gains[best]).cumsum(axis=0)
+        needed = np.broadcast_to(bars, bets.shape)[best].cumsum(axis=0) / (earlier + 1)
+        return bool((wealth >= needed).any(axis=0).all())
+
+
+def _centred(values: Floats, known: Floats) -> Floats:
+    centred: Floats = (values - (values * known).sum(axis=1, keepdims=True) / known.sum()) * known
+    return centred
+
+
+def tightest(clears: Callable[[float], bool], cleared: float, estimate: float) -> float:
+    """The limit nearest to the estimate that is still cleared: a confidence bound."""
+    for _ in range(_HALVINGS):
+        middle = (cleared + estimate) / 2
+        cleared, estimate = (middle, estimate) if clears(middle) else (cleared, middle)
+    return cleared
