@@ -63,7 +63,11 @@ def test_a_drop_just_under_the_limit_is_red_while_undecided(project, medqa):
     project.measure(Knowing(medqa, medqa[:1100]), "accuracy", items="medqa", **RECORD)
     run = project.measure(Knowing(medqa, medqa[34:1100]), "accuracy", baseline="prod")
     gate = run.gates["drift.accuracy.rate"]
-    assert (gate["verdict"], gate["green"], gate["estimate"] < 0.03) == ("inconclusive", False, True)
+    assert (gate["verdict"], gate["green"], gate["estimate"] < 0.03) == (
+        "inconclusive",
+        False,
+        True,
+    )
     assert "--strict" not in run.output
 
 
@@ -116,7 +120,9 @@ def test_a_model_near_an_absolute_limit_keeps_its_colour(project, starter, befor
 
 def test_a_clear_change_does_not_hide_behind_the_baselines_colour(project, starter):
     project.measure(Knowing(starter, starter), "accuracy", **RECORD)
-    run = project.measure(Knowing(starter, starter[:196]), "accuracy and not drift", baseline="prod")
+    run = project.measure(
+        Knowing(starter, starter[:196]), "accuracy and not drift", baseline="prod"
+    )
     assert run.red == {"accuracy.rate"}
 
 
