@@ -152,7 +152,9 @@ def _check_drift(plan: Plan, compared: Baseline, drifts: Sequence[Job]) -> None:
     """A run that was asked to compare, and can compare nothing, must not be green."""
     chosen = {job.items for job in drifts} & plan.item_sets.keys()
     check_items(compared, map(plan.item_set, sorted(chosen)))
-    missing = {job.gate.check: None for job in drifts if not snapshot_for(job, plan)}
+    # An upgrade that adds a gate must break no one's night.
+    expected = (job for job in drifts if not compared.predates(job.gate.id))
+    missing = {job.gate.check: None for job in expected if not snapshot_for(job, plan)}
     found_none = missing and not any(snapshot_for(job, plan) for job in drifts)
     if found_none or (missing and plan.settings.strict):
         selection = f"-m {shlex.quote(' or '.join(missing))} "

@@ -38,7 +38,7 @@ def test_drift_alone_names_a_changed_prompt_and_reader(project, starter):
         path.write_text(path.read_text().replace('"reader": 1', '"reader": -1'))
     run = project.measure(Sound(starter, accuracy=0.8), "drift", baseline="prod", prompt="cot")
     assert run.code == 0, run.output
-    assert len(run.gates) == 4
+    assert len(run.gates) == 5
     assert all(name.startswith("drift.") for name in run.gates)
     assert "The prompt changed from direct to cot" in run.output
     assert "The reply reader changed" in run.output
