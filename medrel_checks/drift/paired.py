@@ -230,7 +230,7 @@ class Drift:
         chance = f"p = {decision.p:.2g}; red takes p < {self.alarms:.2g}"
         if not decision.acceptable:
             return [f"The worsening is too large for noise ({chance}), and may be over the limit."]
-        over = not decision.limit.allows(found.estimate)
+        over = not decision.limit.allows(found.estimate) and not decision.excused
         return [f"Over the limit, but that could be noise ({chance})."] if over else []
 
     def _figures(self, pairs: Sequence[Pair], lost: int, gained: int) -> Iterator[Figure]:

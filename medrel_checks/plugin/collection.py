@@ -106,6 +106,12 @@ class Collection:
             config.workeroutput["medrel_usage_error"] = str(error)
             items.clear()
 
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """syrupy has done its work, and its summary would only warn that clean-up is off."""
+        if session.config.pluginmanager.has_plugin("syrupy"):
+            session.config.pluginmanager.unregister(name="syrupy")
+
     def _checks(self, items: list[pytest.Item]) -> list[pytest.Item]:
         """Only checks run. A project's own test of a gate replaces the bundled one."""
         jobs: dict[pytest.Item, Job] = {}
