@@ -7,19 +7,21 @@ from collections.abc import Iterator
 from string import ascii_uppercase
 from textwrap import fill, shorten
 
-from medrel_checks.items import ItemSet, findings
+from medrel_checks.items import EXPORTED, EXPORTED_FOR_SLICES, ItemSet, findings
 from medrel_checks.run.settings import load_settings
 from medrel_checks.text import counted, printable
 
 _IDS_SHOWN = 5
+_TAGS_SHOWN = 20
 
 
 def run(options: Namespace) -> int:
     item_set = load_settings().load_items(options.set)
     if options.json:
+        sliced = any(getattr(i, name) for i in item_set.items for name in EXPORTED_FOR_SLICES)
+        names = EXPORTED + EXPORTED_FOR_SLICES if sliced else EXPORTED
         for item in item_set.items:
-            fields = {name: getattr(item, name) for name in ("id", "question", "options", "answer")}
-            print(json.dumps(fields))
+            print(json.dumps({name: getattr(item, name) for name in names}))
     else:
         print(printable("\n".join(_description(item_set))))
     return 0
@@ -37,6 +39,8 @@ def _description(item_set: ItemSet) -> Iterator[str]:
     yield "  keys: " + ", ".join(f"{key} {number:,}" for key, number in sorted(keys.items()))
     if topics:
         yield f"  topics: {len(topics):,}"
+    yield from _tags(item_set)
+    yield f"  must_pass: {counted(sum(item.must_pass for item in items), 'item')}"
     yield from (f"  {note}" for note in item_set.notes)
 
     first = items[0]
@@ -54,6 +58,17 @@ def _description(item_set: ItemSet) -> Iterator[str]:
         yield f"  {finding.message}" + (f" ({ids})" if ids else "")
     yield "\nItems that each gate can use:"
     yield from _usable(item_set)
+
+
+def _tags(item_set: ItemSet) -> Iterator[str]:
+    values = defaultdict(set)
+    for item in item_set.items:
+        for heading, value in item.tags.items():
+            values[heading].add(value)
+    listed = [f"{heading} ({counted(len(its), 'value')})" for heading, its in values.items()]
+    if listed:
+        more = f", and {len(listed) - _TAGS_SHOWN:,} more" * (len(listed) > _TAGS_SHOWN)
+        yield f"  tags: {', '.join(listed[:_TAGS_SHOWN])}{more}"
 
 
 def _usable(item_set: ItemSet) -> Iterator[str]:

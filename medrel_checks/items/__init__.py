@@ -3,7 +3,7 @@
 from medrel_checks.items.catalogue import BUNDLED, CATALOGUE, examples_for
 from medrel_checks.items.findings import Finding, findings
 from medrel_checks.items.formats.read import read_table
-from medrel_checks.items.item import Item, ItemSet, digest
+from medrel_checks.items.item import EXPORTED, EXPORTED_FOR_SLICES, Item, ItemSet, digest
 from medrel_checks.items.load import load_items
 from medrel_checks.items.rows import Row
 from medrel_checks.items.settings import SetSettings
@@ -12,6 +12,8 @@ from medrel_checks.items.traits import mentions_image, refers_to_options, repeat
 __all__ = [
     "BUNDLED",
     "CATALOGUE",
+    "EXPORTED",
+    "EXPORTED_FOR_SLICES",
     "Finding",
     "Item",
     "ItemSet",

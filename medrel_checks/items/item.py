@@ -2,15 +2,26 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from statistics import mode
+
+EXPORTED = ("id", "question", "options", "answer")
+"""What `medrel items --json` prints of each item."""
+EXPORTED_FOR_SLICES = ("topic", "must_pass", "tags")
+"""It prints these too, if any item of the set has one."""
 
 
 def digest(*parts: object) -> str:
     """A short hash of JSON values that is the same in every process and release."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+@lru_cache(maxsize=4096)
+def _folded(heading: str) -> str:
+    return re.sub(r"[\s_-]+", "", heading.casefold())
 
 
 @dataclass(frozen=True)
@@ -44,10 +55,12 @@ class Item:
         return digest(self.question, self.options, self.answer, self.context)
 
     def column(self, name: str) -> str | None:
-        """Its topic or one of its tags, by a heading in any letter case."""
-        wanted = name.casefold()
-        tagged = (value for heading, value in self.tags.items() if heading.casefold() == wanted)
-        return self.topic if wanted == "topic" else next(tagged, None)
+        """Its topic or one of its tags, by a heading in any letter case and spacing."""
+        wanted = _folded(name)
+        if wanted == "topic" and self.topic:
+            return self.topic
+        tagged = (value for heading, value in self.tags.items() if _folded(heading) == wanted)
+        return next(tagged, self.id if wanted == "id" else None)
 
     @property
     def wrong(self) -> tuple[int, ...]:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Generic, Protocol, TypeVar
 
@@ -34,6 +34,9 @@ class BadFile(UsageError):
 class Mangled(str):
     """A spreadsheet cell that no longer holds what was typed. It is a fault only if it is used."""
 
+    saved = ""
+    """What it holds instead, if that can serve as a tag."""
+
 
 @dataclass(frozen=True)
 class Row(Generic[V]):
@@ -41,6 +44,8 @@ class Row(Generic[V]):
     """The line on which the row starts, from 1; in a workbook or Parquet file, the row."""
     cells: dict[str, V]
     """Values by `column_name`."""
+    headings: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Each column's name as written. Rows with the same columns share it."""
 
 
 class _Placed(Protocol):
@@ -81,6 +86,11 @@ def column_name(typed: str) -> str:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", typed[:200])
     letters = (c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
     return "_".join(re.findall(r"[^\W_]+", "".join(letters).casefold())) or trimmed(typed[:200])
+
+
+@lru_cache(maxsize=256)
+def headings_of(typed: tuple[str, ...]) -> Mapping[str, str]:
+    return {column_name(heading): heading for heading in typed}
 
 
 def trimmed(text: str) -> str:

@@ -20,6 +20,7 @@ Role = Literal[
     "nota_valid",
     "context",
     "narrative",
+    "must_pass",
 ]
 
 

@@ -107,7 +107,10 @@ def _shown(cell: Any) -> str:
         return _number(value, cell.number_format or "")
     if isinstance(value, date | time | timedelta):
         # Excel turns "1-2", "3/4" and "1:10" into dates and times, and forgets what was typed.
-        return Mangled(f"the date or time {str(value).removesuffix(' 00:00:00')}")
+        saved = str(value).removesuffix(" 00:00:00")
+        mangled = Mangled(f"the date or time {saved}")
+        mangled.saved = saved
+        return mangled
     return trimmed(str(value).replace("_x000D_", "\r"))
 
 

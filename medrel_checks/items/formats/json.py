@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from medrel_checks.items.maxima import MAX_DEPTH, MAX_ROWS
-from medrel_checks.items.rows import MEMBER_NAME, BadFile, Row, column_name, quoted
+from medrel_checks.items.rows import MEMBER_NAME, BadFile, Row, column_name, headings_of, quoted
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//)[^\n]*+)*+")
 _PUNCTUATION = re.compile(r"[\s,:]*")
@@ -159,7 +159,7 @@ def _row(line: int, value: object) -> Row[object]:
     }
     if len(cells) < len(value):
         raise BadFile(f"line {line}: two names differ only in letter case or punctuation.")
-    return Row(line, cells)
+    return Row(line, cells, headings_of(tuple(value)))
 
 
 def _after(pattern: re.Pattern[str], text: str, at: int) -> int:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from medrel_checks.items.maxima import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS
-from medrel_checks.items.rows import BadFile, Row, column_name
+from medrel_checks.items.rows import BadFile, Row, column_name, headings_of
 
 _TOO_LARGE = (
     f"the table is too large; the limit is {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns, "
@@ -27,7 +27,7 @@ def parquet_rows(data: bytes) -> list[Row[object]]:
                 raise BadFile(_TOO_LARGE)
             for record in batch.to_pylist():
                 cells = {column_name(name): _plain(value) for name, value in record.items()}
-                rows.append(Row(len(rows) + 1, cells))
+                rows.append(Row(len(rows) + 1, cells, headings_of(tuple(record))))
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise BadFile(
             f"the Parquet file is damaged ({type(error).__name__}). Export it again."

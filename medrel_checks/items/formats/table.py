@@ -112,6 +112,7 @@ def under_header(lines: list[Line], at: int, notes: list[str]) -> list[Row[str]]
     if skipped := len(lines) - at - 1 - len(body):
         notes.append(f"Skipped {counted(skipped, 'line')} with a comment or the header again.")
     width = len(header.cells)
+    headings = {name: header.cells[index] for index, name in names.items()}
 
     def row(line: Line) -> Row[str]:
         if any(line.cells[width:]):
@@ -120,7 +121,7 @@ def under_header(lines: list[Line], at: int, notes: list[str]) -> list[Row[str]]
                 "A cell that holds the delimiter needs quotes around it."
             )
         cells = line.cells + [""] * (width - len(line.cells))
-        return Row(line.line, {name: cells[index] for index, name in names.items()})
+        return Row(line.line, {name: cells[index] for index, name in names.items()}, headings)
 
     return each(body, row)
 

@@ -6,7 +6,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import XMLParser
 
 from medrel_checks.items.maxima import MAX_COLUMNS, MAX_DEPTH, MAX_ROWS
-from medrel_checks.items.rows import BadFile, Row, column_name
+from medrel_checks.items.rows import BadFile, Row, column_name, headings_of
 
 # In a spreadsheet these names could mean anything; in TREC's topics they are fixed.
 _TREC_NAMES = {"description": "question", "background": "narrative"}
@@ -53,19 +53,28 @@ def xml_rows(text: str) -> list[Row[object]]:
     except ParseError as error:
         cause = str(error).partition(":")[0]
         raise BadFile(f"line {error.position[0]}: not valid XML ({cause}).") from None
-    return [Row(line, _cells(row)) for line, row in zip(builder.lines, root, strict=True)]
+    return [
+        Row(line, _cells(row), headings_of((*row.attrib, *map(_name, row))))
+        for line, row in zip(builder.lines, root, strict=True)
+    ]
+
+
+def _name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
 
 
 def _cells(row: Element) -> dict[str, object]:
     cells: dict[str, object] = {column_name(name): value for name, value in row.attrib.items()}
     options = []
     for field in row:
-        name = column_name(field.tag.rpartition("}")[2])
+        name = column_name(_name(field))
         if name in ("option", "choice", "options", "choices"):
             options += [
                 {**option.attrib, "text": "".join(option.itertext())}
                 for option in (field if name.endswith("s") else [field])
             ]
+        elif name == "tags" and len(field) and _name(field[0]) != "tag":
+            cells[name] = {_name(tag): "".join(tag.itertext()) for tag in field}
         else:
             cells[name] = "".join(field.itertext())
     if options:

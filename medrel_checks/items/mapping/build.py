@@ -1,6 +1,8 @@
 """From rows of any format to items."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from medrel_checks.items.item import Item
 from medrel_checks.items.mapping.columns import Layout, layout_of
@@ -8,8 +10,9 @@ from medrel_checks.items.mapping.drafts import Draft, drafts_of
 from medrel_checks.items.mapping.keys import answers_of, by_letter, by_text
 from medrel_checks.items.mapping.options import Options, flag_of, literal
 from medrel_checks.items.mapping.repair import repaired
+from medrel_checks.items.mapping.tags import Tagger, agreed, nested
 from medrel_checks.items.maxima import MAX_COLUMNS, MAX_ITEMS
-from medrel_checks.items.rows import BadFile, Row, quoted, report, text_of
+from medrel_checks.items.rows import BadFile, Row, column_name, quoted, report, text_of
 from medrel_checks.items.settings import Role, SetSettings
 from medrel_checks.text import counted
 
@@ -21,20 +24,23 @@ def build_items(rows: Sequence[Row[object]], settings: SetSettings, notes: list[
     if len(names) > MAX_COLUMNS:
         raise BadFile(f"{len(names):,} different columns; the limit is {MAX_COLUMNS:,}.")
     layout = layout_of(names, settings)
-    notes.append(layout.describe())
+    described_at = len(notes)
     if "option" not in layout.roles:
         _check_count(len(rows))
     drafts = drafts_of(rows, layout, settings)
     _check_count(len(drafts))
     answers = answers_of(drafts, layout, settings, notes)
+    tagger = Tagger(rows, layout)
     items, faults = [], []
     for number, (draft, (options, answer)) in enumerate(zip(drafts, answers, strict=True)):
         try:
-            items.append(_item(draft, number, options, answer, layout))
+            must_pass, tags = _must_pass(draft, layout, settings), tagger.tags(draft.cells)
+            items.append(_item(draft, number, options, answer, layout, must_pass, tags))
         except BadFile as fault:
             faults.append((draft.line, fault))
     report(faults)
-    return repaired(_distinct(items, drafts, notes), notes)
+    notes.insert(described_at, layout.describe(tagger.kept))
+    return _copies_marked(repaired(_distinct(items, drafts, notes), notes))
 
 
 def _check_count(count: int) -> None:
@@ -42,7 +48,15 @@ def _check_count(count: int) -> None:
         raise BadFile(f"{count:,} questions; the limit is {MAX_ITEMS:,}. Split the file.")
 
 
-def _item(draft: Draft, number: int, options: Options, answer: int, layout: Layout) -> Item:
+def _item(
+    draft: Draft,
+    number: int,
+    options: Options,
+    answer: int,
+    layout: Layout,
+    must_pass: bool,
+    tags: Mapping[str, str],
+) -> Item:
     def cell(role: Role) -> object:
         return draft.cells.get(layout.roles[role]) if role in layout.roles else None
 
@@ -62,7 +76,24 @@ def _item(draft: Draft, number: int, options: Options, answer: int, layout: Layo
         nota_valid=flag_of(cell("nota_valid"), "nota_valid") if text("nota_valid") else None,
         context=text("context"),
         narrative=text("narrative"),
+        must_pass=must_pass,
+        tags=tags,
     )
+
+
+def _must_pass(draft: Draft, layout: Layout, settings: SetSettings) -> bool:
+    marks = [draft.cells.get(layout.roles.get("must_pass", ""))]
+    if "must_pass" not in settings.columns:
+        # As a mere tag, the mark would guard nothing, and nobody would notice.
+        inner = (nested(draft.cells) or {}).items()
+        marks += [mark for name, mark in inner if column_name(str(name)) == "must_pass"]
+    return max(flag_of(mark, "must_pass") for mark in marks)
+
+
+def _copies_marked(items: list[Item]) -> list[Item]:
+    """An item that stands twice is asked once, so a mark on either copy holds for both."""
+    marked = {item.hash for item in items if item.must_pass}
+    return [replace(i, must_pass=True) if marked and i.hash in marked else i for i in items]
 
 
 def _joined(value: object) -> object:
@@ -98,10 +129,15 @@ def _tempting(
 def _distinct(items: list[Item], drafts: Sequence[Draft], notes: list[str]) -> list[Item]:
     """One item for each id. A file of ratings repeats a question with other columns changed."""
     first: dict[str, tuple[Item, Draft]] = {}
+    repeats = defaultdict(list)
     faults = []
     for item, draft in zip(items, drafts, strict=True):
         earlier, its_draft = first.setdefault(item.id, (item, draft))
-        if earlier is not item and (earlier != item or its_draft.cells == draft.cells):
+        if earlier is item:
+            continue
+        repeats[item.id].append(item)
+        alike = replace(item, must_pass=earlier.must_pass, tags=earlier.tags) == earlier
+        if not alike or its_draft.cells == draft.cells:
             fault = BadFile(
                 f"the id {quoted(item.id)} is already used on line {its_draft.line}. "
                 "Make the ids unique, or have the rows numbered.",
@@ -113,4 +149,12 @@ def _distinct(items: list[Item], drafts: Sequence[Draft], notes: list[str]) -> l
         notes.append(
             f"Merged {counted(merged, 'row')} into an earlier one of the same id and text."
         )
-    return [item for item, _ in first.values()]
+    return [_merged(item, repeats.get(item.id, ())) for item, _ in first.values()]
+
+
+def _merged(item: Item, repeats: Sequence[Item]) -> Item:
+    if not repeats:
+        return item
+    copies = (item, *repeats)
+    must_pass = any(copy.must_pass for copy in copies)
+    return replace(item, must_pass=must_pass, tags=agreed([copy.tags for copy in copies]))

@@ -31,11 +31,13 @@ _USUAL: dict[Role, str] = {
     "nota_valid": "nota_valid",
     "context": "context contexts passage vignette scenario case_text stem",
     "narrative": "narrative",
+    "must_pass": "must_pass",
 }
 USUAL = {role: names.split() for role, names in _USUAL.items()}
 _KNOWN = {name.replace("_", "") for names in USUAL.values() for name in names} - {"no"}
 _OPTIONAL: tuple[Role, ...] = (
-    "topic", "explanation", "tempting", "why_wrong", "nota_valid", "context", "narrative"
+    "topic", "explanation", "tempting", "why_wrong", "nota_valid", "context", "narrative",
+    "must_pass",
 )  # fmt: skip
 # These often hold something else, so they are the key only when nothing better is there.
 _WEAK_KEYS = ("label", "target", "solution")
@@ -59,13 +61,14 @@ class Layout:
     """Columns of wrong options, in a set that keeps the right one apart."""
     unused: tuple[str, ...]
 
-    def describe(self) -> str:
+    def describe(self, tagged: Collection[str]) -> str:
         found = {**self.roles, "options": "/".join(self.options + self.wrong)}
         found["answer"] = "/".join(self.keys)
         pairs = [
             role if name == role else f"{role} from {name}" for role, name in found.items() if name
         ]
-        unused = f" Not used: {', '.join(self.unused[:20])}." if self.unused else ""
+        dropped = [name for name in self.unused if name not in tagged]
+        unused = f" Not used: {', '.join(dropped[:20])}." if dropped else ""
         return f"Columns: {', '.join(pairs)}.{unused}".replace(MEMBER_NAME, "each object's name")
 
 

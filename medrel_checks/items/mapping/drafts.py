@@ -7,7 +7,7 @@ from itertools import groupby
 
 from medrel_checks.items.item import digest
 from medrel_checks.items.mapping.columns import Layout
-from medrel_checks.items.mapping.options import Options, literal, options_from, options_in
+from medrel_checks.items.mapping.options import Options, flag_of, literal, options_from, options_in
 from medrel_checks.items.maxima import MAX_OPTIONS
 from medrel_checks.items.rows import BadFile, Row, each, quoted, text_of
 from medrel_checks.items.settings import SetSettings
@@ -123,4 +123,9 @@ def _from_group(group: _Group, layout: Layout) -> Draft:
         for name, value in row.cells.items()
         if value not in (None, "")
     }
+    for name in layout.unused:
+        if any(value not in (None, "", cells.get(name)) for value in column(name)):
+            del cells[name]  # It is about each option, so it is no tag of the question.
+    if mark := roles.get("must_pass"):
+        cells[mark] = max(flag_of(value, "must_pass") for value in column(mark))
     return Draft(group.line, _question(cells, layout), options, cells)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from medrel_checks.items.item import EXPORTED, EXPORTED_FOR_SLICES
 from medrel_checks.items.mapping.columns import MAPPING, Layout
 from medrel_checks.items.mapping.drafts import Draft, key_text
 from medrel_checks.items.mapping.options import Options
@@ -18,7 +19,7 @@ _YES_NO = {
     **dict.fromkeys(("no", "n", "false", "unhelpful"), 1),
     "maybe": 2,
 }
-_EXPORTED = ["id", "question", "options", "answer"]
+_EXPORTED = (EXPORTED, EXPORTED + EXPORTED_FOR_SLICES)
 
 Answered = tuple[Options, int]
 
@@ -65,7 +66,9 @@ def _slots(
 ) -> list[int]:
     # What `medrel items --json` prints counts from 0, even if no key happens to be 0.
     exported = all(
-        list(d.cells) == _EXPORTED and type(d.cells["answer"]) is int and type(d.cells["id"]) is str
+        tuple(d.cells) in _EXPORTED
+        and type(d.cells["answer"]) is int
+        and type(d.cells["id"]) is str
         for d in drafts
     )
     readings: dict[str, list[int]] = {}
