@@ -12,6 +12,7 @@ from medrel_checks.files import file_name
 from medrel_checks.registry import known_gates
 from medrel_checks.report.changes import changes, moved_items
 from medrel_checks.report.files import write_diff_page
+from medrel_checks.report.missed import could_have_missed
 from medrel_checks.run.archive import FORMAT, Archive, find_archive, of_one_model
 from medrel_checks.run.jobs import check_gate_names, rank
 from medrel_checks.run.settings import Settings, load_settings
@@ -38,6 +39,7 @@ def run(options: Namespace) -> int:
             "new": new.name,
             "exit_code": found.exit_code,
             "stopped": found.obstacle,
+            "could_have_missed": could_have_missed(found.gates, found.exit_code),
             "uncompared": found.uncompared,
             "gates": [asdict(gate) for gate in found.gates],
             "lost": len(lost),

@@ -11,7 +11,8 @@ from rich.text import Text
 
 from medrel_checks.drift.diff import MORE_ITEMS, Diff, Moved
 from medrel_checks.report import words
-from medrel_checks.report.terminal import gate_table, plain_text
+from medrel_checks.report.missed import could_have_missed
+from medrel_checks.report.terminal import gate_table, plain_text, slice_tables
 from medrel_checks.run.archive import Archive
 from medrel_checks.text import counted
 
@@ -59,6 +60,7 @@ def changes(
     yield plain_text(f"{old} -> {new}: how much each gate worsened, on n common items\n")
     if found.gates:
         yield from gate_table(found.gates, remark_on_red=True)
+        yield from slice_tables(found.gates)
     for heading, items in (("Newly wrong", lost), ("Newly right", gained)):
         if items:
             yield Text(f"\n{heading}: {counted(len(items), 'item')}", "bold")
@@ -76,6 +78,8 @@ def changes(
             said += f" Plain question: {moves}."
     colour = "bold red" if found.exit_code else "bold green"
     yield Text.assemble("\n", (headline(found), colour), "  ", said)
+    if missed := could_have_missed(found.gates, found.exit_code):
+        yield plain_text(missed)
     if not found.obstacle and any(gate.more_items for gate in found.gates):
         yield plain_text(f"More items in common would prove more. {MORE_ITEMS}")
     yield plain_text(f"Page: {relpath(page)}")

@@ -2,11 +2,13 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from medrel_checks.drift.diff import Diff
 from medrel_checks.files import write_whole
 from medrel_checks.report import changes, evidence, markdown, page
+from medrel_checks.report.missed import could_have_missed
 from medrel_checks.report.sheet import write_sheet
 from medrel_checks.run.archive import ANSWERS, PAGE, SUMMARY, Archive, RunRecord, write_record
 
@@ -14,7 +16,8 @@ from medrel_checks.run.archive import ANSWERS, PAGE, SUMMARY, Archive, RunRecord
 def write_files(record: RunRecord, run: Archive) -> None:
     """Called once the run's outcomes, items and replies are in its folder."""
     assert run.run
-    write_record(record, run.run)
+    missed = could_have_missed(record.gates, record.exit_code)
+    write_record(replace(record, could_have_missed=missed), run.run)
     write_whole(run.run / SUMMARY, markdown.summary(record))
     with run:
         write_sheet(run.run / ANSWERS, run)

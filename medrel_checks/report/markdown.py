@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from medrel_checks.gates.result import Result, Unmeasured
-from medrel_checks.report import words
+from medrel_checks.report import slices, words
+from medrel_checks.report.missed import could_have_missed
 from medrel_checks.run.archive import RunRecord
 from medrel_checks.text import counted, printable
 
@@ -29,6 +30,7 @@ def summary(report: RunRecord) -> str:
     blocks.append(
         plain(f"{words.tally(report.gates, report.unmeasured)}. {words.spending(report)}.")
     )
+    blocks.append(plain(could_have_missed(report.gates, report.exit_code) or ""))
     blocks += map(plain, report.notes)
     subjects = defaultdict(list)
     for gate in gates:
@@ -36,6 +38,7 @@ def summary(report: RunRecord) -> str:
     for subject, its in subjects.items():
         blocks += [f"### {plain(', '.join(subject))}", "\n".join(_table(its))]
         blocks += ["\n".join(_failure(g)) for g in its if isinstance(g, Result) and g.red]
+        blocks += [block for g in its if isinstance(g, Result) for block in _slices(g)]
         blocks.append("\n".join(_remarks(its)))
     baseline = f", against the baseline {report.baseline}" if report.baseline else ""
     blocks.append(plain(f"Run {report.run}, seed {report.seed}{baseline}."))
@@ -52,6 +55,19 @@ def _table(gates: Iterable[Result | Unmeasured]) -> Iterator[str]:
             verdict = f"**{words.verdict(gate)}**" if gate.red else words.verdict(gate)
             cells = [verdict, words.estimate(gate), plain(words.limit(gate)), f"{gate.n:,}"]
         yield f"| {' | '.join([plain(gate.id), *cells])} |"
+
+
+def _slices(gate: Result) -> Iterator[str]:
+    table = slices.moved(gate)
+    if not table.rows:
+        return
+    lines = [f"| {' | '.join(slices.HEADINGS)} |", "|---|--:|--:|--:|--:|--:|---|"]
+    for row in table.rows:
+        cells = plain(row.name), *row.numbers, f"**{row.change}, FAIL**" if row.red else row.change
+        lines.append(f"| {' | '.join(cells)} |")
+    yield f"Lost and gained by slice ({plain(gate.id)}):"
+    yield "\n".join(lines)
+    yield table.rest
 
 
 def _failure(gate: Result) -> Iterator[str]:

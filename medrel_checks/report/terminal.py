@@ -13,7 +13,8 @@ from rich.table import Table
 from rich.text import Text
 
 from medrel_checks.gates.result import Example, Result, Unmeasured
-from medrel_checks.report import words
+from medrel_checks.report import slices, words
+from medrel_checks.report.missed import could_have_missed
 from medrel_checks.run.archive import PAGE, RunRecord
 from medrel_checks.text import counted, printable
 
@@ -22,13 +23,14 @@ _FIGURES_IN_A_LINE = 10
 
 
 def failure(result: Result, rerun: str = "") -> str:
-    name = "worsening" if result.id.startswith("drift.") else result.id.rpartition(".")[2]
+    by_slice = rendered(_slice_table(result), width=PIPED_WIDTH, colour=False)
     lines = [
         f"FAILED {result.id} [{result.subject}]",
         f"  {words.title(result)}",
-        f"  {name} {words.estimate(result)}, limit {100 * result.limit:g}; "
+        f"  {words.quantity(result)} {words.estimate(result)}, limit {100 * result.limit:g}; "
         + counted(result.n, "item"),
         *_first_figures(result),
+        *(f"    {line}" for line in by_slice.splitlines()),
         *(f"  {remark}" for remark in words.remarks(result)),
         *(_example(result.example) if result.example else ()),
         *([f"  Rerun without new calls: {rerun}"] if rerun else []),
@@ -92,9 +94,37 @@ def gate_table(
         yield Padding(plain_text(f"{about}: {remark}"), (0, 0, 0, 2), expand=False)
 
 
+def slice_tables(results: Sequence[Result]) -> Iterator[RenderableType]:
+    several = len({result.subject for result in results}) > 1
+    for result in results:
+        if table := list(_slice_table(result)):
+            about = f"{result.id} [{result.subject}]" if several else result.id
+            yield Text(printable(f"\nLost and gained by slice ({about})"), "bold")
+            yield from table
+
+
+def _slice_table(result: Result) -> Iterator[RenderableType]:
+    found = slices.moved(result)
+    if not found.rows:
+        return
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    name, *numbers, change = slices.HEADINGS
+    table.add_column(name, overflow="fold")
+    for heading in numbers:
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column(change, overflow="fold")
+    for row in found.rows:
+        cells = row.name, *row.numbers, row.change + ", FAIL" * row.red
+        table.add_row(*map(plain_text, cells), style="bold red" if row.red else None)
+    yield Padding(table, (0, 0, 0, 2), expand=False)
+    if found.rest:
+        yield plain_text(f"  {found.rest}")
+
+
 def summary(record: RunRecord, folder: Path) -> Iterator[RenderableType]:
     if record.gates:
         yield from gate_table(record.gates, record.unmeasured)
+        yield from slice_tables(record.gates)
         yield ""
     for note in record.notes:
         yield plain_text(note)
@@ -108,6 +138,8 @@ def summary(record: RunRecord, folder: Path) -> Iterator[RenderableType]:
     else:
         tally = words.tally(record.gates, record.unmeasured)
         yield Text.assemble(headline, f"  {tally}. {words.spending(record)}.")
+    if missed := could_have_missed(record.gates, record.exit_code):
+        yield plain_text(missed)
     if record.gates and (folder / PAGE).is_file():
         yield plain_text(f"Report: {relpath(folder / PAGE)}")
 

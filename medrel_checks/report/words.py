@@ -3,30 +3,55 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from medrel_checks.drift.paired import parent_id
 from medrel_checks.gates import Figure
-from medrel_checks.gates.result import Result, Unmeasured
+from medrel_checks.gates.result import Result, Slice, Unmeasured
 from medrel_checks.run.archive import RunRecord
-from medrel_checks.stats import MIN_ITEMS, SIGNIFICANT, Limit
+from medrel_checks.stats import MIN_ITEMS, Limit
 from medrel_checks.text import counted, dollars
 
 _MENDS = {
     "truncated": "Raise `reply_tokens` in the prompt, or `max_tokens` in the model's parameters.",
     "unreadable": "Try a prompt that asks more firmly for a letter.",
 }
+_LONGEST_NAME = 80
 
 
 def percent(value: float) -> str:
     return f"{round(100 * value, 1) + 0.0:.1f}"
 
 
+def is_drift(result: Result) -> bool:
+    """Whether it compares with a baseline or with the reference."""
+    return parent_id(result.id) != result.id
+
+
+def quantity(result: Result) -> str:
+    """What the estimate is."""
+    last = result.id.rpartition(".")[2]
+    if not is_drift(result):
+        return last
+    return "lost" if last == "must_pass" else "worsening"
+
+
 def unit(result: Result) -> str:
-    is_share = result.statistic in ("rate", "worst") and not result.id.startswith("drift.")
-    return "%" if is_share else " points"
+    if is_drift(result):
+        return "%" if quantity(result) == "lost" else " points"
+    return "%" if result.statistic in ("rate", "worst") else " points"
+
+
+def slice_name(part: Slice) -> str:
+    """On one line. A topic speaks for itself, but a value such as "3" needs its heading."""
+    name = part.value if part.column.casefold() == "topic" else f"{part.column}: {part.value}"
+    name = " ".join(name.split())
+    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]} ..."
 
 
 def estimate(result: Result) -> str:
     if result.estimate is None or result.low is None or result.high is None:
         return "no estimate"
+    if quantity(result) == "lost" and result.low == result.high:
+        return f"{percent(result.estimate)}%"  # A count of every marked item, not a sample.
     bounds = f"({percent(result.low)} to {percent(result.high)})"
     return f"{percent(result.estimate)}{unit(result)} {bounds}"
 
@@ -52,8 +77,9 @@ def title(result: Result) -> str:
         return "Too many replies are unusable."
     if result.cause == "too_few":
         return f"Only {counted(result.n, 'item')} could be scored, and a pass takes {MIN_ITEMS}."
-    if result.verdict == "inconclusive" and within_limit(result):
-        return "Within the limit but not proven, and --strict passes only what is proven."
+    if result.only_strict:
+        side = "Within the limit but not proven" if within_limit(result) else "Not proven"
+        return f"{side}, and --strict passes only what is proven."
     return result.failure
 
 
@@ -61,13 +87,6 @@ def remarks(result: Result) -> Iterator[str]:
     """What a reader must know beside the number."""
     if result.waiver:
         yield f"Waived: {result.waiver}" + (" (it passes now)" if result.green else "")
-    if (
-        result.green
-        and result.p is not None
-        and not within_limit(result)
-        and result.p >= SIGNIFICANT
-    ):
-        yield f"Over the limit, but that could be noise (p = {result.p:.2g}; red takes p < 0.01)."
     if result.verdict == "inconclusive" and result.more_items:
         yield f"Not proven: about {counted(result.more_items, 'more item')} would decide."
     elif result.verdict == "inconclusive" and not result.notes and result.estimate is not None:

@@ -71,6 +71,7 @@ class RunRecord:
     similarity: str | None = None
     baseline: str | None = None
     notes: tuple[str, ...] = ()
+    could_have_missed: str | None = None
     gates: tuple[Result, ...]
     unmeasured: tuple[Unmeasured, ...] = ()
     models: dict[str, Any] = field(default_factory=dict)

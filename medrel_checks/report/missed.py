@@ -1,0 +1,36 @@
+"""How large a drop a green verdict leaves possible: the upper bounds of its drift gates."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from medrel_checks.drift.paired import PLAIN, parent_id
+from medrel_checks.gates.result import Result
+from medrel_checks.report import words
+
+
+def could_have_missed(gates: Iterable[Result], exit_code: int) -> str | None:
+    """One sentence, or None unless the verdict is green and something was compared."""
+    if exit_code:
+        return None
+    bounds: dict[str, list[tuple[float, str]]] = defaultdict(list)
+    for gate in gates:
+        # A waived drop was seen, not missed.
+        if not words.is_drift(gate) or not gate.green or gate.high is None:
+            continue
+        kind, _, name = gate.id.partition(".")
+        against = "against the reference" if kind == "reference" else ""
+        if name == PLAIN:
+            bounds["accuracy"].append((gate.high, against))
+        elif parent_id(gate.id) != PLAIN:
+            bounds["gate"].append((gate.high, f"{name} {against}".strip()))
+        for part in gate.slices:
+            bounds["slice"].append((part.high, f"{words.slice_name(part)} {against}".strip()))
+    gate_is = "another gate" if bounds["accuracy"] else "one gate"
+    parts: list[str] = []
+    for key, where in (("accuracy", "accuracy"), ("slice", "one slice"), ("gate", gate_is)):
+        if bounds[key]:
+            high, name = max(bounds[key], key=lambda bound: bound[0])
+            size = f"up to {words.percent(max(high, 0))}"
+            said = f"in {where}, {size}" if parts else f"a drop in {where} of {size} points"
+            parts.append(f"{said} ({name})" if name else said)
+    return f"Could have missed: {'; '.join(parts)}." if parts else None

@@ -1,0 +1,134 @@
+"""The table of slices, and what a green verdict could have missed, in each kind of report."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from markdown_it import MarkdownIt
+
+from medrel_checks.drift.diff import Diff
+from medrel_checks.gates.result import Result, Slice
+from medrel_checks.report import terminal, words
+from medrel_checks.report.changes import changes
+from medrel_checks.report.files import write_diff_page, write_files
+from medrel_checks.report.missed import could_have_missed
+from medrel_checks.run.archive import Archive, RunRecord
+from tests.report.test_pages import opened
+
+ODD = "[red]a|b</td><i>*c*</i> :smile:"
+
+
+def gate(name, high=0.01, **fields):
+    where = {"id": name, "model": "m", "items": "set", "prompt": "direct", "statistic": "rate"}
+    numbers = {"estimate": 0, "low": -0.01, "high": high, "limit": 0.03, "n": 300, "asked": 300}
+    rest = {"verdict": "pass", "green": True, "good": "low", "failure": "It fell."}
+    return Result(**where | numbers | rest | fields)
+
+
+def part(value, lost=0, gained=0, *, column="topic", red=False):
+    drop = (lost - gained) / 100
+    numbers = {"n": 100, "before": 0.8, "now": 0.8 - drop, "low": drop - 0.04, "high": drop + 0.05}
+    return Slice(column=column, value=value, lost=lost, gained=gained, red=red, **numbers)
+
+
+PARTS = (part("Cardiology", 26, 1, red=True), part(ODD, 1, 3, column="Ward"), part("Renal"))
+RED = gate("drift.slices", green=False, verdict="fail", slices=PARTS)
+GREEN = (
+    gate("accuracy.rate", 0.9),
+    gate("drift.accuracy.rate", 0.012),
+    gate("drift.newly_wrong", 0.3),
+    gate("drift.must_pass", 0.4),
+    gate("drift.slices", slices=(part("Renal", 1), part("Cardiology", 4))),
+    gate("drift.nota.detected", 0.02),
+    gate("drift.reorder.relabelled", 0.05),
+)
+MISSED = (
+    "Could have missed: a drop in accuracy of up to 1.2 points; in one slice, up to 9.0 "
+    "(Cardiology); in another gate, up to 5.0 (reorder.relabelled)."
+)
+
+
+def reports(folder, *gates):
+    """Writes the files, and returns the text of the run's summary and of a diff."""
+    code = int(any(gate.red for gate in gates))
+    record, run = (
+        RunRecord(run="r", exit_code=code, started="", gates=gates),
+        Archive("r", (), folder),
+    )
+    found = Diff(gates, (), (), 0, ())
+    write_files(record, run)
+    write_diff_page(folder / "diff.html", found, run, run)
+    shown = terminal.summary(record, folder), changes(found, "a", "b", (), (), folder)
+    return [terminal.rendered(parts, width=160, colour=False) for parts in shown]
+
+
+def test_the_terminal_shows_the_slices_that_moved(tmp_path):
+    for text in (terminal.failure(RED), *reports(tmp_path, RED)):
+        lines = [" ".join(line.split()) for line in text.splitlines()]
+        assert "Cardiology 100 80.0% 55.0% 26 1 25.0 worse (21.0 to 30.0), FAIL" in lines
+        assert f"Ward: {ODD} 100 80.0% 82.0% 1 3 2.0 better (-3.0 to 6.0)" in lines
+        assert "1 other slice did not move." in lines
+        assert "Could have missed" not in text
+
+
+def test_a_red_slice_is_never_among_those_left_off():
+    many = [part(f"ward {n}", 2) for n in range(12)]
+    text = terminal.failure(replace(RED, slices=(*many, PARTS[0])))
+    assert (text.count("ward "), "Cardiology" in text) == (9, True)
+    assert "3 more slices moved" in text
+
+
+def test_the_summary_keeps_a_slice_s_name_as_text(tmp_path):
+    reports(tmp_path, RED)
+    tokens = MarkdownIt().enable("table").parse((tmp_path / "summary.md").read_text())
+    cells = [[(c.type, c.content) for c in token.children] for token in tokens if token.children]
+    assert [("text", f"Ward: {ODD}")] in cells
+    assert any(("text", "25.0 worse (21.0 to 30.0), FAIL") in cell for cell in cells)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["report.html", "diff.html"])
+def test_the_pages_show_every_slice_and_fit_a_phone(browser, tmp_path, name):
+    reports(tmp_path, RED)
+    with opened(browser, tmp_path / name, viewport={"width": 340, "height": 700}) as page:
+        names = page.locator("#slices tbody th").all_inner_texts()
+        assert names == ["Cardiology FAIL", f"Ward: {ODD}", "Renal"]
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_every_green_report_says_what_it_could_have_missed(tmp_path):
+    texts = reports(tmp_path, *GREEN)
+    texts += [(tmp_path / name).read_text() for name in ("report.html", "diff.html")]
+    texts += [MarkdownIt().render((tmp_path / "summary.md").read_text())]
+    assert all(MISSED in text for text in texts)
+    assert json.loads((tmp_path / "report.json").read_text())["could_have_missed"] == MISSED
+
+
+@pytest.mark.parametrize(
+    ("gates", "drop"),
+    [
+        ([gate("accuracy.rate")], None),
+        ([gate("drift.accuracy.rate", None)], None),
+        ([gate("drift.accuracy.rate", 0.2, green=False, waiver="known")], None),
+        ([gate("drift.accuracy.rate", -0.02)], "accuracy of up to 0.0 points"),
+        ([gate("drift.nota.detected", 0.02)], "one gate of up to 2.0 points (nota.detected)"),
+        (
+            [gate("drift.accuracy.rate"), gate("reference.accuracy.rate", 0.025)],
+            "accuracy of up to 2.5 points (against the reference)",
+        ),
+    ],
+)
+def test_only_what_was_compared_is_bounded(gates, drop):
+    assert could_have_missed(gates, 0) == (drop and f"Could have missed: a drop in {drop}.")
+
+
+@pytest.mark.parametrize("kind", ["drift", "reference"])
+def test_a_reference_gate_reads_as_a_drift_gate(kind):
+    assert "worsening 0.0 points" in terminal.failure(gate(f"{kind}.accuracy.rate"))
+    assert "lost 0.0%" in terminal.failure(gate(f"{kind}.must_pass"))
+
+
+def test_strict_is_blamed_only_where_it_is_the_cause():
+    undecided = gate("drift.accuracy.rate", verdict="inconclusive", green=False)
+    assert words.title(undecided) == "It fell."
+    assert "--strict passes only" in words.title(replace(undecided, only_strict=True))
