@@ -2,13 +2,21 @@
 
 import os
 import re
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from medrel_checks.errors import UsageError
 from medrel_checks.items.item import digest
 
 _UNSAFE = re.compile(r"[^\w.+-]+|^\.+|\.+$")
 _LONGEST = 60
+PENDING, _DRAFT = ".medrel-update", ".medrel-draft-"
+_ABANDONED_SECONDS = 3600
 
 
 def file_name(name: str) -> str:
@@ -33,3 +41,52 @@ def check_format(found: object, known: int, path: Path | str) -> None:
         raise UsageError(
             f"{path} has format {found}, and this medrel-checks reads up to {known}: upgrade it."
         )
+
+
+def check_writable(folder: Path) -> None:
+    """Raises `OSError`, and leaves nothing behind. Permission bits alone do not tell."""
+    folder = folder.absolute()
+    home = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    with TemporaryDirectory(prefix=_DRAFT, dir=home) as trial:
+        for name in folder.relative_to(home).parts:
+            (Path(trial) / name).mkdir(exist_ok=True)
+        (Path(trial) / ".trial").write_bytes(b"\n")
+
+
+@contextmanager
+def writing_together(folder: Path) -> Iterator[Path]:
+    """Files put in the draft that this yields replace their namesakes in `folder`, all or none.
+
+    One rename decides it, after which `current_files` gives the new ones. Moving them into place
+    takes no room on the disk, and if a kill cuts that short, the next writer finishes it.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    _move_in(folder)
+    for left in folder.glob(f"{_DRAFT}*"):
+        if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
+            shutil.rmtree(left, ignore_errors=True)
+    draft = folder / f"{_DRAFT}{uuid4().hex}"
+    draft.mkdir()
+    try:
+        yield draft
+        for path in draft.iterdir():
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+        draft.rename(folder / PENDING)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        _move_in(folder)
+
+
+def _move_in(folder: Path) -> None:
+    if (folder / PENDING).is_dir():
+        for path in sorted((folder / PENDING).iterdir()):
+            path.replace(folder / path.name)
+        (folder / PENDING).rmdir()
+
+
+def current_files(folder: Path, pattern: str) -> dict[str, Path]:
+    """The files of a folder that is written by `writing_together`, by name."""
+    paths = [*folder.glob(pattern), *(folder / PENDING).glob(pattern)]
+    return dict(sorted({path.name: path for path in paths}.items()))

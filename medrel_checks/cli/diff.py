@@ -6,7 +6,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from medrel_checks.cli.output import show
+from medrel_checks.drift.baseline import mixture_warning
 from medrel_checks.drift.extension import BaselineExtension
+from medrel_checks.drift.keys import as_keyed_in, rescored
+from medrel_checks.drift.paired import PLAIN
+from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.errors import UsageError
 from medrel_checks.files import file_name
 from medrel_checks.registry import known_gates
@@ -25,8 +29,11 @@ def run(options: Namespace) -> int:
         gates = [*known_gates(), *(snapshot.header.gate for snapshot in new.snapshots)]
         check_gate_names(dict(options.limit or ()), {}, gates)
         extension = BaselineExtension.judging_by(settings.limits, settings.waivers, settings.strict)
-        found = extension().compare(of_one_model(old).snapshots, of_one_model(new).snapshots)
+        before, notes = _comparable(of_one_model(old), of_one_model(new))
+        found = extension().compare(before, new.snapshots)
         in_order = tuple(sorted(found.gates, key=lambda gate: rank(gate.id)))
+        first = (replace(gate, notes=(*notes, *gate.notes)) for gate in in_order[:1])
+        in_order = (*first, *in_order[1:])
         found = replace(found, gates=in_order, unfinished=new.stopped)
         lost, gained = (moved_items(moves, old, new) for moves in (found.lost, found.gained))
         name = f"diff-{file_name(old.name)}-{file_name(new.name)}.html"
@@ -52,6 +59,20 @@ def run(options: Namespace) -> int:
     else:
         show(changes(found, old.name, new.name, lost, gained, page))
     return found.exit_code
+
+
+def _comparable(old: Archive, new: Archive) -> tuple[tuple[Snapshot, ...], list[str]]:
+    """The old snapshots under the new version's keys, and what a reader should know of the two."""
+    plain = [(side, s) for side in (old, new) for s in side.snapshots if s.header.gate == PLAIN]
+    items = [item for side, s in plain for item in side.items(s.header.items).values()]
+    before, notes = rescored(old.snapshots, as_keyed_in(new.snapshots, items), old.name)
+    for side in (old, new):
+        notes += side.contents.warnings
+        if names := " and as ".join(side.mixed):
+            notes.append(f"Warning: {side.name} mixes models: the server answered as {names}.")
+        else:
+            notes += mixture_warning(side.snapshots, side.name)
+    return before, notes
 
 
 def recorded(name: str, settings: Settings) -> Archive:

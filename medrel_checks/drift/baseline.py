@@ -1,14 +1,12 @@
 """A baseline: a folder of snapshots to compare with, which --snapshot-update writes."""
 
 import shlex
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from os.path import relpath
 from pathlib import Path
 
-from medrel_checks.drift.extension import BaselineExtension
-from medrel_checks.drift.snapshot import ENDING, Snapshot
+from medrel_checks.drift.snapshot import Snapshot, served_as
 from medrel_checks.errors import UsageError
 from medrel_checks.items import ItemSet
 from medrel_checks.stats import MIN_ITEMS
@@ -24,16 +22,13 @@ class Baseline:
     update: Path | None = None
     """The folder to write, with --snapshot-update. Nothing is compared then."""
     later_gates: frozenset[str] = frozenset()
+    date: str | None = None
+    notes: tuple[str, ...] = ()
+    """What a reader of a comparison with it should know."""
 
     def predates(self, gate_id: str) -> bool:
         """Whether this is a built-in or installed gate that did not exist when it was recorded."""
         return gate_id in self.later_gates
-
-
-def read_snapshots(folder: Path) -> list[Snapshot]:
-    """Every snapshot in the folder; other files are not ours, and are passed over."""
-    paths = sorted(folder.glob(f"*.{ENDING}"))
-    return [snapshot for path in paths for snapshot in BaselineExtension().load(path)]
 
 
 def how_to_record(name: str, command: str, selection: str = "") -> str:
@@ -56,42 +51,40 @@ def check_items(baseline: Baseline, item_sets: Iterable[ItemSet]) -> None:
             )
 
 
-def write_baseline(folder: Path, earlier: Sequence[Snapshot], new: Sequence[Snapshot]) -> list[str]:
-    """Write each snapshot that is fit to compare with, and say what was done."""
-    notes, written = [], {}
-    unfit = defaultdict(set)
-    for snapshot in new:
-        if not snapshot.usable:
-            unfit["too many replies were unusable"].add(snapshot.header.gate)
-        elif sum(bool(outcome.score) for outcome in snapshot.outcomes) < MIN_ITEMS:
-            unfit["too few items were scored"].add(snapshot.header.gate)
-        else:
-            BaselineExtension().save(snapshot, folder)
-            written[snapshot.file_name] = snapshot
-    if written:
-        notes.append(f"Recorded {counted(len(written), 'snapshot')} in {relpath(folder)}.")
-    notes += [f"Not recorded, as {why}: {', '.join(sorted(ids))}." for why, ids in unfit.items()]
-    kept = [snapshot for snapshot in earlier if snapshot.file_name not in written]
-    return notes + mixture_warning([*kept, *written.values()]) + size_warning(written.values())
-
-
-def mixture_warning(snapshots: Sequence[Snapshot]) -> list[str]:
+def mixture_warning(snapshots: Sequence[Snapshot], what: str = "the baseline") -> list[str]:
     """Nothing is ever deleted, so files of a version that was replaced can stay in force."""
-    versions = Counter(f"{s.header.model} with {s.header.prompt}" for s in snapshots)
-    if len({snapshot.header.model for snapshot in snapshots}) < 2:
-        return []
-    parts = ", ".join(f"{number} of {version}" for version, number in versions.items())
-    return [
-        f"Warning: the baseline mixes snapshots of several models: {parts}. "
-        "Record the older ones again, or delete their files."
+    if len({snapshot.header.model for snapshot in snapshots}) > 1:
+        versions = Counter(f"{s.header.model} with {s.header.prompt}" for s in snapshots)
+        parts = ", ".join(f"{number} of {version}" for version, number in versions.items())
+        return [
+            f"Warning: {what} mixes snapshots of several models: {parts}. "
+            "Record the older ones again."
+        ]
+    if len(names := served_as(snapshots)) > 1:
+        return [
+            f"Warning: {what} mixes replies of several models: the server answered as "
+            f"{' and as '.join(names)}. Record all of it again from one."
+        ]
+    return []
+
+
+def size_warning(
+    snapshots: Iterable[Snapshot], is_all_of_a_large_set: Callable[[Snapshot], bool], what: str
+) -> list[str]:
+    """A gate that brings its own set, or suits few items of a large one, can have no more."""
+    small = [
+        snapshot
+        for snapshot in snapshots
+        if len(snapshot.outcomes) < QUIET_FROM
+        and snapshot.header.items_source
+        and not is_all_of_a_large_set(snapshot)
     ]
-
-
-def size_warning(snapshots: Iterable[Snapshot]) -> list[str]:
-    size = max((len(snapshot.outcomes) for snapshot in snapshots), default=QUIET_FROM)
-    if size >= QUIET_FROM:
+    if not small:
         return []
+    least = min(small, key=lambda snapshot: (len(snapshot.outcomes), snapshot.header.gate))
+    others = f", and under {QUIET_FROM:,} for {len(small) - 1} more" if small[1:] else ""
     return [
-        f"Warning: the baseline holds only {counted(size, 'item')}. A nightly gate on fewer than "
-        f"about {QUIET_FROM:,} raises more false alarms and misses small drops; try --items medqa."
+        f"Warning: {what} holds only {counted(len(least.outcomes), 'item')} for "
+        f"{least.header.gate}{others}. A nightly gate on fewer than about {QUIET_FROM:,} misses "
+        "small drops; record a larger set, such as --items medqa, without --max-items."
     ]

@@ -14,7 +14,7 @@ from syrupy.data import SnapshotCollection
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from medrel_checks.drift.diff import Diff, diff
-from medrel_checks.drift.snapshot import ENDING, Snapshot, dumps, loads
+from medrel_checks.drift.snapshot import ENDING, Damaged, Snapshot, dumps, loads, served_as
 from medrel_checks.errors import UsageError
 from medrel_checks.text import counted, printable
 
@@ -56,6 +56,8 @@ class BaselineExtension(SingleFileSnapshotExtension):
             return iter(["Record it with --snapshot-update."])
         try:
             return map(printable, _told(self._between(snapshot_data, serialized_data)))
+        except Damaged as error:
+            return iter([f"{error} Restore it, or record it again with --snapshot-update."])
         except UsageError as error:
             return iter([str(error)])
 
@@ -77,7 +79,9 @@ class BaselineExtension(SingleFileSnapshotExtension):
             text = self.read_snapshot_data_from_location(
                 snapshot_location=str(path), snapshot_name=path.name, session_id=""
             )
-        except (OSError, ValueError) as error:
+        except ValueError as error:
+            raise Damaged(f"{path} is damaged: it is not UTF-8 text.") from error
+        except OSError as error:
             raise UsageError(f"Cannot read {path}: {error}") from error
         return loads(str(text), path)
 
@@ -124,6 +128,8 @@ class Comparable:
             return self._stopped or "no gate was measured."
         if len({snapshot.header.model for snapshot in self.snapshots}) > 1:
             return "it holds several models."
+        if len(names := served_as(self.snapshots)) > 1:
+            return f"the server answered as {' and as '.join(names)}."
         return None if all(s.usable for s in self.snapshots) else "too many replies are unusable."
 
     def __eq__(self, other: object) -> bool:

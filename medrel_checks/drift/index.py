@@ -1,5 +1,16 @@
 """baseline.json: which snapshots a baseline holds, and the versions that it has stood for."""
 
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from medrel_checks.drift.snapshot import Damaged, Snapshot
+from medrel_checks.files import check_format
+
+FORMAT = 1
+INDEX = "baseline.json"
 GATES_BEFORE_INDEX = (
     "accuracy.rate",
     "reorder.relabelled",
@@ -31,3 +42,81 @@ GATES_BEFORE_INDEX = (
     "stress.consistent",
 )
 """The built-in gates of the release that wrote baselines without an index."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """What it takes to miss a snapshot, and to record it again."""
+
+    gate: str
+    rows: int = 0
+    """The fewest that the file holds when it is whole."""
+    model: str | None = None
+    items: str | None = None
+    prompt: str | None = None
+    seed: int = 0
+    judge: str | None = None
+    run: str | None = None
+
+
+def entry_of(snapshot: Snapshot, run: str | None = None) -> Entry:
+    header = snapshot.header
+    return Entry(
+        gate=header.gate,
+        rows=len(snapshot.outcomes),
+        model=header.model,
+        items=header.items_source,
+        prompt=header.prompt_source,
+        seed=header.seed,
+        judge=header.judge,
+        run=run,
+    )
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A snapshot's headline figure."""
+
+    estimate: float | None
+    n: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Version:
+    """One update. One from before the index has no date and no run."""
+
+    date: str | None = None
+    run: str | None = None
+    reused: str | None = None
+    """The run that it was promoted from."""
+    model: str
+    served_models: tuple[str, ...] = ()
+    note: str | None = None
+    figures: dict[str, Standing] = field(default_factory=dict)
+    """Of the snapshots that it wrote, by GATE@ITEMS@PROMPT."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Index:
+    format: int = FORMAT
+    snapshots: dict[str, Entry]
+    versions: tuple[Version, ...] = ()
+    """Oldest first."""
+    known_gates: tuple[str, ...] = GATES_BEFORE_INDEX
+
+    @property
+    def date(self) -> str | None:
+        return self.versions[-1].date if self.versions else None
+
+
+def index_text(index: Index) -> str:
+    return json.dumps(asdict(index), indent=1) + "\n"
+
+
+def read_index(path: Path) -> Index:
+    try:
+        fields = json.loads(path.read_bytes())
+        check_format(fields["format"], FORMAT, path)
+        return TypeAdapter(Index).validate_python(fields)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise Damaged(f"{path} is damaged.") from error

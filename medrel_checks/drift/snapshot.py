@@ -5,7 +5,8 @@ Baselines and a run's `outcomes/` share this format, so either can be compared w
 
 import json
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -21,6 +22,10 @@ from medrel_checks.stats import UNUSABLE_LIMIT, Direction
 
 FORMAT = 1
 ENDING = "snap.jsonl"
+
+
+class Damaged(UsageError):
+    """A file is not as it was written. Whoever knows what it belongs to adds how to mend it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +64,8 @@ _HEADER, _OUTCOME = TypeAdapter(Header), TypeAdapter(Outcome)
 class Snapshot:
     header: Header
     outcomes: tuple[Outcome, ...]
+    counted: bool = field(default=True, compare=False)
+    """False if it was read from a file whose header does not say how many rows follow."""
 
     @property
     def file_name(self) -> str:
@@ -77,7 +84,7 @@ class Snapshot:
 
 def dumps(snapshot: Snapshot, *, replies: bool) -> str:
     """With `replies`, each line also points into the run's store."""
-    lines = [asdict(snapshot.header)]
+    lines = [asdict(snapshot.header) | {"rows": len(snapshot.outcomes)}]
     for outcome in in_item_order(snapshot.outcomes):
         line = {
             name: getattr(outcome, name) for name in ("item", "hash", "key", "answers", "score")
@@ -89,7 +96,7 @@ def dumps(snapshot: Snapshot, *, replies: bool) -> str:
 
 def loads(text: str, path: Path | str) -> list[Snapshot]:
     """Each header line starts a snapshot. A baseline's files hold one each."""
-    parts: list[tuple[Header, list[Outcome]]] = []
+    parts: list[tuple[Header, int | None, list[Outcome]]] = []
     number = 1
     try:
         for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):  # noqa: B007
@@ -98,18 +105,36 @@ def loads(text: str, path: Path | str) -> list[Snapshot]:
             fields = json.loads(line)
             if not parts or "format" in fields:
                 check_format(fields["format"], FORMAT, path)
-                parts.append((_HEADER.validate_python(fields), []))
+                rows = int(fields["rows"]) if "rows" in fields else None
+                parts.append((_HEADER.validate_python(fields), rows, []))
             else:
-                parts[-1][1].append(_OUTCOME.validate_python(fields))
-        widths = [{len(o.score) for o in outcomes if o.score is not None} for _, outcomes in parts]
-        if max(map(len, widths)) > 1 or len({header.job_id for header, _ in parts}) < len(parts):
+                parts[-1][2].append(_OUTCOME.validate_python(fields))
+        widths = [{len(o.score) for o in found if o.score is not None} for *_, found in parts]
+        if max(map(len, widths)) > 1:
             raise ValueError("not a snapshot")
     except (ValueError, LookupError, TypeError) as error:
-        raise UsageError(
-            f"{path} is damaged at line {number}, perhaps by a merge. "
-            "Restore it, or delete it and record it again."
-        ) from error
-    return [Snapshot(header, tuple(outcomes)) for header, outcomes in parts]
+        raise Damaged(f"{path} is damaged at line {number}: cut short, or badly merged.") from error
+    if len({header.job_id for header, *_ in parts}) < len(parts):
+        raise Damaged(f"{path} is damaged: its header is doubled, perhaps by a merge.")
+    for _, rows, outcomes in parts:
+        _check_rows(outcomes, rows, path)
+    return [Snapshot(header, tuple(found), rows is not None) for header, rows, found in parts]
+
+
+def _check_rows(outcomes: Sequence[Outcome], rows: int | None, path: Path | str) -> None:
+    times = Counter(outcome.hash for outcome in outcomes)
+    if twice := next((outcome.item for outcome in outcomes if times[outcome.hash] > 1), None):
+        raise Damaged(f"{path} is damaged: it has doubled rows, the first for item {twice}.")
+    if rows is None and not outcomes:
+        raise Damaged(f"{path} is damaged: it is cut short after its header.")
+    if rows is not None and len(outcomes) != rows:
+        how = "is cut short" if len(outcomes) < rows else "has rows added"
+        raise Damaged(f"{path} is damaged: it {how}, with {len(outcomes):,} rows of {rows:,}.")
+
+
+def served_as(snapshots: Iterable[Snapshot]) -> tuple[str, ...]:
+    """The names under which the server gave these answers."""
+    return tuple(sorted({name for s in snapshots for name in s.header.served_models}))
 
 
 def in_item_order(outcomes: Iterable[Outcome]) -> list[Outcome]:

@@ -75,6 +75,16 @@ class Store:
                 known += [value for value in values if value and value not in known]
         return found
 
+    def served_models(self) -> dict[str, set[str]]:
+        """For each model, the names on the replies that this run obtained or used."""
+        self.flush()
+        found: dict[str, set[str]] = {}
+        query = "SELECT DISTINCT model, origin FROM replies WHERE state != 'adopted'"
+        for model, origin in self.database.read(query):
+            if served := json.loads(origin)[0]:
+                found.setdefault(model, set()).add(served)
+        return found
+
     def usage(self) -> Usage:
         self.flush()
         query = (
@@ -156,7 +166,7 @@ class Store:
         return self._halted
 
     def flush(self) -> None:
-        """Let other processes see which replies were reused. Only a count depends on it."""
+        """Let other processes see which replies were reused. No verdict depends on it."""
         if self._reused:
             with suppress(MedrelError), self.database.write() as connection:
                 keys = [(self._reused.popleft(),) for _ in range(len(self._reused))]

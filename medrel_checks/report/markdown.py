@@ -24,7 +24,7 @@ def plain(text: str) -> str:
 
 def summary(report: RunRecord) -> str:
     gates: list[Result | Unmeasured] = [*report.gates, *report.unmeasured]
-    blocks = [f"## medrel: {words.headline(report)}"]
+    blocks = [f"## medrel: {plain(words.headline(report))}"]
     if report.stopped:
         blocks.append(f"**Cause:** {plain(report.stopped)}")
     blocks.append(

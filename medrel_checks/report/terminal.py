@@ -128,7 +128,7 @@ def summary(record: RunRecord, folder: Path) -> Iterator[RenderableType]:
         yield ""
     for note in record.notes:
         yield plain_text(note)
-    headline = words.headline(record), "bold red" if record.exit_code else "bold green"
+    headline = printable(words.headline(record)), "bold red" if record.exit_code else "bold green"
     if record.stopped:
         yield Text.assemble(headline, "  ", printable(record.stopped))
         if (

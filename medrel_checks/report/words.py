@@ -126,7 +126,11 @@ def tally(results: Sequence[Result], unmeasured: Sequence[Unmeasured] = ()) -> s
 
 
 def headline(report: RunRecord) -> str:
-    return {0: "PASSED", 1: "FAILED"}.get(report.exit_code, "COULD NOT MEASURE")
+    verdict = {0: "PASSED", 1: "FAILED"}.get(report.exit_code, "COULD NOT MEASURE")
+    mixed = (
+        f"{m} answered as {' and as '.join(names)}" for m, names in report.mixed_models.items()
+    )
+    return f"{verdict}, ON MIXED MODELS ({'; '.join(mixed)})" if report.mixed_models else verdict
 
 
 def spending(report: RunRecord) -> str:

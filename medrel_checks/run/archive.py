@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -17,14 +17,15 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from medrel_checks.drift.baseline import read_snapshots
-from medrel_checks.drift.snapshot import ENDING, Snapshot, dumps
+from medrel_checks.drift.folder import Contents, Suits, how_to_mend, read_folder
+from medrel_checks.drift.snapshot import Header, Snapshot, dumps
 from medrel_checks.engine import Store
-from medrel_checks.errors import UsageError
+from medrel_checks.errors import MedrelError, UsageError
 from medrel_checks.files import check_format, file_name, write_whole
-from medrel_checks.gates import Item, Outcome
+from medrel_checks.gates import Item, ItemSet, Outcome
 from medrel_checks.gates.result import Result, Unmeasured
-from medrel_checks.run.settings import Settings
+from medrel_checks.registry import known_gates
+from medrel_checks.run.settings import Settings, from_root
 
 FORMAT = 1
 RULES = 2
@@ -70,6 +71,11 @@ class RunRecord:
     judge: str | None = None
     similarity: str | None = None
     baseline: str | None = None
+    baseline_date: str | None = None
+    reference: str | None = None
+    reference_date: str | None = None
+    mixed_models: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Each model whose served name changed within the run, with those names."""
     notes: tuple[str, ...] = ()
     could_have_missed: str | None = None
     gates: tuple[Result, ...]
@@ -107,8 +113,11 @@ class Archive:
         snapshots: Iterable[Snapshot],
         run: Path | None,
         sets: Mapping[str, Sequence[Item]] | None = None,
+        contents: Contents | None = None,
     ) -> None:
         self.name = name
+        self.contents = contents or Contents()
+        """A baseline's index and warnings. A run has none."""
         self.snapshots = tuple(snapshots)
         self.run = run
         """The run's folder. A baseline has none, and so no questions and no replies."""
@@ -135,6 +144,16 @@ class Archive:
         except (OSError, ValueError):
             return f"It has no whole {REPORT}."
         return stopped
+
+    @property
+    def mixed(self) -> tuple[str, ...]:
+        """The served names, if the run's report says that a model here had several."""
+        try:
+            report = json.loads((self.run / REPORT).read_bytes()) if self.run else {}
+        except (OSError, ValueError):
+            return ()
+        mixed = report.get("mixed_models", {})
+        return tuple(name for model in self.models for name in mixed.get(model, ()))
 
     def items(self, name: str) -> dict[str, Item]:
         """A set's items by hash."""
@@ -239,28 +258,83 @@ def baseline_folder(name: str, settings: Settings) -> Path:
     return Path(name) if is_path else settings.root / "fixtures" / "baselines" / name
 
 
-def find_archive(name: str, settings: Settings) -> Archive | None:
+def find_archive(name: str, settings: Settings, command: str = "medrel check") -> Archive | None:
     """A baseline by name, a run by name, or the folder of either, in that order."""
     for folder in (baseline_folder(name, settings), Path(settings.report_dir) / name, Path(name)):
-        if recorded := read_archive(folder):
+        if recorded := read_archive(folder, suits_by(settings)):
+            if recorded.contents.damage:
+                target = name if folder == baseline_folder(name, settings) else str(folder)
+                raise UsageError(mending(recorded.contents, target, settings, command))
             return recorded
         if (folder / MANIFEST).is_file():
             raise UsageError(f"The run {folder} decided no gate. Finish it with --reuse {name}.")
     return None
 
 
-def read_archive(folder: Path) -> Archive | None:
+def mending(contents: Contents, name: str, settings: Settings, command: str) -> str:
+    """What is wrong with a baseline, and the commands that put it right."""
+    pinned = " --reference ''" if is_reference(baseline_folder(name, settings), settings) else ""
+
+    def option(key: str, value: str) -> str | None:
+        if key == "--reuse":
+            return value if (Path(settings.report_dir) / value / STORE).is_file() else None
+        return from_root(value, settings.root) if key in ("--items", "--prompt") else value
+
+    return how_to_mend(contents, name, command + pinned, option)
+
+
+def is_reference(folder: Path, settings: Settings) -> bool:
+    """By whatever name, path or link the two are given."""
+    if not (name := settings.reference):
+        return False
+    places = (baseline_folder(name, settings), Path(settings.report_dir) / name, Path(name))
+    found = next((p for p in places if any(p.glob("*.jsonl")) or any(p.glob("*.json"))), places[0])
+    if found.exists() and folder.exists():
+        return found.samefile(folder)
+    return found.resolve() == folder.resolve()
+
+
+def suits_by(settings: Settings) -> Suits:
+    @cache
+    def load(source: str) -> ItemSet:
+        return settings.model_copy(update={"offline": True}).load_items(source)
+
+    def suits(header: Header) -> set[str] | None:
+        if (gate := known_gates().get(header.gate)) is None:
+            return None
+        try:
+            item_set = load(from_root(header.items_source or header.items, settings.root))
+        except MedrelError:
+            return None
+        return {item.hash for item in item_set.items if not gate.unsuited(item, item_set)}
+
+    return suits
+
+
+def read_archive(folder: Path, suits: Suits = lambda _: None) -> Archive | None:
+    """A damaged run is refused. A baseline's damage is listed, since an update can mend it."""
     folder = folder.resolve()
     if (folder / OUTCOMES).is_dir():
-        snapshots = [
-            s for model in sorted((folder / OUTCOMES).iterdir()) for s in read_snapshots(model)
-        ]
+        snapshots = [s for model in sorted((folder / OUTCOMES).iterdir()) for s in _outcomes(model)]
         return Archive(folder.name, snapshots, folder) if snapshots else None
-    if any(folder.glob(f"*.{ENDING}")):
+    if folder.parent.name == OUTCOMES:
         # One model's part of a run is named by its own folder.
-        run = folder.parent.parent if folder.parent.name == OUTCOMES else None
-        return Archive(folder.name, read_snapshots(folder), run)
+        snapshots = _outcomes(folder)
+        return Archive(folder.name, snapshots, folder.parent.parent) if snapshots else None
+    contents = read_folder(folder, suits)
+    if contents.files or contents.damage:
+        return Archive(folder.name, contents.snapshots, None, contents=contents)
     return None
+
+
+def _outcomes(folder: Path) -> list[Snapshot]:
+    contents = read_folder(folder, None)
+    for damage in contents.damage.values():
+        raise UsageError(
+            f"{damage.problem} Restore it, or make the run again: with --reuse "
+            f"{folder.parent.parent} --offline, or from the file that was imported."
+        )
+    return contents.snapshots
 
 
 def of_one_model(recorded: Archive) -> Archive:

@@ -1,16 +1,20 @@
 """Everything that a run will use, loaded and checked before anything is asked."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from medrel_checks.drift.baseline import Baseline, how_to_record
+from medrel_checks.drift.baseline import Baseline, how_to_record, mixture_warning
 from medrel_checks.drift.extension import BaselineExtension
 from medrel_checks.drift.index import GATES_BEFORE_INDEX
+from medrel_checks.drift.keys import rescored
+from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.engine import Allowance
 from medrel_checks.errors import UsageError
+from medrel_checks.files import check_writable
 from medrel_checks.items import ItemSet, load_items
 from medrel_checks.models import ModelSpec, preflight, price_of, resolve
 from medrel_checks.prompts import Prompt, load_prompt
@@ -22,10 +26,12 @@ from medrel_checks.run.archive import (
     baseline_folder,
     find_archive,
     find_run,
+    is_reference,
     of_one_model,
     read_archive,
+    suits_by,
 )
-from medrel_checks.run.settings import Settings, from_root, to_root
+from medrel_checks.run.settings import Settings, from_root, load_settings, to_root
 
 Named = TypeVar("Named", ItemSet, Prompt)
 _bundled = cache(load_items)
@@ -110,6 +116,13 @@ def make_plan(
     if settings.similarity:
         preflight(resolve(f"hf:{settings.similarity}", {}, None))
 
+    # One in the settings file waits there for the next update.
+    recording = update and settings.baseline
+    if settings.note and not recording and settings.note != load_settings().note:
+        raise UsageError(
+            "--note is kept in the baseline that a run records, and this run records none. "
+            "Add --baseline NAME --snapshot-update, or leave it out."
+        )
     baseline = _baseline(settings.baseline, settings, len(models), command, update=update)
     reference = _baseline(settings.reference, settings, len(models), command, update=False)
     reused, earlier = None, _manifest_of(baseline if baseline and baseline.snapshots else reference)
@@ -122,6 +135,8 @@ def make_plan(
     items = dict.fromkeys(settings.items or _here(earlier.items, settings) or ["starter"])
     prompts = dict.fromkeys(settings.prompt or _here(earlier.prompts, settings) or ["direct"])
     item_sets = _by_name("--items", map(settings.load_items, items))
+    baseline = baseline and _with_keys_of(item_sets, baseline)
+    reference = reference and _with_keys_of(item_sets, reference)
     return Plan(
         settings,
         models,
@@ -151,20 +166,60 @@ def _baseline(
     if update:
         if models > 1:
             raise UsageError("--snapshot-update takes one --model: a baseline records one version.")
-        earlier = read_archive(folder)
-        if earlier and earlier.run:
-            raise UsageError(f"{folder} is a run. To promote it: --baseline NAME --reuse {name}.")
-        if any(path.is_file() for path in (folder, *folder.parents)):
-            raise UsageError(f"Cannot record a baseline in {folder}: a file is in the way.")
-        return Baseline(name, earlier.snapshots if earlier else (), folder)
-    archive = find_archive(name, settings)
+        return _to_update(name, folder, settings)
+    archive = find_archive(name, settings, command)
     if archive is None:
-        raise UsageError(f"No baseline {name!r} in {folder}. {how_to_record(name, command)}")
+        how = how_to_record(
+            name, command, "--reference '' " if is_reference(folder, settings) else ""
+        )
+        raise UsageError(f"No baseline {name!r} in {folder}. {how}")
     usable = tuple(snapshot for snapshot in of_one_model(archive).snapshots if snapshot.usable)
     if not usable:
         raise UsageError(f"{name} cannot be a baseline: too many of its replies were unusable.")
-    existed = {*GATES_BEFORE_INDEX, *(snapshot.header.gate for snapshot in archive.snapshots)}
-    return Baseline(name, usable, later_gates=frozenset(known_gates().keys() - existed))
+    if archive.mixed:
+        raise UsageError(
+            f"{name} cannot be a baseline: within that run the server answered as "
+            f"{' and as '.join(archive.mixed)}. Use a run of one model."
+        )
+    index = archive.contents.index
+    existed = {
+        *(index.known_gates if index else GATES_BEFORE_INDEX),
+        *(snapshot.header.gate for snapshot in archive.snapshots),
+    }
+    return Baseline(
+        name,
+        usable,
+        later_gates=frozenset(known_gates().keys() - existed),
+        date=index.date if index else None,
+        notes=(*archive.contents.warnings, *mixture_warning(usable, f"the baseline {name}")),
+    )
+
+
+def _to_update(name: str, folder: Path, settings: Settings) -> Baseline:
+    if is_reference(folder, settings):
+        raise UsageError(
+            f"{folder} is the reference, which --snapshot-update never writes. Record under "
+            "another --baseline, or, to pin a new reference on purpose, add --reference ''."
+        )
+    if any(os.path.isfile(path) for path in (folder, *folder.parents)):
+        raise UsageError(f"Cannot record a baseline in {folder}: a file is in the way.")
+    try:
+        earlier = read_archive(folder, suits_by(settings))
+        if earlier and earlier.run:
+            raise UsageError(f"{folder} is a run. To promote it: --baseline NAME --reuse {name}.")
+        check_writable(folder)
+    except OSError as error:
+        raise UsageError(f"Cannot record a baseline in {folder}: {error.strerror}.") from error
+    # A damaged file's header still says which items, prompt and seed the baseline is on.
+    damage = earlier.contents.damage.values() if earlier else ()
+    remains = (Snapshot(each.header, ()) for each in damage if each.header)
+    return Baseline(name, (*(earlier.snapshots if earlier else ()), *remains), folder)
+
+
+def _with_keys_of(item_sets: Mapping[str, ItemSet], baseline: Baseline) -> Baseline:
+    items = [item for item_set in item_sets.values() for item in item_set.items]
+    snapshots, notes = rescored(baseline.snapshots, items, baseline.name)
+    return replace(baseline, snapshots=snapshots, notes=(*baseline.notes, *notes))
 
 
 def _manifest_of(baseline: Baseline | None) -> Manifest:

@@ -12,14 +12,19 @@ from pathlib import Path
 
 from medrel_checks.answers import READER_VERSION
 from medrel_checks.checks import GATES
-from medrel_checks.drift.baseline import mixture_warning, size_warning, write_baseline
+from medrel_checks.drift.baseline import QUIET_FROM, mixture_warning, size_warning
+from medrel_checks.drift.folder import read_folder
+from medrel_checks.drift.index import Version
 from medrel_checks.drift.paired import parent_id
-from medrel_checks.drift.snapshot import Snapshot
+from medrel_checks.drift.snapshot import Snapshot, served_as
+from medrel_checks.drift.update import fit_to_record, update_baseline
 from medrel_checks.engine import Store
 from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
 from medrel_checks.gates.result import JobId, Result, Unmeasured
+from medrel_checks.gates.sample import suitable
 from medrel_checks.items import ItemSet, digest
 from medrel_checks.models.redaction import describe
+from medrel_checks.registry import known_gates
 from medrel_checks.run.archive import (
     RULES,
     STORE,
@@ -27,6 +32,8 @@ from medrel_checks.run.archive import (
     Manifest,
     RunRecord,
     create_run,
+    mending,
+    suits_by,
     versions,
     write_archive,
 )
@@ -55,6 +62,7 @@ class Run:
         self._publish = publish
         self._entries: dict[JobId, Result | Unmeasured] = {}
         self._snapshots: dict[JobId, Snapshot] = {}
+        self._served: dict[str, set[str]] = {}
         self._began = time.monotonic()
         self._manifest = Manifest(
             models=tuple(plan.models),
@@ -160,12 +168,14 @@ class Run:
         if isinstance(entry, Measured):
             # A gate and its drift gates share one snapshot, of all the items that they asked.
             snapshot = entry.snapshot
+            self._served.setdefault(verdict.model, set()).update(snapshot.header.served_models)
             kept = self._snapshots.setdefault(snapshot.header.job_id, snapshot)
             if kept.header.seed == snapshot.header.seed:
                 # Of an item's outcomes the fullest stays, as one job may have asked it again.
                 both = sorted([*kept.outcomes, *snapshot.outcomes], key=lambda o: len(o.noted))
                 outcomes = tuple({outcome.hash: outcome for outcome in both}.values())
-                self._snapshots[snapshot.header.job_id] = Snapshot(kept.header, outcomes)
+                header = replace(kept.header, served_models=served_as([kept, snapshot]))
+                self._snapshots[snapshot.header.job_id] = Snapshot(header, outcomes)
 
     def stop(self, cause: str) -> None:
         """The first cause stays."""
@@ -214,27 +224,99 @@ class Run:
     def _sets_used(self) -> dict[str, ItemSet]:
         return {result.items: self.plan.item_set(result.items) for result in self.results}
 
+    def _served_models(self) -> dict[str, tuple[str, ...]]:
+        """By model. The store adds the replies that no score rests on, such as a second asking."""
+        stored = self.store.served_models()
+        # Where fixtures answer under names of their own, the store cannot tell them apart.
+        apart = self._served.keys() - self.plan.models.keys()
+        more = {} if apart else {name: stored.get(name, set()) for name in self.plan.models}
+        return {
+            model: tuple(sorted({*self._served.get(model, ()), *more.get(model, ())}))
+            for model in sorted({*self._served, *more})
+        }
+
+    def _mixed_models(self) -> dict[str, tuple[str, ...]]:
+        return {model: names for model, names in self._served_models().items() if names[1:]}
+
     def _settle_baseline(self) -> list[str]:
-        """Write it, or say what a reader should know of the one that was compared with."""
-        baseline = self.plan.baseline
-        if baseline is None:
-            return []
-        if baseline.update:
-            if len({snapshot.file_name for snapshot in self.snapshots}) < len(self.snapshots):
-                self.stop("A baseline records one model, but several `model` fixtures answered.")
-            if self.stopped:
-                return ["No baseline was written."]
-            return write_baseline(baseline.update, baseline.snapshots, self.snapshots)
-        old = baseline.snapshots
-        own = {s.header.gate for s in old} - GATES.keys() - {parent_id(r.id) for r in self.results}
-        not_run = [f"In the baseline, but not run: {', '.join(sorted(own))}."] if own else []
-        return size_warning(old) + mixture_warning(old) + not_run
+        """Write it, and say what a reader should know of those that were compared with."""
+        plan, notes = self.plan, []
+        if plan.baseline and plan.baseline.update:
+            notes += self._update(plan.baseline.name, plan.baseline.update)
+        for prefix, baseline in plan.comparisons.items():
+            what = "the baseline" if prefix == "drift" else "the reference"
+            old = baseline.snapshots
+            notes += [*baseline.notes, *size_warning(old, self._is_all_of_a_large_set, what)]
+            ran = {parent_id(result.id) for result in self.results}
+            if own := {s.header.gate for s in old} - GATES.keys() - ran:
+                notes.append(f"In {what}, but not run: {', '.join(sorted(own))}.")
+        return notes
+
+    def _update(self, name: str, folder: Path) -> list[str]:
+        plan = self.plan
+        if len({snapshot.file_name for snapshot in self.snapshots}) < len(self.snapshots):
+            self.stop("A baseline records one model, but several `model` fixtures answered.")
+        for model, names in self._mixed_models().items():
+            self.stop(
+                f"A baseline records one model, but {model} answered as {' and as '.join(names)}. "
+                "Record it from one server, and --reuse no run that another model answered."
+            )
+        fit, notes = fit_to_record(self.snapshots)
+        if not fit and not any(result.red for result in self.results):
+            self.stop("No gate could be recorded, so --reuse alone will not help.")
+        if self.stopped or not fit:
+            return [*([] if self.stopped and fit else notes), "No baseline was written."]
+        version = Version(
+            date=self._manifest.at.isoformat(timespec="seconds"),
+            run=self.folder.name,
+            reused=plan.reused.resolve().name if plan.reused else None,
+            model=fit[0].header.model,
+            served_models=served_as(fit),
+            note=plan.settings.note,
+        )
+        items = [item for item_set in self._sets_used.values() for item in item_set.items]
+        suits = suits_by(plan.settings)
+        try:
+            before = read_folder(folder, suits)
+            told = update_baseline(
+                folder, before, fit, version, items, known_gates(), plan.extension()
+            )
+        except (OSError, MedrelError) as error:
+            self.stop(f"Cannot write the baseline, which stays as it was: {error}.")
+            return ["No baseline was written."]
+        after = read_folder(folder, suits)
+        if after.damage:
+            mend = mending(after, name, plan.settings, plan.command)
+            notes += f"Warning: the baseline cannot be used yet. {mend}".splitlines()
+        notes += mixture_warning(after.snapshots)
+        return (
+            told
+            + notes
+            + size_warning(after.snapshots, self._is_all_of_a_large_set, "the baseline")
+        )
+
+    def _is_all_of_a_large_set(self, snapshot: Snapshot) -> bool:
+        header, sets = snapshot.header, self.plan.item_sets
+        item_set = sets.get(header.items) or max(sets.values(), key=lambda s: len(s.items))
+        if gate := known_gates().get(header.gate):
+            suited = len(suitable(gate, item_set, 0)[0])
+        else:
+            its = [r for r in self.results if (r.id, r.items) == (header.gate, item_set.name)]
+            suited = len(item_set.items) - sum(its[0].left_out.values()) if its else 0
+        # A few items may have been added since.
+        return len(item_set.items) >= QUIET_FROM and len(snapshot.outcomes) >= 0.9 * suited
 
     def _record(self, notes: list[str]) -> RunRecord:
         plan, stopped = self.plan, self.stopped
         red = self.failed or any(result.red for result in self.results)
         helpers = {"Judge": plan.settings.judge, "Similarity model": plan.settings.similarity}
         provenance = self.store.provenance()
+        served = self.store.served_models()
+        for name, seen in provenance.items():
+            seen["served_models"] = sorted({*served.get(name, ()), *self._served.get(name, ())})
+        judges = sorted(served.get(plan.judge.name, ())) if plan.judge else []
+        if judges[1:]:
+            notes = [f"Warning: the judge answered as {' and as '.join(judges)}.", *notes]
         return RunRecord(
             run=self.folder.name,
             exit_code=CouldNotMeasure.exit_code if stopped else int(red),
@@ -247,6 +329,10 @@ class Run:
             judge=plan.judge.name if plan.judge else None,
             similarity=plan.settings.similarity,
             baseline=plan.baseline.name if plan.baseline else None,
+            baseline_date=plan.compared.date if plan.compared else None,
+            reference=plan.reference.name if plan.reference else None,
+            reference_date=plan.reference.date if plan.reference else None,
+            mixed_models=self._mixed_models(),
             notes=(
                 *(f"{name}: {note}" for name, seen in provenance.items() for note in seen["notes"]),
                 *(f"{role}: {name}." for role, name in helpers.items() if name),

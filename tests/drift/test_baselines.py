@@ -65,7 +65,7 @@ def test_items_pair_by_content_whatever_their_row_or_id(project, starter):
     ],
 )
 def test_a_damaged_or_newer_snapshot_is_refused(project, damage, cause):
-    path = min(project.folder.glob("fixtures/baselines/prod/*"))
+    path = min(project.folder.glob("fixtures/baselines/prod/*.snap.jsonl"))
     path.write_text(path.read_text().replace(*damage, 1))
     run = project.measure(lambda body: "A", baseline="prod")
     assert run.code == 4

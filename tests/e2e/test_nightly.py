@@ -50,7 +50,9 @@ def test_an_update_touches_only_its_own_snapshots(project, others, starter, sele
         run = project.pytest(*options)
     assert run.code == rewritten, run.output  # A failing model is recorded, and the code says so.
     changed = [path.name for path, text in others.items() if path.read_bytes() != text]
-    assert changed == ["accuracy.rate@starter@direct.snap.jsonl"] * rewritten
+    assert (
+        sorted(changed) == ["accuracy.rate@starter@direct.snap.jsonl", "baseline.json"] * rewritten
+    )
 
 
 def test_no_baseline_comes_of_a_run_that_could_not_measure(project, others, starter):
