@@ -80,7 +80,9 @@ def read_folder(folder: Path, suits: Suits | None) -> Contents:
             problem = f"{folder / name} is missing, and no other file records {entry.gate}."
             damage[name] = Damage(problem, entry)
         elif name not in paths:
-            warnings.append(f"Warning: {folder / name} was recorded, but is gone.")
+            warnings.append(
+                f"Warning: {folder / name} is gone. If that is meant, delete its entry in {INDEX}."
+            )
     if any((folder / PENDING).glob("*")):
         warnings.append(
             f"Warning: part of the last update is still in {folder / PENDING}, and is read from "

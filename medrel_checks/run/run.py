@@ -288,7 +288,9 @@ class Run:
         if after.damage:
             mend = mending(after, name, plan.settings, plan.command)
             notes += f"Warning: the baseline cannot be used yet. {mend}".splitlines()
-        notes += mixture_warning(after.snapshots)
+        notes += mixture_warning(
+            sorted(after.snapshots, key=lambda s: s.header.model == version.model)
+        )
         return (
             told
             + notes
