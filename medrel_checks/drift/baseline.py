@@ -21,7 +21,7 @@ class Baseline:
     snapshots: tuple[Snapshot, ...]
     update: Path | None = None
     """The folder to write, with --snapshot-update. Nothing is compared then."""
-    later_gates: frozenset[str] = frozenset()
+    later_gates: tuple[str, ...] = ()
     date: str | None = None
     notes: tuple[str, ...] = ()
     """What a reader of a comparison with it should know."""

@@ -189,7 +189,7 @@ def _baseline(
     return Baseline(
         name,
         usable,
-        later_gates=frozenset(known_gates().keys() - existed),
+        later_gates=tuple(sorted(known_gates().keys() - existed)),
         date=index.date if index else None,
         notes=(*archive.contents.warnings, *mixture_warning(usable, f"the baseline {name}")),
     )
