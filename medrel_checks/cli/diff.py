@@ -10,9 +10,9 @@ from medrel_checks.drift.baseline import mixture_warning
 from medrel_checks.drift.extension import BaselineExtension
 from medrel_checks.drift.keys import as_keyed_in, rescored
 from medrel_checks.drift.paired import PLAIN
-from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.errors import UsageError
 from medrel_checks.files import file_name
+from medrel_checks.gates import Item
 from medrel_checks.registry import known_gates
 from medrel_checks.report.changes import changes, moved_items
 from medrel_checks.report.files import write_diff_page
@@ -29,8 +29,10 @@ def run(options: Namespace) -> int:
         gates = [*known_gates(), *(snapshot.header.gate for snapshot in new.snapshots)]
         check_gate_names(dict(options.limit or ()), {}, gates)
         extension = BaselineExtension.judging_by(settings.limits, settings.waivers, settings.strict)
-        before, notes = _comparable(of_one_model(old), of_one_model(new))
-        found = extension().compare(before, new.snapshots)
+        items = _items(of_one_model(old), of_one_model(new))
+        before, notes = rescored(old.snapshots, items, old.name)
+        notes += [*_warnings(old), *_warnings(new)]
+        found = extension().compare(before, new.snapshots, items, settings.slices)
         in_order = tuple(sorted(found.gates, key=lambda gate: rank(gate.id)))
         first = (replace(gate, notes=(*notes, *gate.notes)) for gate in in_order[:1])
         in_order = (*first, *in_order[1:])
@@ -61,18 +63,17 @@ def run(options: Namespace) -> int:
     return found.exit_code
 
 
-def _comparable(old: Archive, new: Archive) -> tuple[tuple[Snapshot, ...], list[str]]:
-    """The old snapshots under the new version's keys, and what a reader should know of the two."""
+def _items(old: Archive, new: Archive) -> list[Item]:
+    """The plain questions that either side holds, under the new version's keys."""
     plain = [(side, s) for side in (old, new) for s in side.snapshots if s.header.gate == PLAIN]
     items = [item for side, s in plain for item in side.items(s.header.items).values()]
-    before, notes = rescored(old.snapshots, as_keyed_in(new.snapshots, items), old.name)
-    for side in (old, new):
-        notes += side.contents.warnings
-        if names := " and as ".join(side.mixed):
-            notes.append(f"Warning: {side.name} mixes models: the server answered as {names}.")
-        else:
-            notes += mixture_warning(side.snapshots, side.name)
-    return before, notes
+    return as_keyed_in(new.snapshots, items)
+
+
+def _warnings(side: Archive) -> list[str]:
+    if names := " and as ".join(side.mixed):
+        return [f"Warning: {side.name} mixes models: the server answered as {names}."]
+    return [*side.contents.warnings, *mixture_warning(side.snapshots, side.name)]
 
 
 def recorded(name: str, settings: Settings) -> Archive:

@@ -4,7 +4,7 @@ A run's baseline is written through it by whoever conducts the run, and not by t
 fixture, which writes from each worker while the run may yet fail to measure.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 from medrel_checks.drift.diff import Diff, diff
 from medrel_checks.drift.snapshot import ENDING, Damaged, Snapshot, dumps, loads, served_as
 from medrel_checks.errors import UsageError
+from medrel_checks.gates import Item
 from medrel_checks.text import counted, printable
 
 _LISTED = 10
@@ -36,8 +37,23 @@ class BaselineExtension(SingleFileSnapshotExtension):
     ) -> type["BaselineExtension"]:
         return type(cls.__name__, (cls,), {"limits": limits, "waivers": waivers, "strict": strict})
 
-    def compare(self, old: Sequence[Snapshot], new: Sequence[Snapshot]) -> Diff:
-        return diff(old, new, limits=self.limits, waivers=self.waivers, strict=self.strict)
+    def compare(
+        self,
+        old: Sequence[Snapshot],
+        new: Sequence[Snapshot],
+        items: Iterable[Item] = (),
+        slices: Sequence[str] = (),
+    ) -> Diff:
+        """Slices and must_pass are judged only where the `items` are given."""
+        return diff(
+            old,
+            new,
+            limits=self.limits,
+            waivers=self.waivers,
+            strict=self.strict,
+            items={item.hash: item for item in items},
+            slices=slices,
+        )
 
     def serialize(self, data: "Comparable", **_: object) -> str:
         if obstacle := data.obstacle:

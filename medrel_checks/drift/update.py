@@ -49,11 +49,12 @@ def update_baseline(
     items: Sequence[Item],
     known_gates: Iterable[str],
     extension: BaselineExtension,
+    slices: Sequence[str],
 ) -> list[str]:
     """Write the snapshots beside those that they do not replace, and say what changed."""
     told = [f"Recorded {counted(len(new), 'snapshot')} in {relpath(folder)}."]
     if before.files or before.damage:
-        told += _changes(before, new, items, extension)
+        told += _changes(before, new, items, extension, slices)
     index = _next_index(before, new, version, known_gates)
     with writing_together(folder) as draft:
         for snapshot in new:
@@ -99,10 +100,14 @@ def _standing(snapshot: Snapshot) -> Standing:
 
 
 def _changes(
-    before: Contents, new: Sequence[Snapshot], items: Sequence[Item], extension: BaselineExtension
+    before: Contents,
+    new: Sequence[Snapshot],
+    items: Sequence[Item],
+    extension: BaselineExtension,
+    slices: Sequence[str],
 ) -> Iterator[str]:
     old, notes = rescored(before.snapshots, items, "the old baseline")
-    gates = [g for g in extension.compare(old, new).gates if g.cause != "too_few"]
+    gates = [g for g in extension.compare(old, new, items, slices).gates if g.cause != "too_few"]
     versions = before.index.versions if before.index else ()
     last = {name: standing for v in versions for name, standing in v.figures.items()}
     date = before.index and before.index.date

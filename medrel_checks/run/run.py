@@ -279,7 +279,14 @@ class Run:
         try:
             before = read_folder(folder, suits)
             told = update_baseline(
-                folder, before, fit, version, items, known_gates(), plan.extension()
+                folder,
+                before,
+                fit,
+                version,
+                items,
+                known_gates(),
+                plan.extension(),
+                plan.settings.slices,
             )
         except (OSError, MedrelError) as error:
             self.stop(f"Cannot write the baseline, which stays as it was: {error}.")

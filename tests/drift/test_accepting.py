@@ -96,3 +96,15 @@ def test_the_size_warning_goes_by_the_smallest_snapshot_of_the_chosen_set(tmp_pa
     assert "Recorded 2 snapshots" in few.output
     assert "holds only" not in run.output + few.output
     assert "holds only 30 items for position.delta. " in capped.output
+
+
+def test_an_update_and_a_diff_see_a_lost_item_that_must_pass(tmp_path, starter):
+    project, items = Project(tmp_path), starter[:60]
+    path = tmp_path / write_set(project, items)
+    path.write_text(path.read_text().replace('{"id": 0,', '{"id": 0, "must_pass": true,'))
+    options = {"items": path.name, **RECORD}
+    first = project.measure(Sound(items, accuracy=1, noise=0), "accuracy", **options)
+    slipped = [replace(items[0], answer=items[0].wrong[0]), *items[1:]]
+    second = project.measure(Sound(slipped, accuracy=1, noise=0), "accuracy", **options)
+    assert "would have been red: drift.must_pass." in second.output
+    assert project.medrel("diff", first.folder, "prod").code == 1
