@@ -42,7 +42,10 @@ def slices_of(items: Iterable[Item], columns: Iterable[str]) -> dict[tuple[str, 
         for item in items:
             if value := item.column(column):
                 members[column, value].append(item)
-    return {name: its for name, its in members.items() if SMALLEST_SLICE <= len(its) < len(items)}
+    # Two columns can hold the same slice, which must be paid for once.
+    names = {tuple(item.hash for item in its): name for name, its in reversed(members.items())}
+    sized = (name for hashes, name in names.items() if SMALLEST_SLICE <= len(hashes) < len(items))
+    return {name: members[name] for name in sized}
 
 
 def to_ask(name: str, items: Sequence[Item], columns: Iterable[str]) -> list[Item]:
@@ -157,12 +160,13 @@ class Slices(Drift):
             return {"notes": (f"No slice has {SMALLEST_SLICE} items among those asked.",)}
         table = tuple(_slice(*each) for each in slices)
         worst = table[0]
-        name = f"{worst.column} {worst.value}"
+        name = f"{worst.value} ({worst.column})"
         figures = f"{worst.before:.0%} before, {worst.now:.0%} now, on {counted(worst.n, 'item')}"
         falls = [pair for _, pairs, drift in slices if drift.red for pair in pairs] or slices[0][1]
+        remark = f"The worst of {counted(len(table), 'slice')} is {name}: {figures}."
         return {
             "failure": f"Accuracy fell in {name}: {figures}.",
-            "notes": (f"The worst of {counted(len(table), 'slice')} is {name}: {figures}.",),
+            "notes": () if worst.red else (remark,),
             "failing": tuple(
                 dict.fromkeys(new.item for old, new in falls if old.values > new.values)
             ),

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -38,7 +38,8 @@ class Findings:
 
 def packed(value: object) -> str:
     # The json module, unlike pydantic's writer, can carry a lone surrogate from a reply.
-    return json.dumps(_adapter(type(value)).dump_python(value, warnings=False), default=str)
+    fields = _adapter(type(value)).dump_python(value, warnings=False)
+    return json.dumps(fields, default=lambda v: list(v) if isinstance(v, Set) else str(v))
 
 
 def unpacked(kind: type[T], text: str) -> T:
