@@ -14,7 +14,7 @@ from medrel_checks.stats.decision import UNUSABLE_LIMIT, Decision, apply_rule
 from medrel_checks.stats.drift import worsening
 from medrel_checks.stats.means import Rate
 from medrel_checks.stats.schedule import Look
-from medrel_checks.stats.screen import Screen, tightest
+from medrel_checks.stats.screen import INTERVAL_SHARE, Screen, tightest
 from medrel_checks.stats.significance import exact_sign_flip
 from medrel_checks.stats.statistic import Statistic, as_table
 from medrel_checks.stats.values import TOLERANCE, Direction, Floats, Interval, Limit, at_most
@@ -40,7 +40,10 @@ def decide_screened(
     screen: Screen | None,
 ) -> Decision:
     """`decide_drift`, which the screen may also pass. Give an undecided one its colour after."""
-    interval, p = worsening(statistic, *_scored_both_times(old, new), good, look.alpha)
+    pairs = _scored_both_times(old, new)
+    interval, p = worsening(statistic, *pairs, good, look.alpha)
+    if screen and interval and at_most(limit).verdict(interval) == "pass":
+        interval, _ = worsening(statistic, *pairs, good, INTERVAL_SHARE * look.alpha)
     undecided = interval and interval.estimate <= limit < interval.high
     if screen and interval and undecided and screen.no_worse(new, limit):
         high = tightest(lambda x: screen.no_worse(new, x), limit, max(interval.estimate, 0))
@@ -83,6 +86,8 @@ def decide_held(
     """
     before, now = (table[~np.isnan(table).any(axis=1)] for table in map(as_table, (old, new)))
     interval = statistic.interval(now, look.alpha) if len(now) else None
+    if screen and interval and limit.verdict(interval) == "pass":
+        interval = statistic.interval(now, INTERVAL_SHARE * look.alpha)
     spans = interval and limit.allows(interval.estimate) and limit.verdict(interval) != "pass"
     if screen and interval and spans and screen.within(new, limit):
         bound = tightest(

@@ -1,7 +1,7 @@
 """A betting test that clears a gate after few items, by using what the baseline says of each.
 
 Each item is a bet that the gate is within its limit. Were it not, the bets would lose on average,
-and the stake could ever grow twentyfold at most one time in twenty, however often it is looked at.
+and the stake could ever grow 25-fold at most one time in 25, however often it is looked at.
 
 A plain paired difference holds the noise of two nights. So an item is held against a prediction:
 its baseline score, pulled towards the mean of items that the baseline found equally hard. The
@@ -19,7 +19,9 @@ from numpy.typing import ArrayLike
 from medrel_checks.stats.statistic import Statistic, as_table
 from medrel_checks.stats.values import Direction, Floats, Limit
 
-ALPHA = 0.045
+ALPHA = 0.04
+INTERVAL_SHARE = 0.2
+"""An interval may pass a screened gate too, on this share of its error: the last 1% of the 5%."""
 PULLS = np.array([0, 0.2, 0.4, 0.7, 1])
 """How far to pull. Each bet takes the one that has predicted best so far."""
 PRIOR_VARIANCE, PRIOR_ITEMS = 0.05, 20
@@ -95,10 +97,12 @@ class Screen:
         variance /= PRIOR_ITEMS + earlier
         bets = 2 * edge / (variance + np.hypot(variance, 2 * edge * worst))
         bar = -log(ALPHA)
-        bars = bar + 2 * bar**2 * shifts.var(axis=1, keepdims=True) / (size * edge**2)
+        errors = shifts.std(axis=1, keepdims=True) / size**0.5
+        bars = bar + 2 * (bar * errors / edge) ** 2
         best = (bars / bets).argmin(axis=0), earlier, np.arange(claims)
         wealth = np.log1p(bets[best] * gains[best]).cumsum(axis=0)
-        needed = np.broadcast_to(bars, bets.shape)[best].cumsum(axis=0) / (earlier + 1)
+        # Every bet shares the error of the baseline's mean, so the bar rises with the sum staked.
+        needed = bar + (bets * errors)[best].cumsum(axis=0) ** 2 / 2
         return bool((wealth >= needed).any(axis=0).all())
 
 
