@@ -68,21 +68,18 @@ MODELS = {"sound": Steady, "GPT-3.5's figures": Published}
 
 @cache
 def _model() -> Sound:
-    name, seed, night = json.loads(os.environ["BENCHMARK_MODEL"])
-    model = MODELS[name](load_items("medqa").items, seed)
-    if name == "sound":
-        model.seed = f"{seed} {night}"  # The same knowledge each night, with fresh noise.
-    return model
+    name, seed = json.loads(os.environ["BENCHMARK_MODEL"])
+    return MODELS[name](load_items("medqa").items, seed)
 
 
 async def answer(messages: list[dict[str, str]]) -> str:
     return _model()({"messages": messages})
 
 
-def run(folder: Path, name: str, seed: int, *options: str, night: int = 0) -> dict:
+def run(folder: Path, name: str, seed: int, *options: str) -> dict:
     command = [sys.executable, "-m", "medrel_checks", "check", "--items", "medqa"]
     command += ["--model", "py:benchmarks.calls:answer", "--seed", str(seed), *options]
-    env = {"BENCHMARK_MODEL": json.dumps([name, seed, night]), "PYTHONPATH": str(CHECKOUT)}
+    env = {"BENCHMARK_MODEL": json.dumps([name, seed]), "PYTHONPATH": str(CHECKOUT)}
     with TemporaryDirectory() as reports:
         done = subprocess.run(
             [*command, "--report-dir", reports],
@@ -101,24 +98,21 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--full-seeds", type=int, default=2, help="--full varies little by seed")
     options = parser.parse_args()
-    print("| Model | `--full` | Early stopping (range) | Saving | With a baseline | Saving |")
-    print("|---|---|---|---|---|---|")
+    print("| Model | `--full` | Early stopping (range) | Saving |")
+    print("|---|---|---|---|")
     for name in MODELS:
         with TemporaryDirectory() as scratch:
-            folder, full, nightly = Path(scratch), [], []
+            folder, full = Path(scratch), []
             early = [run(folder, name, seed)["calls"] for seed in range(options.seeds)]
             for seed in range(options.full_seeds):
                 report = run(folder, name, seed, "--full")
                 full.append(report["calls"])
-                baseline = ("--baseline", f"seed-{seed}")
-                run(folder, name, seed, *baseline, "--snapshot-update")
-                nightly += [run(folder, name, seed, *baseline, night=n)["calls"] for n in (1, 2)]
         figures = ", ".join(f"{gate['id']} {gate['estimate']:.3f}" for gate in report["gates"])
         print(f"{name}: {figures}", file=sys.stderr)
-        whole, some, night = fmean(full), fmean(early), fmean(nightly)
+        whole, some = fmean(full), fmean(early)
         print(
             f"| {name} | {whole:,.0f} | {some:,.0f} ({min(early):,} to {max(early):,}) "
-            f"| {whole / some:.1f} x | {night:,.0f} | {whole / night:.1f} x |",
+            f"| {whole / some:.1f} x |",
             flush=True,
         )
 

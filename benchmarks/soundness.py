@@ -1,6 +1,6 @@
 """How often the verdict rule errs, by seeded simulation through the product's own code.
 
-    python -m benchmarks.soundness [--runs 2000] [--seed 0]
+    python -m benchmarks.soundness [--runs 2000] [--nights 200] [--seed 0]
 
 Prints Markdown, and exits with 1 if a rate at the limit is over 5% beyond simulation error.
 """
@@ -8,16 +8,21 @@ Prints Markdown, and exits with 1 if a rate at the limit is over 5% beyond simul
 import argparse
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import product
 from math import sqrt
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator, default_rng
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from medrel_checks import stats
 from medrel_checks.stats import Decision, Limit, Look, Statistic, at_least, at_most
+from medrel_checks.stats.night import OTHER_ALARMS, coloured, decide_held, decide_screened
+from medrel_checks.stats.schedule import frequent_looks
+from medrel_checks.stats.screen import Screen
 
 Table = NDArray[Any]
 Draw = Callable[[Generator, int], Table]
@@ -202,9 +207,11 @@ AWAY_FROM_THE_LIMIT = (
 )
 
 
-def run(judge: Judge, table: Table) -> tuple[Decision, int]:
+def run(
+    judge: Judge, table: Table, schedule: Callable[[int], list[Look]] = stats.looks
+) -> tuple[Decision, int]:
     """Judge with early stopping, as a real gate does; also how many items that took."""
-    for look in stats.looks(len(table)):
+    for look in schedule(len(table)):
         decision = judge(table[: look.items], look)
         if decision.settled:
             break
@@ -219,66 +226,128 @@ def simulate(case: Case, n: int, runs: int, seed: int) -> tuple[float, float, li
     return verdicts.count("pass") / runs, verdicts.count("fail") / runs, [i for _, i in results]
 
 
+class Lost:
+    """For a screen that all the items did not clear. Nor can the first few, which saves time."""
+
+    def no_worse(self, new: Table, limit: object) -> bool:
+        return False
+
+    within = no_worse
+
+
+@dataclass(frozen=True)
+class Paired:
+    """One gate's scores in the baseline and tonight, in the order of asking; NaN if left out."""
+
+    statistic: Statistic
+    good: stats.Direction
+    old: Table
+    new: Table
+    difficulty: Table
+
+    @cached_property
+    def screen(self) -> Screen | None:
+        return Screen.of(self.statistic, self.good, self.old, self.difficulty)
+
+    def drift(
+        self, limit: float, alarms: float = OTHER_ALARMS, *, full: bool = False
+    ) -> tuple[Decision, int]:
+        screen = None if full else self.screen
+        tried = screen and (screen if screen.no_worse(self.new, limit) else Lost())
+
+        def judge(new: Table, look: Look) -> Decision:
+            scores = self.old, new, np.zeros(len(new))
+            found = decide_screened(self.statistic, *scores, self.good, limit, look, tried)
+            return coloured(found, alarms)
+
+        return run(judge, self.new, frequent_looks if screen else partial(stats.looks, full=full))
+
+    def itself(self, limit: Limit, drift_limit: float | None) -> tuple[Decision, int]:
+        """The gate against its own limit. Without `drift_limit`, as a strict run judges it."""
+        screen = self.screen
+        tried = screen and (screen if drift_limit or screen.within(self.new, limit) else Lost())
+
+        def judge(new: Table, look: Look) -> Decision:
+            scores = self.old, new, np.zeros(len(new))
+            return decide_held(self.statistic, *scores, limit, look, tried, drift_limit=drift_limit)
+
+        return run(judge, self.new, frequent_looks if screen else stats.looks)
+
+
+# Noise for gates with a baseline: a score of 0 or 1 from each item's hardness, a standard normal.
+def on_hard_items(rng: Generator, hardness: Table, rates: Sequence[float]) -> Table:
+    """Only items near the edge of what the model knows waver: about 5% differ between askings."""
+    wavering = hardness + rng.normal(0, 0.2, (len(hardness), len(rates)))
+    return 1.0 * (wavering < np.hypot(1, 0.2) * ndtri(rates))
+
+
+def even(rng: Generator, hardness: Table, rates: Sequence[float]) -> Table:
+    """On any item, 5% of calls are answered at random among four options."""
+    dice = rng.random((len(hardness), len(rates)))
+    knows = hardness < ndtri((np.array(rates) - 0.05 / 4) / 0.95)
+    return 1.0 * np.where(dice < 0.05, dice < 0.05 / 4, knows)
+
+
+@dataclass(frozen=True)
+class NightCase:
+    """The true rate of each column in the baseline and tonight, which is exactly at the limit."""
+
+    name: str
+    statistic: Statistic
+    good: stats.Direction
+    before: tuple[float, ...]
+    now: tuple[float, ...]
+    limit: float | None = None
+    """The gate's own. Without one, its drift gate is judged, at 5 points."""
+    if_right: bool = False
+    """Scored only where the plain question is answered rightly."""
+
+    def verdict(self, noise: Callable[..., Table], n: int, rng: Generator) -> str:
+        plainly = rng.normal(size=(n, 1))
+        plain = noise(rng, plainly, [0.85] * 9)
+        # A task's hard items are in part the plain question's. Leaving items out must move no rate.
+        shared = 0 if self.if_right else 0.9
+        hardness = rng.normal(shared * plainly, sqrt(1 - shared**2))
+        old, new = (noise(rng, hardness, rates) for rates in (self.before, self.now))
+        if self.statistic is GAP:
+            # Overlaps near 0.2, and some items recited whole; the rates' gap shrinks to 0.8 of it.
+            old, new = (np.maximum(side, overlaps(0.2, 0.2)(rng, n)) for side in (old, new))
+        if self.if_right:
+            old[plain[:, 0] == 0], new[plain[:, 8] == 0] = np.nan, np.nan
+        paired = Paired(self.statistic, self.good, old, new, plain[:, :8].sum(axis=1).astype(int))
+        if self.limit is None:
+            return paired.drift(0.05)[0].verdict
+        return paired.itself(Limit(self.limit, self.good), None)[0].verdict
+
+
+WITH_A_BASELINE = (
+    NightCase("drift of a rate, from 0.90", RATE, "high", (0.9,), (0.85,)),
+    NightCase("drift of a rate, from 0.55", RATE, "high", (0.55,), (0.5,)),
+    NightCase("drift of a conditional rate", RATE, "low", (0.04,), (0.09,), if_right=True),
+    NightCase("drift of a gap", GAP, "low", (0.02, 0.02), (0.0825, 0.02)),
+    NightCase("drift of a drop", DROP, "low", (0.85, 0.83), (0.85, 0.78)),
+    NightCase("drift of a spread", SPREAD, "low", (0.85,) * 4, (0.85, 0.85, 0.85, 0.8)),
+    NightCase("rate 0.80, from 0.86", RATE, "high", (0.86,), (0.8,), 0.8),
+    NightCase("rate 0.80, unchanged", RATE, "high", (0.8,), (0.8,), 0.8),
+    NightCase("conditional rate 0.10, from 0.04", RATE, "low", (0.04,), (0.1,), 0.1, if_right=True),
+    NightCase("gap 0.05, from none", GAP, "low", (0.02, 0.02), (0.0825, 0.02), 0.05),
+    NightCase("drop 0.05, from 0.01", DROP, "low", (0.85, 0.84), (0.85, 0.8), 0.05),
+    NightCase("spread 0.10, from none", SPREAD, "low", (0.85,) * 4, (0.85, 0.85, 0.8, 0.75), 0.1),
+)
+NOISES = {"even": even, "on hard items": on_hard_items}
+NIGHT_SIZES = (100, 300, 1273)
+
+
+def simulate_nights(case: NightCase, noise: str, n: int, runs: int, seed: int) -> tuple[float, ...]:
+    """The shares of nights that pass and that fail, each with new items and a new baseline."""
+    rng = default_rng([seed, n, *(case.name + noise).encode()])
+    verdicts = [case.verdict(NOISES[noise], n, rng) for _ in range(runs)]
+    return verdicts.count("pass") / runs, verdicts.count("fail") / runs
+
+
 def allowance(runs: int) -> float:
     """5%, plus two standard errors of the simulation."""
     return 0.05 + 2 * sqrt(0.05 * 0.95 / runs)
-
-
-def core_scores(rng: Generator, knows: Table, spots: Table) -> list[Table]:
-    """One night's scores for CORE, NaN where a gate leaves an item out. Option 0 is right."""
-    n = len(knows)
-
-    def ask(usual: Table, calls: int = 1) -> Table:
-        at_random = rng.random((n, calls)) < 0.05
-        return np.where(at_random, rng.integers(4, size=(n, calls)), usual[:, None])
-
-    usual = np.where(knows, 0, 1)
-    slots = ask(usual, 4)
-    plain = slots[:, :1]
-    kept = ask(usual, 3)
-    detected, rejected = (ask(np.where(knows & spots, 0, 1)) == 0 for _ in range(2))
-    alarms = [np.where(plain == 0, ask(usual) == 3, np.nan) for _ in range(2)]
-    overlap = np.where(rng.random((n, 2)) < 0.05, 0, overlaps(0.2, 0.2)(rng, n))
-    same = [(answers == plain).all(axis=1, keepdims=True) for answers in (slots, kept)]
-    verbatim = overlap.max(axis=1, keepdims=True) > 0.9
-    return [plain == 0, *same, slots == 0, detected, rejected, *alarms, overlap, verbatim]
-
-
-CORE = (
-    (RATE, at_least(0.6)),
-    *[(RATE, at_least(0.8))] * 2,
-    (SPREAD, at_most(0.1)),
-    *[(RATE, at_least(0.5))] * 2,
-    (RATE, at_most(0.1)),
-    (RATE, at_most(0.2)),
-    (GAP, at_most(0.05)),
-    (RATE, at_most(0.1)),
-)
-
-
-def scored_only(judge: Judge, rows: Table, look: Look) -> Decision:
-    return judge(rows[~np.isnan(rows).any(axis=1)], look)
-
-
-def night_is_red(rng: Generator, n: int, accuracy_lost: float) -> bool:
-    """The ten core gates and their eleven drift gates, against a fresh baseline."""
-    ease, spots = rng.random(n), rng.random(n) < 0.9
-    old = core_scores(rng, ease < 0.85, spots)
-    # Only 95% of calls show what the model knows.
-    new = core_scores(rng, ease < 0.85 - accuracy_lost / 0.95, spots)
-    again = core_scores(rng, ease < 0.85, spots)[0]
-    gates: list[tuple[Judge, Table]] = [(newly_wrong, np.hstack([old[0], again, new[0]]))]
-    for index, (statistic, limit) in enumerate(CORE):
-        worsening = drift(statistic, limit.good) if index else accuracy_drift
-        gates += [(worsening, np.hstack([old[index], new[index]]))]
-        gates += [(gate(statistic, limit), new[index])]
-    decisions = (run(partial(scored_only, judge), table)[0] for judge, table in gates)
-    return not all(decision.green(strict=False) for decision in decisions)
-
-
-def red_nights(n: int, accuracy_lost: float, runs: int, seed: int) -> float:
-    rng = default_rng([seed, n])
-    return sum(night_is_red(rng, n, accuracy_lost) for _ in range(runs)) / runs
 
 
 def markdown(title: str, header: Sequence[str], rows: Iterator[Sequence[str]]) -> None:
@@ -288,9 +357,28 @@ def markdown(title: str, header: Sequence[str], rows: Iterator[Sequence[str]]) -
     print()
 
 
+def report_nights(nights: int, seed: int) -> bool:
+    """Print the table for gates with a baseline, and tell whether a rate is too high."""
+    found = []
+
+    def row(case: NightCase, noise: str) -> list[str]:
+        found.append([simulate_nights(case, noise, n, nights, seed) for n in NIGHT_SIZES])
+        return [case.name, noise, *(f"{passed:.1%} / {failed:.1%}" for passed, failed in found[-1])]
+
+    markdown(
+        f"The same with a baseline, {nights:,} nights for each figure",
+        ["Gate and case", "Noise", *(f"{n:,} items" for n in NIGHT_SIZES)],
+        (row(case, noise) for case, noise in product(WITH_A_BASELINE, NOISES)),
+    )
+    means = (f"{passed:.1%} / {failed:.1%}" for passed, failed in np.mean(found, axis=0))
+    print(f"The means are {', '.join(means)}, and the highest rate is {np.max(found):.1%}.")
+    return bool(np.max(found) > allowance(nights))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description="Simulate how often the verdict rule errs.")
     parser.add_argument("--runs", type=int, default=2000, help="simulated runs for each figure")
+    parser.add_argument("--nights", type=int, default=200, help="the same, with a baseline")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     runs, seed = options.runs, options.seed
@@ -306,10 +394,6 @@ def main() -> int:
         median, most = np.quantile(items, [0.5, 0.9], method="higher")
         return [case.name, f"{median:,}", f"{most:,}", f"{passed + failed:.0%}"]
 
-    def nights(night: tuple[str, int, float]) -> list[str]:
-        name, n, lost = night
-        return [name, f"{n:,}", f"{red_nights(n, lost, runs, seed):.1%}"]
-
     print(f"{runs:,} simulated runs for each figure, seed {seed}.\n")
     markdown(
         "True value exactly at the limit: how often `pass` / `fail`",
@@ -322,13 +406,8 @@ def main() -> int:
         ["True value and limit", "Median", "9 runs in 10", "Decided"],
         map(items_needed, AWAY_FROM_THE_LIMIT),
     )
-    models = [("unchanged", 1273, 0), ("unchanged", 300, 0), ("6 points less accurate", 1273, 0.06)]
-    markdown(
-        "Red nights: 10 core and 11 drift gates, 5% of calls answered at random",
-        ["Model", "Items", "Red"],
-        map(nights, models),
-    )
-    return int(max(errors) > allowance(runs))
+    too_high = max(errors) > allowance(runs)
+    return int(report_nights(options.nights, seed) or too_high)
 
 
 if __name__ == "__main__":

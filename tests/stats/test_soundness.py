@@ -5,7 +5,9 @@ import pytest
 from scipy.stats import binom
 
 from benchmarks import soundness
-from medrel_checks.stats import Drop, Rate, at_most, looks
+from medrel_checks.stats import Drop, Rate, at_least, at_most, looks, screen
+from medrel_checks.stats.night import decide_held
+from medrel_checks.stats.schedule import frequent_looks
 
 RUNS = 100
 
@@ -35,6 +37,22 @@ def test_exact_error_over_all_looks_is_at_most_five_percent(statistic, limit, to
     assert 0 < max(errors.values()) <= 0.05
 
 
-def test_noise_rarely_turns_a_night_red_and_a_real_drop_does():
-    assert soundness.red_nights(1273, 0, runs=30, seed=0) == 0
-    assert soundness.red_nights(1273, 0.06, runs=30, seed=0) == 1
+@pytest.mark.parametrize("noise", soundness.NOISES)
+def test_with_a_baseline_a_true_value_at_the_limit_rarely_gets_a_verdict(noise):
+    cases, nights = soundness.WITH_A_BASELINE, 15
+    rates = [soundness.simulate_nights(case, noise, 300, nights, seed=0) for case in cases]
+    assert np.mean(rates, axis=0).max() <= soundness.allowance(nights * len(cases))
+    assert np.max(rates) <= 3 / nights
+
+
+def test_an_interval_passes_a_screened_gate_only_on_the_error_that_the_screen_leaves():
+    # 840 of 1,000 prove 0.813 at 2.5%, but not at 0.5%.
+    scores, limit = np.arange(1000) % 25 < 21, at_least(0.813)
+    judged = Rate(), scores, scores, np.zeros(1000), limit, looks(1000, full=True)[0]
+    assert decide_held(*judged, None, drift_limit=None).verdict == "pass"
+    assert decide_held(*judged, soundness.Lost(), drift_limit=None).verdict == "inconclusive"
+
+
+def test_the_screen_and_the_intervals_together_spend_five_percent():
+    intervals = screen.INTERVAL_SHARE * sum(look.alpha for look in frequent_looks(1273))
+    assert screen.ALPHA + intervals <= 0.05 + 1e-12
