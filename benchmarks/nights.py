@@ -338,7 +338,7 @@ def real(count: Count, rng: Generator) -> None:
             real_run(model, items, first, snapshot_update=True)
             reports += [real_run(model, items, seed) for seed in others]
     made = [report["calls"] for report in reports]
-    red = [gate["id"] for report in reports for gate in report["gates"] if gate["red"]]
+    red = [gate["id"] for report in reports for gate in report["gates"] if not gate["green"]]
     print(f"## Real runs at 5% flips\n\nCalls: {made}, mean {np.mean(made):,.0f}. Red: {red}.\n")
 
 

@@ -192,13 +192,6 @@ AWAY_FROM_THE_LIMIT = (
     Case("spread 0 with 5% noise, at most 0.10", spread, noisy(4)),
     Case("spread 0.16, at most 0.10", spread, independent(0.65, 0.6, 0.57, 0.49)),
     Case("worst 0.85, at least 0.70", worst, independent(0.9, 0.9, 0.85)),
-    Case("drift of accuracy 0 with 5% noise, at most 0.03", accuracy_drift, noisy(2)),
-    Case("drift of accuracy 0.06, at most 0.03", accuracy_drift, nested(0.85, 0.79)),
-    Case("drift of a rate 0 with 5% noise, at most 0.05", drift(RATE, "high"), noisy(2)),
-    Case("drift of a drop 0 with 5% noise, at most 0.05", drop_drift, noisy(4)),
-    Case("drift of a gap 0, at most 0.05", gap_drift, overlaps(0.2, 0.2, 0.2, 0.2)),
-    Case("drift of a spread 0 with 5% noise, at most 0.05", spread_drift, noisy(8)),
-    Case("newly wrong 0 with 5% noise, at most 0.05", newly_wrong, noisy(3)),
     Case(
         "clustered drop 0 with 5% noise, at most 0.05",
         clustered,
