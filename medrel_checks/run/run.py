@@ -11,20 +11,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from medrel_checks.answers import READER_VERSION
-from medrel_checks.checks import GATES
-from medrel_checks.drift.baseline import QUIET_FROM, mixture_warning, size_warning
-from medrel_checks.drift.folder import read_folder
-from medrel_checks.drift.index import Version
-from medrel_checks.drift.paired import parent_id
 from medrel_checks.drift.snapshot import Snapshot, served_as
-from medrel_checks.drift.update import fit_to_record, update_baseline
+from medrel_checks.drift.update import fit_to_record
 from medrel_checks.engine import Store
 from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
 from medrel_checks.gates.result import JobId, Result, Unmeasured
-from medrel_checks.gates.sample import suitable
 from medrel_checks.items import ItemSet, digest
 from medrel_checks.models.redaction import describe
-from medrel_checks.registry import known_gates
 from medrel_checks.run.archive import (
     RULES,
     STORE,
@@ -32,11 +25,10 @@ from medrel_checks.run.archive import (
     Manifest,
     RunRecord,
     create_run,
-    mending,
-    suits_by,
     versions,
     write_archive,
 )
+from medrel_checks.run.baselines import comparison_notes, record_baseline
 from medrel_checks.run.jobs import Job, rank
 from medrel_checks.run.measure import Measured, Override
 from medrel_checks.run.plan import Plan
@@ -210,7 +202,8 @@ class Run:
         try:
             sets = {name: item_set.items for name, item_set in self._sets_used.items()}
             archive = write_archive(self.folder, self.snapshots, sets)
-            self.record = self._record([*self.notes, *self._settle_baseline()])
+            notes = [*self.notes, *self._update_baseline()]
+            self.record = self._record([*notes, *comparison_notes(self.plan, self.results)])
             self.store.close()
             self._publish(self.record, archive)
         except (OSError, MedrelError) as error:
@@ -238,22 +231,9 @@ class Run:
     def _mixed_models(self) -> dict[str, tuple[str, ...]]:
         return {model: names for model, names in self._served_models().items() if names[1:]}
 
-    def _settle_baseline(self) -> list[str]:
-        """Write it, and say what a reader should know of those that were compared with."""
-        plan, notes = self.plan, []
-        if plan.baseline and plan.baseline.update:
-            notes += self._update(plan.baseline.name, plan.baseline.update)
-        for prefix, baseline in plan.comparisons.items():
-            what = "the baseline" if prefix == "drift" else "the reference"
-            old = baseline.snapshots
-            notes += [*baseline.notes, *size_warning(old, self._is_all_of_a_large_set, what)]
-            ran = {parent_id(result.id) for result in self.results}
-            if own := {s.header.gate for s in old} - GATES.keys() - ran:
-                notes.append(f"In {what}, but not run: {', '.join(sorted(own))}.")
-        return notes
-
-    def _update(self, name: str, folder: Path) -> list[str]:
-        plan = self.plan
+    def _update_baseline(self) -> list[str]:
+        if not self.plan.recording:
+            return []
         if len({snapshot.file_name for snapshot in self.snapshots}) < len(self.snapshots):
             self.stop("A baseline records one model, but several `model` fixtures answered.")
         for model, names in self._mixed_models().items():
@@ -266,54 +246,12 @@ class Run:
             self.stop("No gate could be recorded, so --reuse alone will not help.")
         if self.stopped or not fit:
             return [*([] if self.stopped and fit else notes), "No baseline was written."]
-        version = Version(
-            date=self._manifest.at.isoformat(timespec="seconds"),
-            run=self.folder.name,
-            reused=plan.reused.resolve().name if plan.reused else None,
-            model=fit[0].header.model,
-            served_models=served_as(fit),
-            note=plan.settings.note,
-        )
-        items = [item for item_set in self._sets_used.values() for item in item_set.items]
-        suits = suits_by(plan.settings)
+        date = self._manifest.at.isoformat(timespec="seconds")
         try:
-            before = read_folder(folder, suits)
-            told = update_baseline(
-                folder,
-                before,
-                fit,
-                version,
-                items,
-                known_gates(),
-                plan.extension(),
-                plan.settings.slices,
-            )
+            return record_baseline(self.plan, self.results, fit, self.folder.name, date) + notes
         except (OSError, MedrelError) as error:
             self.stop(f"Cannot write the baseline, which stays as it was: {error}.")
             return ["No baseline was written."]
-        after = read_folder(folder, suits)
-        if after.damage:
-            mend = mending(after, name, plan.settings, plan.command)
-            notes += f"Warning: the baseline cannot be used yet. {mend}".splitlines()
-        notes += mixture_warning(
-            sorted(after.snapshots, key=lambda s: s.header.model == version.model)
-        )
-        return (
-            told
-            + notes
-            + size_warning(after.snapshots, self._is_all_of_a_large_set, "the baseline")
-        )
-
-    def _is_all_of_a_large_set(self, snapshot: Snapshot) -> bool:
-        header, sets = snapshot.header, self.plan.item_sets
-        item_set = sets.get(header.items) or max(sets.values(), key=lambda s: len(s.items))
-        if gate := known_gates().get(header.gate):
-            suited = len(suitable(gate, item_set, 0)[0])
-        else:
-            its = [r for r in self.results if (r.id, r.items) == (header.gate, item_set.name)]
-            suited = len(item_set.items) - sum(its[0].left_out.values()) if its else 0
-        # A few items may have been added since.
-        return len(item_set.items) >= QUIET_FROM and len(snapshot.outcomes) >= 0.9 * suited
 
     def _record(self, notes: list[str]) -> RunRecord:
         plan, stopped = self.plan, self.stopped

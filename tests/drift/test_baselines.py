@@ -88,7 +88,7 @@ def test_an_unchanged_noisy_model_passes_against_its_own_baseline(tmp_path, medq
     first, second = (Sound(medqa, noise=0.05, seed=seed) for seed in (1, 2))
     recording = project.measure(first, items="medqa", **RECORD)
     night = project.measure(second, baseline="prod")
-    assert (recording.code, night.code, len(night.gates)) == (0, 0, 21), night.output
+    assert (recording.code, night.code, len(night.gates)) == (0, 0, 22), night.output
     assert night.gates["drift.accuracy.rate"]["changed"] > 0
     assert "Warning" not in night.output
 

@@ -1,0 +1,72 @@
+"""The end of a run, as far as baselines go: recording one, and remarks on those compared with."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from medrel_checks.checks import GATES
+from medrel_checks.drift.baseline import QUIET_FROM, mixture_warning, size_warning
+from medrel_checks.drift.folder import read_folder
+from medrel_checks.drift.index import Version
+from medrel_checks.drift.paired import PREFIXES, parent_id
+from medrel_checks.drift.snapshot import Snapshot, served_as
+from medrel_checks.drift.update import update_baseline
+from medrel_checks.gates.result import Result
+from medrel_checks.gates.sample import suitable
+from medrel_checks.registry import known_gates
+from medrel_checks.run.archive import (
+    mending,
+    suits_by,
+)
+from medrel_checks.run.plan import Plan
+
+
+def comparison_notes(plan: Plan, results: Sequence[Result]) -> Iterator[str]:
+    ran = {parent_id(result.id) for result in results}
+    for prefix, baseline in plan.comparisons.items():
+        what, old = f"the {PREFIXES[prefix]}", baseline.snapshots
+        yield from baseline.notes
+        yield from size_warning(old, partial(_is_all_of_a_large_set, plan, results), what)
+        if own := {s.header.gate for s in old} - GATES.keys() - ran:
+            yield f"In {what}, but not run: {', '.join(sorted(own))}."
+
+
+def record_baseline(
+    plan: Plan, results: Sequence[Result], fit: Sequence[Snapshot], run: str, date: str
+) -> list[str]:
+    """Write the snapshots that are fit to be recorded, and say what has changed."""
+    assert plan.baseline
+    name, folder, settings = plan.baseline.name, plan.baseline.update, plan.settings
+    assert folder
+    version = Version(
+        date=date,
+        run=run,
+        reused=plan.reused.resolve().name if plan.reused else None,
+        model=fit[0].header.model,
+        served_models=served_as(fit),
+        note=settings.note,
+    )
+    items = [item for used in {r.items for r in results} for item in plan.item_set(used).items]
+    suits = suits_by(settings)
+    before = read_folder(folder, suits)
+    notes = update_baseline(
+        folder, before, fit, version, items, known_gates(), plan.extension(), settings.slices
+    )
+    after = read_folder(folder, suits)
+    if after.damage:
+        mend = mending(after, name, settings, plan.command)
+        notes += f"Warning: the baseline cannot be used yet. {mend}".splitlines()
+    notes += mixture_warning(sorted(after.snapshots, key=lambda s: s.header.model == version.model))
+    is_large = partial(_is_all_of_a_large_set, plan, results)
+    return notes + size_warning(after.snapshots, is_large, "the baseline")
+
+
+def _is_all_of_a_large_set(plan: Plan, results: Sequence[Result], snapshot: Snapshot) -> bool:
+    header, sets = snapshot.header, plan.item_sets
+    item_set = sets.get(header.items) or max(sets.values(), key=lambda s: len(s.items))
+    if gate := known_gates().get(header.gate):
+        suited = len(suitable(gate, item_set, 0)[0])
+    else:
+        its = [r for r in results if (r.id, r.items) == (header.gate, item_set.name)]
+        suited = len(item_set.items) - sum(its[0].left_out.values()) if its else 0
+    # A few items may have been added since.
+    return len(item_set.items) >= QUIET_FROM and len(snapshot.outcomes) >= 0.9 * suited
