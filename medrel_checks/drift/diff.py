@@ -88,8 +88,9 @@ def diff(
         for name in drift_ids(now.header.gate):
             if not applies(name, asked, slices):
                 continue
+            reading = now.header.reader, now.header.ask_again
             its = {item.hash: item for item in asked}
-            result = drift_for(name, before, replace(terms, items=its)).result(
+            result = drift_for(name, before, replace(terms, items=its, reading=reading)).result(
                 common, look, strict=strict, waiver=waivers.get(name), revised=revised
             )
             gates.append(replace(result, notes=(*result.notes, *common_items_note(*sizes))))

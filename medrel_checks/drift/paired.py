@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from medrel_checks.answers import READER_VERSION
 from medrel_checks.drift.snapshot import Header, Snapshot
 from medrel_checks.gates import Figure, Item, Outcome
 from medrel_checks.gates.figures import ALPHA
@@ -63,6 +64,8 @@ class Terms:
     slices: Sequence[str] = ("topic",)
     versions: int = 1
     """How many the night compares with. They share its false alarms."""
+    reading: tuple[int | None, bool] = (READER_VERSION, True)
+    """The candidate's reader, and whether it asked again."""
 
     @property
     def plain_gates(self) -> int:
@@ -117,7 +120,11 @@ class Drift:
 
     @cached_property
     def known(self) -> dict[str, Outcome]:
-        return self.old.by_hash()
+        """An item that was unreadable then and can be read now shows our progress, not drift."""
+        header, outcomes = self.old.header, self.old.outcomes
+        if header.reader and (header.reader, header.ask_again) != self.terms.reading:
+            outcomes = tuple(outcome for outcome in outcomes if "unreadable" not in outcome.answers)
+        return {outcome.hash: outcome for outcome in outcomes}
 
     @cached_property
     def screen(self) -> Screen | None:
@@ -255,7 +262,7 @@ def common_items_note(common: int, old: int, new: int) -> list[str]:
 
 def revision_note(old: Header, new: Header, entries: Iterable[str] = ()) -> str | None:
     """Whether the gate itself has changed. `entries` are those of its own that it has used."""
-    reworded = [e for e in entries if old.templates.get(e, new.templates[e]) != new.templates[e]]
+    reworded = [e for e in entries if old.templates and old.templates.get(e) != new.templates[e]]
     if old.revision == new.revision and not reworded:
         return None
     what = f"prompt ({', '.join(sorted(reworded))})" if reworded else "prompt or scoring"
@@ -269,6 +276,8 @@ def differences(old: Header, new: Header, revised: str | None) -> Iterator[str]:
         yield f"The prompt changed from {old.prompt} to {new.prompt}; that is under test too."
     elif changed and not revised:
         yield f"The prompt {new.prompt} changed in: {', '.join(changed)}; that is under test too."
+    if old.reader and new.reader and old.shots != new.shots:
+        yield f"--shots changed from {old.shots} to {new.shots}; that is under test too."
     if old.reader and new.reader and old.reader != new.reader:
         yield (
             f"The reply reader changed from version {old.reader} to {new.reader}, which can "

@@ -47,6 +47,8 @@ class Header:
     drift_limit: float
     revision: int = 1
     """The gate's, when this was measured."""
+    shots: int = 0
+    ask_again: bool = False
     reader: int | None = None
     judge: str | None = None
     templates: dict[str, str] = field(default_factory=dict)

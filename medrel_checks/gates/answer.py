@@ -22,6 +22,8 @@ class Answer:
     read_as: str = ""
     meaning: str | None = None
     """For a reply that is not a choice among the item's options: a word for what it said."""
+    asked_again: bool = False
+    """No rule could read the reply, and the choice is what the model then said that it was."""
 
     @property
     def text(self) -> str:
@@ -35,6 +37,10 @@ class Answer:
     @property
     def right(self) -> bool:
         return self.view is not None and self.option == self.view.item.answer
+
+    @property
+    def reading(self) -> str:
+        return self.unusable or self.read_as + ", as it said when asked" * self.asked_again
 
     @property
     def parsed(self) -> int | str:

@@ -3,12 +3,15 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from itertools import chain, repeat
 from string import ascii_uppercase
 from typing import Any, TypeVar
 
 from medrel_checks.engine import Exchange
-from medrel_checks.errors import NotApplicable
+from medrel_checks.errors import CouldNotMeasure, NotApplicable
 from medrel_checks.gates.answer import Answer, choice_in, meaning_in, text_in
 from medrel_checks.gates.setup import Setup
 from medrel_checks.items import Item, digest
@@ -51,13 +54,62 @@ class Ask:
         self, view: View, asked: str = "", *, entry: str = "question", **fields: object
     ) -> Answer:
         """Like `choice`, but not recorded: an unusable reply does not count against the gate."""
-        return self.read(await self._send(view, entry, fields), asked or _how(view), view)
+        answer = self.read(await self._send(view, entry, fields), asked or _how(view), view)
+        return await self._settled(
+            answer, self.options(view), lambda said: self.read(said, "", view)
+        )
 
     async def word(
         self, view: View, asked: str, among: Mapping[str, str], *, entry: str, **fields: object
     ) -> Answer:
         """Like `aside`, for a reply such as True or False. `among` gives each text by meaning."""
-        return meaning_in(await self._send(view, entry, fields), asked, among)
+        return await self._meaning(await self._send(view, entry, fields), asked, among)
+
+    async def _meaning(self, exchange: Exchange, asked: str, among: Mapping[str, str]) -> Answer:
+        options = dict(zip(ascii_uppercase, among.values(), strict=False))
+        read = partial(meaning_in, asked=asked, texts=among)
+        return await self._settled(read(exchange), options, read)
+
+    async def _settled(
+        self, answer: Answer, options: Mapping[str, str], read: Callable[[Exchange], Answer]
+    ) -> Answer:
+        """Where no rule can read a reply, its author can say what it chose, in any language."""
+        if answer.unusable != "unreadable" or not self._setup.ask_again:
+            return answer
+
+        async def follow_up(ask: Ask) -> Exchange:
+            first, setup = answer.exchange.request, ask._setup
+            listed = "\n".join(f"{label}. {text}" for label, text in options.items())
+            turns = (
+                *first.messages,
+                Message("assistant", answer.text),
+                Message("user", ask.prompt.fill("which_option", options=listed)),
+            )
+            send = setup.judge if setup.judge and answer.asked == JUDGE else setup.send
+            room = ask.prompt["reply_tokens"]
+            return await send(Request(turns, room, replicate=first.replicate, brief=True))
+
+        said = await self.extra(follow_up, scored=False)
+        if said is None or (settled := read(said)).unusable:
+            return answer
+        return replace(settled, exchange=answer.exchange, asked=answer.asked, asked_again=True)
+
+    async def extra(
+        self, work: Callable[["Ask"], Awaitable[T]], *, scored: bool = True
+    ) -> T | None:
+        """Ask what a stored run may lack. Offline, a missing reply gives None and stops nothing.
+
+        Unless it is `scored`, the prompt entries that it reads have no bearing on the gate's drift.
+        """
+        ask, lenient = copy(self), self._setup.lenient
+        ask._setup = lenient or self._setup
+        ask.prompt = self.prompt if scored else replace(self.prompt, used={})
+        try:
+            return await work(ask)
+        except CouldNotMeasure:
+            if not self._setup.offline:
+                raise
+            return None
 
     async def text(self, view: View, asked: str, *, entry: str, **fields: object) -> Answer:
         """Like `aside`, for a reply in free text."""
@@ -65,6 +117,8 @@ class Ask:
 
     async def _send(self, view: View, entry: str, fields: Mapping[str, object]) -> Exchange:
         usual = self.prompt.wants_a_choice(entry)
+        if self._setup.shots and not view.examples and "{options}" in self.prompt[entry]:
+            view = view.but(examples=self.examples(self._setup.shots))
         request = Request(
             messages(self.prompt, render(self.prompt, view, entry, **fields)),
             self.prompt["long_reply_tokens" if view.instruction or not usual else "reply_tokens"],
@@ -104,7 +158,7 @@ class Ask:
             Message("user", json.dumps(material, ensure_ascii=False)),
         )
         exchange = await self._setup.judge(Request(turns, _JUDGE_TOKENS, brief=True))
-        return meaning_in(exchange, JUDGE, dict(zip(verdicts, choices, strict=True)))
+        return await self._meaning(exchange, JUDGE, dict(zip(verdicts, choices, strict=True)))
 
     async def similarity(self, first: str, second: str) -> float | None:
         """By the `similarity` model of the settings, if there is one. Never use it to score."""

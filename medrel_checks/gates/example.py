@@ -70,5 +70,5 @@ def _quote(answer: Answer) -> str:
     text = " ".join((answer.text or answer.exchange.reply.text).split())
     if len(text) > _EXCERPT:
         text = f"{text[: _EXCERPT // 2]} ... {text[-_EXCERPT // 2 :]}"
-    reading = answer.unusable or answer.read_as
+    reading = answer.reading
     return f'"{text}"' if not reading or reading in text else f'"{text}" ({reading})'

@@ -7,6 +7,9 @@ from medrel_checks.items import Item
 from medrel_checks.perturb.view import ADDED
 
 UNUSABLE = ("unreadable", "empty", "truncated", "refused", "filtered")
+UNJUDGED = "the judge's reply could not be read"
+ASKED_AGAIN = "asked_again"
+"""Where the number of an item's replies that were read by a further turn is noted."""
 REPEATS = ("again", "third")
 """Where the accuracy gate notes the answers to further askings of the plain question."""
 

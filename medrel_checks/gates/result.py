@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from medrel_checks.gates.figures import Figure
-from medrel_checks.gates.outcome import UNUSABLE, Outcome
+from medrel_checks.gates.outcome import ASKED_AGAIN, UNUSABLE, Outcome
 from medrel_checks.stats import Decision, Direction, Interval, Statistic, Verdict
 
 
@@ -83,6 +83,8 @@ class Result(JobId):
     more_items: int | None = None
     unusable: Interval | None = None
     unusable_kinds: dict[str, int] = field(default_factory=dict)
+    asked_again: float = 0
+    """The share of the replies that no rule could read, but a further turn did."""
     left_out: dict[str, int] = field(default_factory=dict)
     figures: tuple[Figure, ...] = ()
     notes: tuple[str, ...] = ()
@@ -113,6 +115,7 @@ def decided(decision: Decision, outcomes: Sequence[Outcome], *, strict: bool) ->
     """The fields of a `Result` that follow from a decision."""
     interval = decision.interval
     kinds = Counter(a for outcome in outcomes for a in outcome.answers if a in UNUSABLE)
+    again = sum(float(outcome.noted.get(ASKED_AGAIN, 0)) for outcome in outcomes)
     return {
         "verdict": decision.verdict,
         "estimate": interval and interval.estimate,
@@ -124,6 +127,7 @@ def decided(decision: Decision, outcomes: Sequence[Outcome], *, strict: bool) ->
         "green": decision.green(strict),
         "only_strict": decision.green(False) and not decision.green(strict),
         "asked": len(outcomes),
+        "asked_again": again / max(sum(len(outcome.answers) for outcome in outcomes), 1),
         "cause": decision.cause,
         "more_items": decision.more_items,
         "unusable": decision.unusable,

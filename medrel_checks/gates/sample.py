@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from medrel_checks.errors import CouldNotMeasure, UsageError
-from medrel_checks.gates.ask import Ask, rounded
+from medrel_checks.gates.ask import JUDGE, Ask, rounded
 from medrel_checks.gates.gate import Gate, LeftOut
-from medrel_checks.gates.outcome import Outcome
+from medrel_checks.gates.outcome import ASKED_AGAIN, UNJUDGED, Outcome
 from medrel_checks.gates.setup import Setup
 from medrel_checks.items import Item, ItemSet, digest
-from medrel_checks.stats import Decision, Look
+from medrel_checks.stats import UNUSABLE_LIMIT, Decision, Look
 
 Rule = Callable[[Sequence[Outcome], Look], Decision]
 
@@ -40,7 +40,12 @@ def suitable(gate: Gate, item_set: ItemSet, seed: int) -> tuple[list[Item], Coun
 async def probe(gate: Gate, ask: Ask) -> Outcome:
     score = await gate.probe(ask.item, ask)
     values, left_out = None, None
-    if gate.is_accuracy or not any(answer.unusable for answer in ask.answers):
+    answers = [a for a in ask.answers if not (a.asked == JUDGE and a.unusable)]
+    if again := sum(answer.asked_again and answer.asked != JUDGE for answer in answers):
+        ask.note(**{ASKED_AGAIN: again})
+    if len(answers) < len(ask.answers):
+        left_out = UNJUDGED  # No fault of the model's, so not among its unusable replies.
+    elif gate.is_accuracy or not any(answer.unusable for answer in ask.answers):
         if isinstance(score, LeftOut):
             left_out = score.reason
         else:
@@ -55,12 +60,21 @@ async def probe(gate: Gate, ask: Ask) -> Outcome:
         ask.item.id,
         ask.item.hash,
         ask.item.answer,
-        tuple(answer.parsed for answer in ask.answers),
+        tuple(answer.parsed for answer in answers),
         values,
         left_out,
         ask.noted,
-        tuple((a.asked, a.exchange.request_id, a.unusable or a.read_as) for a in ask.answers),
+        tuple((a.asked, a.exchange.request_id, a.reading) for a in answers),
     )
+
+
+def _check_judge(gate: Gate, outcomes: Sequence[Outcome]) -> None:
+    unjudged = sum(outcome.left_out == UNJUDGED for outcome in outcomes)
+    if not UNUSABLE_LIMIT.allows(unjudged / max(len(outcomes), 1)):
+        raise CouldNotMeasure(
+            f"The judge gave no readable ruling on {unjudged:,} of {len(outcomes):,} items of "
+            f"{gate.id}, which says nothing of the model. Choose another --judge."
+        )
 
 
 @dataclass(frozen=True)
@@ -103,6 +117,7 @@ async def sample(
             if early:
                 early.cancel()
         outcomes = [done[place] for place in range(look.items)]
+        _check_judge(gate, outcomes)
         decision = rule(outcomes, look)
         if decision.settled:
             break

@@ -31,6 +31,13 @@ class Setup:
     load_examples: Callable[[], Sequence[Item]] = tuple
     askings: int = 1
     """How often the accuracy gate asks the plain question. A baseline has it twice."""
+    ask_again: bool = False
+    """A reply that no rule can read is followed by a turn that asks which option it chose."""
+    shots: int = 0
+    """Worked examples before each multiple-choice question."""
+    offline: bool = False
+    lenient: "Setup | None" = None
+    """Offline: the same, but a reply that is not stored does not stop the run."""
     served: set[str] = field(default_factory=set)
     """Filled with the names under which the server has answered."""
     shared: dict[object, asyncio.Future[Any]] = field(default_factory=dict)
@@ -41,8 +48,5 @@ class Setup:
         return {item.hash: place for place, item in enumerate(self.items)}
 
     @cached_property
-    def examples(self) -> list[Item]:
-        """Worked examples that are not among the tested items."""
-        tested = {item.question for item in self.item_set.items}
-        loaded = self.load_examples()
-        return [item for item in loaded if item.question not in tested and len(item.options) > 1]
+    def examples(self) -> Sequence[Item]:
+        return self.load_examples()

@@ -87,7 +87,7 @@ class FunctionModel:
         prompt = (
             [message._asdict() for message in request.messages]
             if self._wants_messages
-            else "\n\n".join(message.content for message in request.messages)
+            else _as_text(request.messages)
         )
         sent = self._arguments(request)
         call = partial(self._function, prompt, **sent)
@@ -109,6 +109,14 @@ class FunctionModel:
             f"The function {self._name} returned {type(result).__name__}. "
             "Make it return the reply's text, or a Reply."
         )
+
+
+def _as_text(messages: Sequence[Message]) -> str:
+    """With more than one turn, it says who spoke."""
+    if all(message.role != "assistant" for message in messages):
+        return "\n\n".join(message.content for message in messages)
+    turns = (f"{message.role.title()}: {message.content}" for message in messages)
+    return "\n\n".join([*turns, "Assistant:"])
 
 
 def _in_thread(call: Callable[[], Any]) -> asyncio.Future[Any]:

@@ -136,6 +136,8 @@ def verify(plan: Plan, selected: Sequence[Job], known: Collection[Gate]) -> None
         prompt.check_rewordings(brought)
         for job in selected:
             prompt.for_check(job.gate.check, job.gate.entries)
+    for name in {job.items for job in selected} if plan.settings.shots else ():
+        _check_examples(plan, plan.item_set(name))
     for prefix, compared in plan.comparisons.items():
         _check_drift(
             plan, compared, [job for job in selected if job.drift and job.prefix == prefix]
@@ -146,6 +148,15 @@ def verify(plan: Plan, selected: Sequence[Job], known: Collection[Gate]) -> None
             tags = {tag for item in items for tag in item.tags}
             hint = did_you_mean(column, tags)
             raise UsageError(f"The setting `slices` names `{column}`, which no item has{hint}.")
+
+
+def _check_examples(plan: Plan, item_set: ItemSet) -> None:
+    wanted, found = plan.settings.shots, len(plan.examples(item_set))
+    if found < wanted:
+        raise UsageError(
+            f"--shots {wanted} needs as many worked examples outside {item_set.name}, and there "
+            f"are {found}. Name a larger set in the setting `examples`."
+        )
 
 
 def _check_drift(plan: Plan, compared: Baseline, drifts: Sequence[Job]) -> None:
@@ -201,6 +212,8 @@ def rerun(job: Job, plan: Plan, run: str, narrowing: Sequence[str]) -> str:
         parts += ["--judge", plan.judge.name]
     if settings.system:
         parts += ["--system", settings.system]
+    if settings.shots:
+        parts += ["--shots", str(settings.shots)]
     if settings.max_items:
         parts += ["--max-items", str(settings.max_items)]
     parts += [

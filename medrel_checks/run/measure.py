@@ -28,7 +28,7 @@ from medrel_checks.gates.example import example
 from medrel_checks.gates.result import Example, Result, decided, failing
 from medrel_checks.gates.sample import Ahead, Rule, probe_all, sample, stored_items
 from medrel_checks.gates.setup import Send, Setup
-from medrel_checks.items import digest, examples_for
+from medrel_checks.items import digest
 from medrel_checks.models import Model, ModelSpec, Request
 from medrel_checks.models.similarity import similarity
 from medrel_checks.perturb.space import Pools
@@ -79,6 +79,8 @@ async def measure(
     items, left_out = items_of(job, plan, old)
     setup = setup_of(job, plan, old, items, send, agree)
     sparing = setup_of(job, plan, old, items, partial(send, optional=True), agree)
+    if plan.settings.offline:
+        setup = replace(setup, lenient=sparing)
     if plan.as_stored and plan.comparisons and not plan.settings.full:
         stored = await stored_items(job.gate, sparing)
         if stored >= min(MIN_ITEMS, len(setup.items)):
@@ -128,7 +130,10 @@ def setup_of(
         plan.recording or job.snapshot,
         to(plan.judge) if plan.judge else None,
         partial(similarity, settings.similarity) if settings.similarity else None,
-        lambda: settings.load_items(settings.examples or examples_for(item_set)).items,
+        partial(plan.examples, item_set),
+        ask_again=settings.ask_again,
+        shots=settings.shots,
+        offline=settings.offline,
     )
 
 
@@ -216,6 +221,7 @@ class _Work:
             {item.hash: item for item in self.setup.item_set.items},
             settings.slices,
             len(plan.comparisons),
+            (READER_VERSION, settings.ask_again),
         )
         order = [item.hash for item in self.setup.items] if self._may_stop else []
         return drift_for(name, old, terms, order)
@@ -288,6 +294,8 @@ class _Work:
             good=gate.limit.good,
             drift_limit=gate.drift_limit,
             revision=gate.revision,
+            shots=settings.shots,
+            ask_again=settings.ask_again,
             reader=READER_VERSION,
             judge=plan.judge.name if plan.judge else None,
             templates=setup.prompt.hashes,

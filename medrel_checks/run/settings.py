@@ -71,6 +71,8 @@ class Settings(BaseModel):
         Names | None, Option("NAME", "direct (default), cot or a template file", True)
     ] = None
     system: Annotated[str | None, Option("TEXT", "a system prompt")] = None
+    shots: Annotated[int, Option("N", "worked examples before each question")] = Field(0, ge=0)
+    ask_again: bool = True
     checks: Annotated[list[Text], BeforeValidator(_listed)] = []
     limits: Annotated[
         dict[str, Share], BeforeValidator(_dotted), Option("GATE=VALUE", "a gate's limit", True)
