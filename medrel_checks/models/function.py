@@ -6,14 +6,14 @@ import inspect
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, TypeGuard
 
 from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
-from medrel_checks.models.protocol import Model, Reply, Request, TryAgain
+from medrel_checks.models.protocol import Message, Model, Reply, Request, TryAgain
 from medrel_checks.models.redaction import describe
 from medrel_checks.models.spec import ModelSpec
 

@@ -101,7 +101,7 @@ def remarks(result: Result) -> Iterator[str]:
             f"{percent(share.high)}), limit 10; {kinds}. {mend}"
         ).strip()
     if result.asked_again:
-        yield f"{percent(result.asked_again)}% of replies were read by asking which option was chosen."
+        yield f"{percent(result.asked_again)}% of replies were read by asking what was chosen."
     if result.left_out:
         reasons = ", ".join(f"{number:,} ({why})" for why, number in result.left_out.items())
         yield f"Left out: {reasons}."

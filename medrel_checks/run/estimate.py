@@ -58,7 +58,7 @@ async def _most_calls(job: Job, plan: Plan, stored: Store | None) -> Calls:
     setup = setup_of(job, plan, old, items_of(job, plan, old)[0], send, lambda name, pool: pool)
     repeats = job.drift and job.gate.id == PLAIN
     askings = drift_for(job.id, old, Terms((), {})).askings if old and repeats else 1
-    setup = replace(setup, similarity=None, askings=askings)
+    setup = replace(setup, similarity=None, askings=askings, ask_again=False, offline=False)
     for item in setup.items:
         for right in (True, False):
             await job.gate.probe(item, _Rehearsal(setup, item, right=right))
@@ -94,4 +94,6 @@ def _told(calls: Calls, plan: Plan) -> Iterator[str]:
     if plan.settings.max_cost is not None:
         yield f"--max-cost stops the run at {dollars(plan.settings.max_cost)}."
     yield "That is with every item asked and every reply at its longest, retries aside."
+    if plan.settings.ask_again:
+        yield "Each reply that no rule can read takes one short call more."
     yield "Nothing was asked."
