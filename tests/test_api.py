@@ -172,6 +172,7 @@ def test_a_check_brings_entries_and_rubrics_that_a_prompt_file_can_reword(tmp_pa
         check(recording(prompts), select=[replace(gate, entries={"question": "{question}"})])
 
 
+@pytest.mark.slow
 def test_a_result_matches_a_snapshot_unless_it_is_worse(tmp_path, starter):
     def text(**traits):
         report = check(as_function(Sound(starter, **traits)), "accuracy or nota", full=True)

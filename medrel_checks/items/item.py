@@ -66,7 +66,7 @@ class Item:
     def wrong(self) -> tuple[int, ...]:
         return tuple(index for index in range(len(self.options)) if index != self.answer)
 
-    @property
+    @cached_property
     def is_yes_no(self) -> bool:
         return {option.casefold() for option in self.options} - {"maybe"} == {"yes", "no"}
 

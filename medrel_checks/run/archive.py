@@ -7,7 +7,7 @@ import json
 import platform
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -208,8 +208,9 @@ def write_archive(
     for snapshot in archive.snapshots:
         folder = run / OUTCOMES / file_name(snapshot.header.model)
         write_whole(folder / snapshot.file_name, dumps(snapshot, replies=True))
+    names = [field.name for field in fields(Item)]
     for name, items in sets.items():
-        rows = [{k: v for k, v in asdict(item).items() if v is not None} for item in items]
+        rows = [{k: v for k in names if (v := getattr(item, k)) is not None} for item in items]
         write_whole(run / ITEMS / f"{file_name(name)}.json", json.dumps(rows))
     return archive
 
@@ -246,9 +247,9 @@ def _runs(report_dir: Path) -> list[tuple[Path, Manifest]]:
 
 def _read(path: Path) -> Manifest:
     try:
-        fields = json.loads(path.read_bytes())
-        check_format(fields["format"], FORMAT, path)
-        return TypeAdapter(Manifest).validate_python(fields)
+        written = json.loads(path.read_bytes())
+        check_format(written["format"], FORMAT, path)
+        return TypeAdapter(Manifest).validate_python(written)
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise UsageError(f"{path} is damaged: name another run with --reuse.") from error
 

@@ -12,6 +12,7 @@ from tests.drift.sets import write_set
 from tests.runs import Project
 from tests.standins import Sound
 
+pytestmark = pytest.mark.slow
 INDEX = "fixtures/baselines/prod/baseline.json"
 
 

@@ -11,6 +11,7 @@ from medrel_checks.checks import accuracy, nota
 from tests.runs import Project
 from tests.standins import NeverPicksNone, Sound
 
+pytestmark = pytest.mark.slow
 RECORD = {"baseline": "prod", "snapshot_update": True}
 
 

@@ -29,6 +29,7 @@ SIZES = {
 
 
 @pytest.mark.parametrize("name", SIZES)
+@pytest.mark.slow
 def test_a_public_set_loads_by_name_and_by_path(data, name):
     loaded = load_items(name, mirror=str(data))
     assert len({item.id for item in loaded.items}) == len(loaded.items) == SIZES[name]

@@ -7,6 +7,8 @@ from numpy.random import default_rng
 from benchmarks import nights, simulator
 from benchmarks.simulator import churned, ruined, simulated
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _own_cache(data, monkeypatch, tmp_path):

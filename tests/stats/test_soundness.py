@@ -9,6 +9,7 @@ from medrel_checks.stats import Drop, Rate, at_least, at_most, looks, screen
 from medrel_checks.stats.night import decide_held
 from medrel_checks.stats.schedule import frequent_looks
 
+pytestmark = pytest.mark.slow
 RUNS = 100
 
 
