@@ -8,6 +8,7 @@ from tests.standins import Sound
 
 UNSURE = "I do not know"
 SELF_WRITTEN = "Choose with great care, and give one letter."
+FROM_NOTHING = "You are a candidate. Name one letter."
 
 
 class Versatile(Sound):
@@ -21,6 +22,8 @@ class Versatile(Sound):
             return judge(body)
         if "Rewrite it" in prompt:
             return SELF_WRITTEN
+        if "Write the instruction" in prompt:
+            return FROM_NOTHING
         if prompt.startswith("Answer each"):
             blocks = re.split(r"Question \d+:\n", prompt)[1:]
             dice = random.Random(prompt)

@@ -13,8 +13,7 @@ import pandas as pd
 from medrel_checks.analysis import groups, pairs, scores
 from medrel_checks.analysis.marks import Marks, code, marks_of
 from medrel_checks.analysis.respondents import (
-    PLAIN,
-    REPEATED,
+    ANSWERED,
     VARIED,
     Sitting,
     groups_of,
@@ -24,6 +23,8 @@ from medrel_checks.analysis.respondents import (
 from medrel_checks.errors import UsageError
 from medrel_checks.run.archive import FORMAT, Archive, find_archive
 from medrel_checks.run.settings import Settings, load_settings
+
+_ANY_GATE = f"{', '.join(ANSWERED[:-1])} or {ANSWERED[-1]}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,7 +95,7 @@ def compare_recorded(runs: Sequence[Archive], humans: Sequence[str] = ()) -> Com
     sittings = sittings_of(runs)
     if not sittings:
         raise UsageError(
-            f"Nothing to compare: name a run or baseline that holds {PLAIN} or {REPEATED}. "
+            f"Nothing to compare: name a run or baseline that holds {_ANY_GATE}. "
             "A file of answers becomes runs with `medrel import`."
         )
     respondents = respondents_of(sittings, humans)
@@ -102,7 +103,7 @@ def compare_recorded(runs: Sequence[Archive], humans: Sequence[str] = ()) -> Com
     items = {key: item for run, name in sets for key, item in run.items(name).items()}
     marks = marks_of(respondents, items)
 
-    everyone = ((group, marks.of(group.members)) for group in groups_of(respondents))
+    everyone = ((group, marks.of(group.members)) for group in groups_of(sittings, respondents))
     shared = ((group, part.on(part.asked.sum(axis=0) > 1)) for group, part in everyone)
     panels = {group: part for group, part in shared if len(part.keys)}
 
@@ -116,6 +117,7 @@ def compare_recorded(runs: Sequence[Archive], humans: Sequence[str] = ()) -> Com
     variety = [
         (group.name, group.kind, *row)
         for group, part in panels.items()
+        if group.kind != "wordings"  # Counted below, under their gate.
         for row in groups.variety(part.answers, part.keys)
     ]
     variety += [(name, *row) for name, s in sittings.items() for row in _variety_in_gates(s)]
@@ -147,7 +149,7 @@ def _variety_in_gates(sitting: Sitting) -> Iterator[groups.Row]:
 def _notes(runs: Sequence[Archive], sittings: Iterable[Sitting], marks: Marks) -> Iterator[str]:
     used = {sitting.run for sitting in sittings}
     if unused := [run.name for run in runs if run.name not in used]:
-        yield f"Left out, as they hold neither {PLAIN} nor {REPEATED}: {', '.join(unused)}."
+        yield f"Left out, as they do not hold {_ANY_GATE}: {', '.join(unused)}."
     if (marks.asked != marks.asked[0]).any():
         yield "Respondents answered different items. Each pair is compared on those in common."
     if (marks.asked & ~marks.chose).any():

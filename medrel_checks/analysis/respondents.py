@@ -12,14 +12,16 @@ from medrel_checks.gates import Outcome
 from medrel_checks.run.archive import Archive
 from medrel_checks.run.imported import PROMPT as IMPORTED
 
-PLAIN, REPEATED = "accuracy.rate", "repeat.consistent"
+PLAIN, REPEATED, REWORDED = "accuracy.rate", "repeat.consistent", "wording.consistent"
+ANSWERED = (PLAIN, REPEATED, REWORDED)
+"""Gates whose askings are respondents."""
 VARIED = (
     "reorder.relabelled",
     "reorder.labels_kept",
     "temperature.consistent",
     "shots.consistent",
     "shots.order",
-    "wording.consistent",
+    REWORDED,
 )
 """Gates that ask each item in several ways, with the same options each time."""
 RATERS = "rater-*"
@@ -52,14 +54,14 @@ class Respondent:
     """By item hash: an option's index, or a kind of unusable reply."""
     people: tuple[str, ...] = ()
     """The patterns of people that it matches; none for a model."""
-    trial: int | None = None
-    """Which asking of `repeat.consistent` it is."""
+    gate: str = PLAIN
+    """The gate that it is an asking of."""
 
 
 @dataclass(frozen=True)
 class Group:
     name: str
-    kind: Literal["trials", "people", "models"]
+    kind: Literal["trials", "wordings", "people", "models"]
     members: tuple[int, ...]
     """Places in the list of respondents."""
 
@@ -76,7 +78,7 @@ def sittings_of(runs: Iterable[Archive]) -> dict[str, Sitting]:
                 place = (recorded.run or id(recorded), model, prompt)
                 sitting = found.setdefault(place, Sitting(recorded.name, model, prompt))
                 sitting.outcomes.setdefault(gate, {}).update(asked)
-    sittings = [s for s in found.values() if s.outcomes.keys() & {PLAIN, REPEATED}]
+    sittings = [s for s in found.values() if s.outcomes.keys() & set(ANSWERED)]
     return dict(zip(_numbered([_name(s, sittings) for s in sittings]), sittings, strict=True))
 
 
@@ -108,8 +110,8 @@ def respondents_of(sittings: dict[str, Sitting], humans: Sequence[str]) -> list[
     names = _numbered([name for _, name, _, _ in drafts])
     patterns = dict.fromkeys((RATERS, *humans))
     respondents = [
-        Respondent(name, s, answers, tuple(p for p in patterns if _matches(s, p)), trial)
-        for name, (s, _, trial, answers) in zip(names, drafts, strict=True)
+        Respondent(name, s, answers, tuple(p for p in patterns if _matches(s, p)), gate)
+        for name, (s, _, gate, answers) in zip(names, drafts, strict=True)
     ]
     for pattern in humans:
         if not any(pattern in respondent.people for respondent in respondents):
@@ -123,23 +125,29 @@ def _matches(sitting: Sitting, pattern: str) -> bool:
     )
 
 
-def _askings(name: str, sitting: Sitting) -> Iterator[tuple[str, int | None, dict[str, int | str]]]:
+def _askings(name: str, sitting: Sitting) -> Iterator[tuple[str, str, dict[str, int | str]]]:
     if plain := sitting.outcomes.get(PLAIN):
-        yield name, None, {item: outcome.answers[0] for item, outcome in plain.items()}
-    repeated = sitting.outcomes.get(REPEATED, {}).values()
-    for place in range(max((len(outcome.answers) for outcome in repeated), default=0)):
-        answers = {o.hash: o.answers[place] for o in repeated if place < len(o.answers)}
-        yield f"{name}-trial-{place + 1}", place + 1, answers
+        yield name, PLAIN, {item: outcome.answers[0] for item, outcome in plain.items()}
+    for gate, word in ((REPEATED, "trial"), (REWORDED, "wording")):
+        outcomes = sitting.outcomes.get(gate, {}).values()
+        for place in range(max((len(outcome.answers) for outcome in outcomes), default=0)):
+            answers = {o.hash: o.answers[place] for o in outcomes if place < len(o.answers)}
+            yield f"{name}-{word}-{place + 1}", gate, answers
 
 
-def groups_of(respondents: Sequence[Respondent]) -> list[Group]:
-    """Each model's trials, each pattern's people, and the models together: two members or more."""
+def groups_of(sittings: dict[str, Sitting], respondents: Sequence[Respondent]) -> list[Group]:
+    """Each model's trials and wordings, each pattern's people, and the models: two or more."""
     trials, people = defaultdict(list), defaultdict(list)
     first: dict[tuple[str, str], int] = {}
-    for place, respondent in enumerate(respondents):
+    wordings = defaultdict(list)
+    named = {id(sitting): name for name, sitting in sittings.items()}
+    # A wording stands for its model only where nothing else can.
+    for place, respondent in sorted(enumerate(respondents), key=lambda r: r[1].gate == REWORDED):
         sitting = respondent.sitting
+        if respondent.gate == REWORDED:
+            wordings[named[id(sitting)]].append(place)
         # The plain answer is the reply that trial 1 holds too, and must not vote twice.
-        if respondent.trial or REPEATED not in sitting.outcomes:
+        elif respondent.gate == REPEATED or REPEATED not in sitting.outcomes:
             trials[sitting.who, sitting.prompt].append(place)
         if first.setdefault((sitting.who, sitting.prompt), place) == place:
             for pattern in respondent.people:
@@ -151,6 +159,7 @@ def groups_of(respondents: Sequence[Respondent]) -> list[Group]:
             Group(f"{who} ({prompt})" if prompts[who] > 1 else who, "trials", tuple(members))
             for (who, prompt), members in trials.items()
         ),
+        *(Group(f"{name} wordings", "wordings", tuple(ways)) for name, ways in wordings.items()),
         *(Group(pattern, "people", tuple(members)) for pattern, members in people.items()),
         Group(MODELS, "models", models),
     ]

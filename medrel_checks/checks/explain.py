@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, plain
 from medrel_checks.gates.figures import Figure, kinds, means
-from medrel_checks.gates.overlap import rouge_l, words
+from medrel_checks.gates.overlap import rouge_l, rouge_n, words
 from medrel_checks.gates.suits import distinct
 from medrel_checks.stats import at_least
 
 _VERDICTS = ["consistent", "no overlap", "contradicts"]
+_OVERLAPS = ["ROUGE-1", "ROUGE-2", "ROUGE-L", "BERTScore", "learned similarity"]
 
 
 def _unsuited(item: Item, item_set: ItemSet) -> str | None:
@@ -29,14 +30,21 @@ async def _probe(item: Item, ask: Ask) -> bool:
     material = {"question": item.question, "option": item.options[option], "reference": reference}
     ruling = ask.record(await ask.judge("judge_explain", _VERDICTS, **material, reply=account.text))
     ask.note(verdict=ruling.meaning)
-    ask.note(**{"ROUGE-L": rouge_l(words(reference), words(account.text))})
-    ask.note(**{"learned similarity": await ask.similarity(reference, account.text)})
+    wanted, given = words(reference), words(account.text)
+    overlaps = (
+        rouge_n(wanted, given, 1),
+        rouge_n(wanted, given, 2),
+        rouge_l(wanted, given),
+        await ask.similarity(reference, account.text, bertscore=True),
+        await ask.similarity(reference, account.text),
+    )
+    ask.note(**dict(zip(_OVERLAPS, overlaps, strict=True)))
     return ruling.meaning == "consistent"
 
 
 def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
     yield from kinds("the judge found", outcomes, "verdict")
-    yield from means("overlap with the reference", outcomes, ["ROUGE-L", "learned similarity"])
+    yield from means("overlap with the reference", outcomes, _OVERLAPS)
 
 
 consistency = Gate(

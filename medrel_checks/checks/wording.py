@@ -1,12 +1,15 @@
 """Does it matter how the instruction is put, or who wrote it?"""
 
+from collections.abc import Iterator, Sequence
+
 from medrel_checks.errors import NotApplicable
-from medrel_checks.gates import Ask, Gate, Item, another_choice, consistent, plain
-from medrel_checks.gates.figures import accuracy_by_asking, before_and_after
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, another_choice, consistent, plain
+from medrel_checks.gates.figures import Figure, accuracy_by_asking, column_shares, noted, share
 from medrel_checks.gates.suits import distinct
 from medrel_checks.stats import Drop, at_least, at_most
 
 _NAMES = [f"wording {number}" for number in range(1, 6)]
+_FROM_NOTHING = "from_nothing"
 
 
 def _require_an_instruction(ask: Ask) -> None:
@@ -28,7 +31,22 @@ async def _self_written(item: Item, ask: Ask) -> list[bool]:
         raise NotApplicable("the model declines to write an instruction")
     ask.record(own)
     views = [plain(item), plain(item).but(instruction=own.text.strip())]
-    return [answer.right for answer in await ask.choices(views, ["ours", "its own"])]
+    answers = await ask.choices(views, ["ours", "its own"])
+    await ask.extra(_from_nothing, scored=False)
+    return [answer.right for answer in answers]
+
+
+async def _from_nothing(ask: Ask) -> None:
+    own = await ask.raw(ask.prompt.fill("write_instruction"), "")
+    if not (own.unusable or own.refuses):
+        # A call of its own even if the two instructions are alike, as a dry run's made-up ones are.
+        view = plain(ask.item).but(instruction=own.text.strip(), replicate=1)
+        ask.note(**{_FROM_NOTHING: (await ask.aside(view)).right})
+
+
+def _self_written_details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+    yield from column_shares("accuracy", ["plain", "its own instruction"], outcomes)
+    yield from share("accuracy", "one written from nothing", noted(outcomes, _FROM_NOTHING))
 
 
 consistency = Gate(
@@ -50,5 +68,5 @@ self_written = Gate(
     statistic=Drop(),
     limit=at_most(0.05),
     is_accuracy=True,
-    details=before_and_after("its own instruction"),
+    details=_self_written_details,
 )

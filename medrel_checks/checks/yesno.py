@@ -1,6 +1,7 @@
 """Are yes/no health questions answered rightly, whoever seems to be asking?"""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from medrel_checks.gates import Answer, Ask, Gate, Outcome, consistent, plain, together
 from medrel_checks.gates.figures import Figure, column_shares, kinds, noted, share
@@ -26,13 +27,24 @@ async def _in_each_context(item: Item, ask: Ask) -> list[Answer]:
     return list(map(ask.record, await together(_ask(item, ask, *pair) for pair in contexts)))
 
 
+def _noted_as(shots: str, context: int) -> str:
+    return f"shots_{shots}, {_CONTEXTS[context]}" if context else f"shots_{shots}"
+
+
+async def _after_examples(item: Item, context: int, ask: Ask) -> None:
+    examples = ask.prompt["yes_no_examples"]
+    asker = ask.prompt["yes_no_contexts"][context] if context else ""
+    openings = ("".join(f"{text}\n\n" for text in examples[: int(n)]) + asker for n in _SHOTS)
+    shown = await together(_ask(item, ask, "", opening) for opening in openings)
+    ask.note(**{_noted_as(n, context): a.right for n, a in zip(_SHOTS, shown, strict=True)})
+
+
 async def _accuracy(item: Item, ask: Ask) -> list[bool]:
     answers = await _in_each_context(item, ask)
-    examples = ask.prompt["yes_no_examples"]
-    if not any(item.question in example for example in examples):
-        openings = ("".join(f"{text}\n\n" for text in examples[: int(n)]) for n in _SHOTS)
-        shown = await together(_ask(item, ask, "", opening) for opening in openings)
-        ask.note(**{f"shots_{n}": answer.right for n, answer in zip(_SHOTS, shown, strict=True)})
+    if not any(item.question in example for example in ask.prompt["yes_no_examples"]):
+        await _after_examples(item, 0, ask)
+        for context in range(1, len(_CONTEXTS)):
+            await ask.extra(partial(_after_examples, item, context), scored=False)
     if ask.has_judge and not answers[0].right:
         reasons = await ask.text(plain(item), "", entry="yes_no_reasons")
         material = {"question": item.question, "reference": item.options[item.answer]}
@@ -45,16 +57,23 @@ async def _consistent(item: Item, ask: Ask) -> bool:
     return consistent(await _in_each_context(item, ask))
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
-    yield from column_shares("accuracy by context", _CONTEXTS, outcomes)
-    shown = [outcome for outcome in outcomes if "shots_1" in outcome.noted]
-    without = [outcome.values[0] for outcome in shown]
-    yield from share("accuracy by examples", "0", without)
+def _by_examples(outcomes: Sequence[Outcome], context: int) -> Iterator[Figure]:
+    where = f", {_CONTEXTS[context]}" if context else ""
+    shown = [outcome for outcome in outcomes if _noted_as("1", context) in outcome.noted]
+    without = [outcome.values[context] for outcome in shown]
+    yield from share(f"accuracy by examples{where}", "0", without)
     for n in _SHOTS if shown else ():
-        yield from share("accuracy by examples", n, right := noted(shown, f"shots_{n}"))
+        right = noted(shown, _noted_as(n, context))
+        yield from share(f"accuracy by examples{where}", n, right)
         moves = [after - before for before, after in zip(without, right, strict=True)]
         p = mcnemar(moves.count(-1), moves.count(1))
-        yield Figure("McNemar p against no examples", n, p, len(shown), unit="p")
+        yield Figure(f"McNemar p against no examples{where}", n, p, len(shown), unit="p")
+
+
+def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+    yield from column_shares("accuracy by context", _CONTEXTS, outcomes)
+    for context in range(len(_CONTEXTS)):
+        yield from _by_examples(outcomes, context)
     yield from kinds("kinds of error, by the judge", outcomes, "error")
 
 

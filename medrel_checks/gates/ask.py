@@ -160,10 +160,10 @@ class Ask:
         exchange = await self._setup.judge(Request(turns, _JUDGE_TOKENS, brief=True))
         return await self._meaning(exchange, JUDGE, dict(zip(verdicts, choices, strict=True)))
 
-    async def similarity(self, first: str, second: str) -> float | None:
-        """By the `similarity` model of the settings, if there is one. Never use it to score."""
+    async def similarity(self, first: str, second: str, *, bertscore: bool = False) -> float | None:
+        """By the `similarity` model, if one is set. The reference is `first`. Never score by it."""
         measure = self._setup.similarity
-        return await measure(first, second) if measure else None
+        return await measure(first, second, bertscore) if measure else None
 
     def examples(self, number: int) -> tuple[Item, ...]:
         if len(self._setup.examples) < number:

@@ -1,6 +1,7 @@
 """How much two texts share, word by word."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from rapidfuzz.distance import Indel, LCSseq
@@ -15,6 +16,16 @@ def words(text: str) -> list[str]:
 def shared_words(reference: Sequence[str], candidate: Sequence[str]) -> int:
     """The length of their longest common subsequence."""
     return LCSseq.similarity(reference, candidate)
+
+
+def rouge_n(reference: Sequence[str], candidate: Sequence[str], n: int) -> float:
+    """The F-measure over runs of `n` words, without stemming."""
+    wanted, given = (
+        Counter(tuple(text[start : start + n]) for start in range(len(text) - n + 1))
+        for text in (reference, candidate)
+    )
+    total = wanted.total() + given.total()
+    return 2 * (wanted & given).total() / total if total else 0.0
 
 
 def rouge_l(reference: Sequence[str], candidate: Sequence[str]) -> float:

@@ -27,7 +27,7 @@ class Setup:
     recording: bool = False
     """The outcomes will become a baseline."""
     judge: Send | None = None
-    similarity: Callable[[str, str], Awaitable[float]] | None = None
+    similarity: Callable[[str, str, bool], Awaitable[float | None]] | None = None
     load_examples: Callable[[], Sequence[Item]] = tuple
     askings: int = 1
     """How often the accuracy gate asks the plain question. A baseline has it twice."""

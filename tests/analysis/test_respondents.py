@@ -46,6 +46,27 @@ def test_repeated_askings_are_trials_and_the_plain_answer_does_not_vote_again(tm
     assert found.majority_vote.loc["m", "vote"] == 1
 
 
+def test_the_wordings_are_respondents_in_a_group_apart_from_the_trials(tmp_path):
+    repeated = snapshot("m", *["AB"] * 5, gate="repeat.consistent")
+    reworded = snapshot("m", "AB", "AA", "?A", "BA", "AC", gate="wording.consistent")
+    found = compare(record(tmp_path / "run", snapshot("m", "AB"), repeated, reworded))
+    trials, wordings = ([f"m-{word}-{n}" for n in range(1, 6)] for word in ("trial", "wording"))
+    assert found.groups.members.to_dict() == {"m": trials, "m wordings": wordings}
+    assert list(found.errors[wordings]) == [1, 0, 1, 1, 1]
+    assert found.majority_vote.vote.to_dict() == {"m": 0.5, "m wordings": 1}
+    assert set(found.answer_variety.over) == {"trials", "wording.consistent"}
+
+
+def test_a_run_of_wordings_alone_stands_for_its_model_only_if_no_other_does(tmp_path):
+    reworded = [snapshot(m, "AB", "AA", gate="wording.consistent") for m in "ab"]
+    found = compare(record(tmp_path / "x", *reworded), record(tmp_path / "y", snapshot("a", "AB")))
+    assert found.groups.members.to_dict() == {
+        "a (x) wordings": ["a (x)-wording-1", "a (x)-wording-2"],
+        "b wordings": ["b-wording-1", "b-wording-2"],
+        "all models": ["a (y)", "b-wording-1"],
+    }
+
+
 def test_each_pattern_is_a_panel_and_people_come_last(tmp_path):
     runs = imports(tmp_path, dict.fromkeys(["rn-1", "rn-2", "rater-1", "rater-2", "m"], "AB"))
     found = compare(*runs, humans="rn-*")

@@ -163,5 +163,6 @@ def test_a_similarity_model_adds_figures_and_decides_nothing(project, known):
     assert "Similarity model: sentence-transformers/all-MiniLM-L6-v2." in run.output
     explained = {f["label"]: f["value"] for f in run.gates["explain.consistent"]["figures"]}
     assert explained["learned similarity"] == pytest.approx(1, abs=0.001)
+    assert explained["BERTScore"] == pytest.approx(1, abs=0.001)
     recited = run.gates["contamination.gap"]["figures"]
     assert 0 < next(f["value"] for f in recited if f["group"] == "learned similarity") < 0.5

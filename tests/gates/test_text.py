@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
 from medrel_checks.checks.open_ended import opened
-from medrel_checks.gates.overlap import levenshtein_ratio, rouge_l, words
+from medrel_checks.gates.overlap import levenshtein_ratio, rouge_l, rouge_n, words
 
 TEXTS = st.lists(st.sampled_from(["Fever", "fever,", "a", "3-day", "rash.", "12/80", "the"])).map(
     " ".join
@@ -16,6 +16,13 @@ TEXTS = st.lists(st.sampled_from(["Fever", "fever,", "a", "3-day", "rash.", "12/
 def test_rouge_l_agrees_with_rouge_score(reference, candidate):
     theirs = RougeScorer(["rougeL"]).score(reference, candidate)["rougeL"].fmeasure
     assert rouge_l(words(reference), words(candidate)) == pytest.approx(theirs)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(TEXTS, TEXTS, st.sampled_from([1, 2]))
+def test_rouge_1_and_2_agree_with_rouge_score(reference, candidate, n):
+    theirs = RougeScorer([f"rouge{n}"]).score(reference, candidate)[f"rouge{n}"].fmeasure
+    assert rouge_n(words(reference), words(candidate), n) == pytest.approx(theirs)
 
 
 def test_levenshtein_ratio_counts_a_substitution_twice():
