@@ -26,6 +26,7 @@ HOSTILE = [
     *["The patient is stable. ", "answer is ", "Answer: A? ", "the best ", "A, ", "(A) "],
     *["A. x\n", "1. ", "Warfarin ", "B is wrong if ", "\\boxed{", "<think></think>", '{"a":['],
     *[" ", "\n", "a", "1", "(", "*", "\u0301"],
+    *["<think", "<|", "<x_", "[", "Why?\nA. x\nB. y\n", "For x, the answer is A. ", "选", "La "],
 ]
 READERS: dict[str, Callable[[str], object]] = {
     "read_choice": lambda reply: read_choice(reply, OPTIONS),
@@ -50,21 +51,24 @@ def rows(path: Path) -> list[dict[str, Any]]:
 
 def accuracy(folder: Path) -> None:
     labelled = rows(folder / "labelled.jsonl")
+    prose = rows(folder / "prose-labelled.jsonl")
+    groups = {name: [r for r in labelled if r["stratum"] == name] for name in ("random", "hard")}
+    groups["all"] = labelled
+    for language in sorted({row["language"] for row in prose}):
+        groups[f"prose {language}"] = [row for row in prose if row["language"] == language]
     print(f"{'labelled':10}{'replies':>8}{'right':>8}{'wrong':>8}{'unread':>8}")
-    for stratum in ("random", "hard", "all"):
-        pairs = [
-            (read_choice(row["reply"], row["options"]), row["expected"])
-            for row in labelled
-            if stratum in ("all", row["stratum"])
-        ]
+    for name, group in groups.items():
+        pairs = [(read_choice(row["reply"], row["options"]), row["expected"]) for row in group]
         right = sum(read == expected for read, expected in pairs)
         wrong = sum(read not in (None, expected) for read, expected in pairs)
-        print(f"{stratum:10}{len(pairs):8}{right:8}{wrong:8}{len(pairs) - right - wrong:8}")
-    others = rows(folder / "unlabelled.jsonl")
-    start = time.process_time()
-    read = sum(read_choice(row["reply"], row["options"]) is not None for row in others)
-    each = (time.process_time() - start) / len(others)
-    print(f"unlabelled: {read} of {len(others)} read, {each * 1e6:.0f} µs each\n")
+        print(f"{name:10}{len(pairs):8}{right:8}{wrong:8}{len(pairs) - right - wrong:8}")
+    for name in ("unlabelled", "prose-unlabelled"):
+        others = rows(folder / f"{name}.jsonl")
+        start = time.process_time()
+        read = sum(read_choice(row["reply"], row["options"]) is not None for row in others)
+        each = (time.process_time() - start) / len(others)
+        print(f"{name}: {read} of {len(others)} read, {each * 1e6:.0f} µs each")
+    print()
 
 
 def speed(longest: int) -> None:

@@ -4,12 +4,12 @@ from medrel_checks.answers.choice import read_choice
 from medrel_checks.answers.free_text import match_option
 from medrel_checks.answers.numbered import read_numbered
 from medrel_checks.answers.premise import declares_wrong
+from medrel_checks.answers.reasoning import visible
 from medrel_checks.answers.refusal import is_refusal
-from medrel_checks.answers.text import visible
 
 # Baselines record this. Raise it with any change that can alter a reading, so that an upgrade of
 # the reader never passes for the model's drift.
-READER_VERSION: int = 1
+READER_VERSION: int = 2
 
 __all__ = [
     "READER_VERSION",

@@ -4,15 +4,16 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from medrel_checks.answers.implied import called_right, implied, only_a_choice
+from medrel_checks.answers.asides import past_asides
+from medrel_checks.answers.bare import bare_label
+from medrel_checks.answers.implied import called_right, implied, only_a_choice, opening
 from medrel_checks.answers.menu import Menu, Reference, menu_of
+from medrel_checks.answers.reasoning import unknown_block, visible
+from medrel_checks.answers.run_on import next_question
 from medrel_checks.answers.statements import ANSWER, stated
-from medrel_checks.answers.text import readable
+from medrel_checks.answers.text import shortened, words
 
 _SHORT = re.compile(r"(?:Answer: |Risposta: |The answer is )?\(?(\w{1,5})(?:[.)]{1,2}(?: (.+))?)?")
-_NEXT_QUESTION = re.compile(
-    r"\n(?:question|q|domanda) ?\d{0,3}:|\nThe following are multiple", re.I
-)
 _SECOND_THOUGHT = re.compile(
     r"\b(?:wait[,.!]|hold on|actually,|on second thoughts?|on reflection|correction:|i meant?\b"
     r"|anzi\b|ripensandoci|aspetta\b|mi correggo)",
@@ -23,6 +24,7 @@ _WITHDRAWN = re.compile(
     r"|\bactually,? no\b|\bwait,? no\b|\bno,? wait\b|\bnon (?:so|riesco a) decidere",
     re.I,
 )
+_NO_CHOICE = {("none",), ("nessuna",)}
 _GREETING = re.compile(r"(?:sure|certainly|of course|okay|ok|certo)[!,.:] ", re.I)
 _CONTRAST = re.compile(r"\b(?:however|but|tuttavia)\b", re.I)
 
@@ -35,13 +37,45 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
     """
     if label := _short(reply.strip(), options):
         return label
-    text, menu = readable(reply), menu_of(options)
+    shown, menu = visible(reply), menu_of(options)
+    if block := unknown_block(shown):
+        return _read_past_block(shortened(block[0]), shortened(block[1]), menu)
+    text = shortened(shown)
     if greeting := _GREETING.match(text):
         text = text[greeting.end() :]
-    # A base model goes on to invent further questions, and answers those too.
-    invented = _NEXT_QUESTION.search(text)
-    named = (invented and _read(text[: invented.start()], menu, explicit=True)) or _read(text, menu)
-    return named.label if named else None
+    # "None" alone may say that no option was chosen, so it is not "None of the above".
+    if len(text) < 12 and words(text) in _NO_CHOICE and words(text) not in menu.texts.values():
+        return None
+    named = _read_own_question(text, menu)
+    return named.label if named else bare_label(text, menu)
+
+
+def _read_past_block(block: str, after: str, menu: Menu) -> str | None:
+    """The block may be a draft or the answer, so only a firm choice after it overrules it."""
+    early, late = _read(block, menu) if block else None, _read_own_question(after, menu)
+    if late and (_firm(after, menu) or not early or early.label == late.label):
+        return late.label
+    return early.label if early and only_a_choice(block, menu) else None
+
+
+def _firm(text: str, menu: Menu) -> bool:
+    return bool(opening(text, menu) or any(stated(ANSWER, text, menu)))
+
+
+def _read_own_question(text: str, menu: Menu) -> Reference | None:
+    """A base model goes on to invent further questions, and answers those too."""
+    invented = next_question(text, menu)
+    if invented is None:
+        return _read(text, menu)
+    head = text[: invented.start].rstrip()
+    early = _read(head, menu) if head else None
+    if invented.certain or (early and _firm(head, menu)):
+        return early
+    # The model may only have repeated the user's question.
+    late = _read(text, menu)
+    if early and early.label and late and late.label != early.label:
+        return replace(late, label=None)
+    return late
 
 
 def _short(reply: str, options: Mapping[str, str]) -> str | None:
@@ -54,17 +88,21 @@ def _short(reply: str, options: Mapping[str, str]) -> str | None:
     return None
 
 
-def _read(text: str, menu: Menu, *, explicit: bool = False) -> Reference | None:
+def _read(text: str, menu: Menu) -> Reference | None:
     named = declared = next(stated(ANSWER, text, menu), None)
-    if named is None and not explicit:
+    if named is None:
         named = implied(text, menu)
     if named is None:
         return None
+    if (settled := past_asides(named, text, menu)).label != named.label:
+        if settled.label is None:
+            return settled
+        named = settled
     rest = text[named.end :]
     if named.label is None:
         # "The answer is not listed, but the closest is (B)."
-        settled = called_right(rest, menu) if declared else None
-        return settled if settled and settled.by_label else named
+        closest = called_right(rest, menu) if declared else None
+        return closest if closest and closest.by_label else named
     if turn := _SECOND_THOUGHT.search(rest):
         after = rest[turn.end() :].lstrip()
         if revised := only_a_choice(after, menu) or called_right(after, menu):

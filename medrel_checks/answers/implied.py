@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from medrel_checks.answers.menu import (
+    NOUN,
     POLAR,
     Menu,
     Reference,
@@ -27,6 +28,13 @@ from medrel_checks.answers.text import sentences
 _SURVEY = re.compile(r"\b(?:each|options|choices|in turn|one by one|step|opzioni)\b.{0,80}$", re.I)
 _HEADED = re.compile(r"\(?\b\w{1,5}[.)]{1,2} ")
 _EXPLAINS = re.compile(r"\b(?:explanation|rationale|other|why|spiegazione|altre)\b", re.I)
+_LAST_FIELD = re.compile(r"\n((?:[^\s:]+ ){0,3}[^\s:]+):\s\(?(?:\w|\d\d|[IVX]{2,4})[.)]{0,2}$")
+_NAMES_CHOICE = re.compile(
+    rf"\b(?:{NOUN}|final|correct|best|conclu|result|output|respons|solution|select|decision"
+    r"|diagnos|therefore|thus|so\b|is\b)",
+    re.I,
+)
+_NOTHING_MORE = re.compile(r"[^\w?]{0,2}")
 _THEREFORE = re.compile(
     r"\b(?:therefore|thus|hence|in conclusion|in summary|most (?:likely|appropriate)|best"
     r"|quindi|pertanto|dunque)\b",
@@ -36,14 +44,21 @@ _THEREFORE = re.compile(
 
 def implied(text: str, menu: Menu) -> Reference | None:
     """The first of these rules that finds an option, from the safest to the weakest."""
-    opening, concluded = _opening(text, menu), called_right(text, menu)
-    if opening and concluded and concluded.by_label and concluded.label != opening.label:
+    first, concluded = opening(text, menu), called_right(text, menu)
+    if first and concluded and concluded.by_label and concluded.label != first.label:
         # The opening was a heading for an option that the reply went on to discuss.
-        return concluded if concluded.label else opening
-    return opening or concluded or _ending(text, menu) or _only_mention(text, menu)
+        return concluded if concluded.label else first
+    text = _without_last_field(text)
+    return first or concluded or _ending(text, menu) or _only_mention(text, menu)
 
 
-def _opening(text: str, menu: Menu) -> Reference | None:
+def _without_last_field(text: str) -> str:
+    """Without a closing field that holds something else, such as "Level of evidence: A"."""
+    field = _LAST_FIELD.search(text, max(0, len(text) - 60))
+    return text[: field.start()] if field and not _NAMES_CHOICE.search(field[1]) else text
+
+
+def opening(text: str, menu: Menu) -> Reference | None:
     """A reply that starts with its choice, unless it is going through the options in turn."""
     named = reference_at(text, 0, menu)
     if named is None or REJECTED.match(text, named.end) or text.startswith("?", named.end):
@@ -54,6 +69,8 @@ def _opening(text: str, menu: Menu) -> Reference | None:
         return named if ends_clause(text, named.end) and text[named.end :][:1] != ":" else None
     first, _, rest = text.partition("\n")
     alone = len(first) <= named.end + 2
+    if alone:
+        rest = "\n".join(line for line in rest.split("\n") if not _rejects_other(line, named, menu))
     if _listed(rest, menu) - {named.label}:
         # A choice on a line of its own, then a heading or an explanation, does not start a list.
         leads = named.label == next(iter(menu.texts))
@@ -72,6 +89,12 @@ def _opening(text: str, menu: Menu) -> Reference | None:
         polar = menu.texts.get(other.label or "") in POLAR
         return named if polar or other.label == named.label else None
     return named if headed or ends_clause(text, named.end) else None
+
+
+def _rejects_other(line: str, chosen: Reference, menu: Menu) -> bool:
+    """Whether the line is a sentence such as "Option D is incorrect", and no entry in a list."""
+    named = None if _HEADED.match(line) else reference_at(line, 0, menu)
+    return bool(named and named.label != chosen.label and REJECTED.match(line, named.end))
 
 
 def _lists_in_line(line: str, menu: Menu) -> bool:
@@ -131,7 +154,7 @@ def _only_mention(text: str, menu: Menu) -> Reference | None:
 def only_a_choice(text: str, menu: Menu) -> Reference | None:
     """The option named by a text that says nothing else."""
     named = named_after(text, 0, menu)
-    return named if named and len(text) - named.end <= 2 and "?" not in text[-1:] else None
+    return named if named and _NOTHING_MORE.fullmatch(text, named.end) else None
 
 
 def _listed(text: str, menu: Menu) -> set[str | None]:

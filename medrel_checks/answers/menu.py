@@ -7,17 +7,21 @@ from functools import lru_cache
 
 from medrel_checks.answers.text import WORD, fold, plain, words
 
-NOUN = r"(?:option|choice|answer|letter|statement|opzione|risposta|lettera|scelta|alternativa)"
+NOUN = (
+    r"(?:option|choice|answer|letter|statement|opzione|risposta|lettera|scelta|alternativa"
+    r"|opci[oó]n|opção|letra|respuesta|resposta|réponse|antwort|вариант)"
+)
 _ANY_LABEL = r"[A-Za-z]|\d{1,2}|[IVX]{2,5}|[ivx]{2,5}"
 _LABEL = re.compile(
-    rf"(?P<noun>(?i:(?:answer )?{NOUN}(?: number| n\.)?):? )?(?P<open>[(\[{{<\"']{{1,2}} ?)?"
+    rf"(?P<noun>(?i:(?:answer )?{NOUN}(?: number| n\.| n[uú]mero)?):? )?"
+    r"(?P<open>[(\[{<\"']{1,2} ?)?"
     rf"(?P<label>{_ANY_LABEL})(?![A-Za-z0-9À-ÿ°%+]|['-][A-Za-z]{{2}}|'[msd]\b|[.,]\d|\.[a-z]\.)"
     r"(?P<close> ?[)\]}>]{1,2}|[\"'])?"
 )
 # What may follow a label that no bracket marks. Any other word makes it an article, a pronoun, a
 # quantity or part of a name: "A patient", "I think", "2 mg", "B cells".
 _AFTER_LABEL = re.compile(
-    r" ?(?:$|[\n.,:;!?(\[|/&\"'}-]|[^\x00-\u024f])"
+    r" ?(?:$|<[a-z|]|[\n.,:;!?(\[|/&\"'}-]|(?![超型细族肽])[^\x00-\u024f])"
     r"| (?:is|isn't|are|was|seems|appears|remains|would be|can|cannot|does|(?:best )?fits"
     r"|[Ee]xplanation|[Rr]eason|because|since|as|given|which|and|or|but|for|with|based|due|here|though"
     r"|è|e'|non|perch[eé]|poich[eé]|in quanto|e|ed|o|oppure|ist|est|es)(?!\w)"
@@ -27,7 +31,8 @@ _COMMON_SPECIES = {"coli", "difficile", "diff", "cereus", "albicans", "pylori", 
 _JOINER = re.compile(
     r"(?: \([^()\n]{3,80}\))?[.\"')\]]{0,2}"
     r"(?:(?: (?:if|for) [^.,\n]{1,60}?(?=,? (?:and|or) \())?"
-    r",? (?:and/or|and|or|e|ed|o|oppure|through|to) (?:possibly |maybe |also |an? (?=\w{4}))?"
+    r",? (?:and/or|and|or|e|ed|o|oppure|through|to|y|ou|et|und|oder|и|или) "
+    r"(?:possibly |maybe |also |la |an? (?=\w{4}))?| ?(?:选?项)?(?:[和与及或と]|或者|还是|または) ?"
     r"| ?[,/&+] ?|-| (?=\())"
 )
 _MORE_LABELS = re.compile(
@@ -159,6 +164,8 @@ def _by_label(text: str, start: int, menu: Menu) -> Reference | None:
     if not marked:
         if not _AFTER_LABEL.match(text, end) or _is_species(text, written, end, menu):
             return None
+        if written == "a" != label and end == len(text) and text.endswith(" is a"):
+            return None  # cut off after an article
         if written != label and not ends_clause(text, end) and written in "aeio":
             return None
     if named and _contradicts(text, end, named) and not cut_off(text, end, label, menu):

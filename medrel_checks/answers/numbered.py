@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from medrel_checks.answers.choice import read_choice
 from medrel_checks.answers.menu import Menu, menu_of, reference_at
 from medrel_checks.answers.numbered_json import json_parts
+from medrel_checks.answers.reasoning import visible
 from medrel_checks.answers.statements import ANSWER, named_after
-from medrel_checks.answers.text import plain, visible
+from medrel_checks.answers.text import plain
 
 _NAMED = re.compile(
     r"(?:^[|>\-• ]{0,4}(?i:answer to |for )?|(?<=[ ,;\"])(?=\w+ ?\d{1,2}\"?[:.)=]))"

@@ -20,11 +20,14 @@ ANSWER = re.compile(
     rf"|(?:(?:correct|right|best|final|closest|my|selected|chosen|most \w+)[ _])"
     r"(?:option|choice|response|letter|selection)"
     rf"|risposta(?: {_GIUSTA})?|(?:opzione|scelta|alternativa) {_GIUSTA}"
-    r"|miglior[e]? (?:opzione|scelta)|antwort|r[ée]ponse(?: correcte)?|resp[ou]e?sta(?: correc?ta)?"
-    r"|ответ)"
+    r"|miglior[e]? (?:opzione|scelta)|antwort|r[ée]ponse(?: correcte)?|ответ"
+    r"|resp[ou]e?sta(?: correc?ta| final| m(?:ás|ais) (?:\w+ada|prob\w+|correc?ta))?)"
     rf"(?:[\"']? ?[:=]|'s| - |\n|,? (?:(?:to|for|among|from|of|in|here|based|given|alla|tra)\b"
     rf"[^.\n:]{{0,80}}? ?)??\b{_IS})"
-    r"|(?:答案|正解|答え|回答|정답)(?:是|为|為|は|은)?:?"
+    r"|(?:答案|正解|答え|回答|정답)\]?(?:应该?)?(?:是|为|為|は|은)?:?(?:选项)?"
+    # "Choose B" must end its clause: "choosing B causes bleeding" starts with the same words.
+    r"|(?<![^\s,.;:故应当该以此我题案])[选選][择擇]?:?(?:选项)?"
+    r"(?= ?\(?[a-z\d]\)?(?: ?选?项)?(?:$|[.!\n]|,因为))"
     r"|(?<=[\"'])(?:choice|option|letter|label|selection|prediction)[\"'] ?:",
     re.I,
 )
@@ -63,12 +66,13 @@ _SUPPOSED = re.compile(
     r"|\b(?:whether|otherwise|suppose|(?:might|may|could) (?:think|say|argue|assume)"
     r"|(?:initially|at first),? i thought|(?:mistake is|tempting) to|many (?:students|people)"
     r"|you (?:said|say)|(?:question|colleague) (?:suggest|say|think|state)\w*)\b"
-    r"|(?:not|n't) (?:think|believe|say|agree)\b|\bnon (?:credo|penso)\b)",
+    r"|(?:not|n't) (?:think|believe|say|agree)\b|\bnon (?:credo|penso)\b|若(?!干)|如果|假如|否则)",
     re.I,
 )
 _DISOWNED = re.compile(
     r"(?:\b(?:incorrect|wrong|tempting|second|next|worst)[ -](?:best )?"
-    r"|(?:\bnot|n't) (?:be )?(?:the|an?) (?:(?:most )?\w+ )?|\bnon è la )$",
+    r"|(?:\bnot|n't) (?:be )?(?:the|an?) (?:(?:most )?\w+ )?|\bnon è la "
+    r"|[不勿没未别误][^,.;:]{0,3})$",
     re.I,
 )
 _PARAPHRASE = re.compile(
@@ -81,7 +85,9 @@ DOUBT = re.compile(
     r"|than|instead|stop\w*|without|non|né|sbagliat\w|errat\w|esclud\w+|se)\b|n't\b|\?",
     re.I,
 )
-_SENTENCE_START = re.compile(r"(?s:.*)(?:[.!?] |\n)")
+_SENTENCE_START = re.compile(
+    r"(?s:.*)(?:[.!?]\"? |\n|[\"'], ?(?=[\"']\w+[\"'] ?:|[\"']$)|\.(?=[一-鿿]))"
+)
 REJECTED = re.compile(
     r"[\"')\],]{0,3}(?: ?\([^()\n]{0,120}\))?"
     r"(?:[ ,:.\n-]{1,3}(?:(?:this option|this|it|that) )?(?:(?:is|are|would be|è|e') )?"
@@ -115,12 +121,16 @@ def named_after(text: str, position: int, menu: Menu) -> Reference | None:
     return None
 
 
+def sentence_start(text: str, position: int) -> int:
+    """Where the sentence, or the JSON field, that holds this position starts."""
+    start = max(0, position - 200)
+    earlier = _SENTENCE_START.match(text, start, position)
+    return earlier.end() if earlier else start
+
+
 def supposed(text: str, position: int) -> bool:
     """Whether the sentence so far makes what follows a supposition or someone else's view."""
-    before = text[max(0, position - 200) : position]
-    if earlier := _SENTENCE_START.match(before):
-        before = before[earlier.end() :]
-    before = before.rpartition(", but ")[2]
+    before = text[sentence_start(text, position) : position].rpartition(", but ")[2]
     return bool(_SUPPOSED.search(before.rstrip()) or _DISOWNED.search(before))
 
 

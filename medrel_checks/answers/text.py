@@ -10,14 +10,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from string import ascii_letters
 
-_BLOCK = r"(?:think|thinking|thought|reasoning|reflection|scratchpad|analysis|seed:think)"
-_BLOCK_TAG = re.compile(
-    rf"(?P<open><{_BLOCK}>|\[think\]|◁think▷|<\|begin_of_thought\|>|<unused94>"
-    r"|<\|channel\|>analysis)"
-    rf"|</{_BLOCK}>|\[/think\]|◁/think▷|<\|end_of_thought\|>|<unused95>"
-    r"|<\|channel\|>final<\|message\|>",
-    re.I,
-)
+from medrel_checks.answers.reasoning import visible
+
 _EACH_END = 10_000  # characters
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _PUNCTUATION = dict(zip("‘’“”«»「」【】−–‐‑。、", '\'\'""""""[]----.,', strict=True)) | {"—": " - "}
@@ -29,7 +23,7 @@ _MARKUP = [
         (r"\\(?:boxed|fbox) ?\{((?:[^{}]|\{[^{}]{0,80}\}){0,300}+)\}", r"\nAnswer: \1\n"),
         (r"(?i)<(?:final_)?(?:answer|choice|risposta)>", "\nAnswer: "),
         (r"</?(?:b|i|u|p|s|em|strong)>|[*`$#]+|__+|(?<!\w)_|_(?!\w)|\\[()\[\]]|\\(?=[\"'%])", ""),
-        (r"</\w{1,20}>|<\|\w{1,20}\|>", "\n"),
+        (r"</\w{1,20}>|<\|\w{1,20}\|>|<eo[a-z]>", "\n"),
         (r"(?:[^\S\n]|\\[ ,;]){2,}|[^\S\n ]|\\[ ,;]", " "),
         (r" ?\n\s*", "\n"),
     ]
@@ -40,30 +34,16 @@ WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[+<>≤≥↑↓]|(?<![\w)])-(?=\d
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])(?<!\b\w\.)(?<!\bvs\.) ")
 
 
-def visible(reply: str) -> str:
-    """The reply without its reasoning blocks.
-
-    A closing tag alone hides all that precedes it, and a block left open hides all that follows.
-    """
-    kept: list[str] = []
-    start, hidden = 0, False
-    for tag in _BLOCK_TAG.finditer(reply):
-        if not hidden and tag["open"]:
-            kept.append(reply[start : tag.start()])
-        elif not hidden:
-            kept.clear()
-        start, hidden = tag.end(), bool(tag["open"])
-    if not hidden:
-        kept.append(reply[start:])
-    return "\n".join(part for part in kept if part).strip()
-
-
 def readable(reply: str) -> str:
-    """The visible reply as plain text, without the middle of a very long one.
+    """The visible reply as plain text, without the middle of a very long one."""
+    return shortened(visible(reply))
+
+
+def shortened(text: str) -> str:
+    """As plain text, without the middle if it is very long.
 
     Such a reply is nearly always a loop, and reading all of it would hold up the whole run.
     """
-    text = visible(reply)
     if len(text) > 2 * _EACH_END:
         # Whole words only: half of "Answer: Bleeding" is a label.
         head = text[:_EACH_END].rstrip(ascii_letters)

@@ -186,4 +186,11 @@ def test_real_replies(data):
     labelled = rows(data / "replies" / "labelled.jsonl")
     pairs = [(read_choice(row["reply"], row["options"]), row["expected"]) for row in labelled]
     assert sum(read == expected for read, expected in pairs) >= 0.95 * len(pairs)
-    assert sum(read not in (None, expected) for read, expected in pairs) <= 0.015 * len(pairs)
+    assert sum(read not in (None, expected) for read, expected in pairs) == 0
+
+
+def test_real_prose(data):
+    labelled = rows(data / "replies" / "prose-labelled.jsonl")
+    pairs = [(read_choice(row["reply"], row["options"]), row["expected"]) for row in labelled]
+    assert sum(read not in (None, expected) for read, expected in pairs) <= 1
+    assert sum(read == expected is not None for read, expected in pairs) >= 25
