@@ -35,7 +35,7 @@ def test_the_same_accuracy_on_other_items_is_flagged_under_an_unchanged_name(pro
 
 def test_drift_alone_names_a_changed_prompt_and_reader(project, starter):
     for path in project.folder.glob("fixtures/baselines/prod/*"):
-        path.write_text(path.read_text().replace('"reader": 1', '"reader": -1'))
+        path.write_text(path.read_text().replace('"reader": ', '"reader": -'))
     run = project.measure(Sound(starter, accuracy=0.8), "drift", baseline="prod", prompt="cot")
     assert run.code == 0, run.output
     assert len(run.gates) == 5
