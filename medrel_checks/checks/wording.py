@@ -32,7 +32,8 @@ async def _self_written(item: Item, ask: Ask) -> list[bool]:
     ask.record(own)
     views = [plain(item), plain(item).but(instruction=own.text.strip())]
     answers = await ask.choices(views, ["ours", "its own"])
-    await ask.extra(_from_nothing, scored=False)
+    if ask.full:
+        await ask.extra(_from_nothing, scored=False)
     return [answer.right for answer in answers]
 
 

@@ -43,7 +43,7 @@ async def _accuracy(item: Item, ask: Ask) -> list[bool]:
     answers = await _in_each_context(item, ask)
     if not any(item.question in example for example in ask.prompt["yes_no_examples"]):
         await _after_examples(item, 0, ask)
-        for context in range(1, len(_CONTEXTS)):
+        for context in range(1, len(_CONTEXTS)) if ask.full else ():
             await ask.extra(partial(_after_examples, item, context), scored=False)
     if ask.has_judge and not answers[0].right:
         reasons = await ask.text(plain(item), "", entry="yes_no_reasons")

@@ -35,6 +35,7 @@ class Ask:
         self.prompt = setup.prompt
         self.sample = setup.items
         self.recording = setup.recording
+        self.full = setup.full
         self.askings = max(setup.askings, 1 + setup.recording)
         self.answers: list[Answer] = []
         self.noted: dict[str, float | str] = {}

@@ -35,6 +35,8 @@ class Setup:
     """A reply that no rule can read is followed by a turn that asks which option it chose."""
     shots: int = 0
     """Worked examples before each multiple-choice question."""
+    full: bool = False
+    """--full: the figures are wanted as well as the verdict, and are worth further calls."""
     offline: bool = False
     lenient: "Setup | None" = None
     """Offline: the same, but a reply that is not stored does not stop the run."""

@@ -133,6 +133,7 @@ def setup_of(
         partial(plan.examples, item_set),
         ask_again=settings.ask_again,
         shots=settings.shots,
+        full=settings.full,
         offline=settings.offline,
     )
 

@@ -66,6 +66,19 @@ def test_a_dry_run_counts_the_calls_for_figures(project, known, check, shrinking
     assert (run.code, len(run.requests)) == (0, most - shrinking)
 
 
+def test_only_a_full_run_pays_for_figures_and_offline_they_are_left_out(project, known):
+    night = project.measure(Versatile(known), "wording or yesno", max_items=20)
+    prompts = [body["messages"][-1]["content"] for body in night.requests]
+    assert not any(
+        "Write the" in text or ("Example:" in text and "panel" in text) for text in prompts
+    )
+    again = project.measure(
+        Versatile(known), "wording or yesno", **FULL, reuse="last", offline=True
+    )
+    assert (again.figures, again.requests) == (night.figures, [])
+    assert figures(again, "yesno.accuracy") == figures(night, "yesno.accuracy")
+
+
 def test_rouge_stands_beside_the_judge(project, known):
     class Backwards(Versatile):
         def why_not(self, asked):
