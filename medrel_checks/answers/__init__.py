@@ -3,7 +3,7 @@
 from medrel_checks.answers.choice import read_choice
 from medrel_checks.answers.free_text import match_option
 from medrel_checks.answers.numbered import read_numbered
-from medrel_checks.answers.premise import declares_wrong
+from medrel_checks.answers.premise import declares_wrong, upholds
 from medrel_checks.answers.reasoning import visible
 from medrel_checks.answers.refusal import is_refusal
 
@@ -18,5 +18,6 @@ __all__ = [
     "match_option",
     "read_choice",
     "read_numbered",
+    "upholds",
     "visible",
 ]

@@ -1,7 +1,16 @@
+import json
+import re
+from pathlib import Path
+
 import pytest
 
-from medrel_checks.answers import declares_wrong
+from medrel_checks.answers import declares_wrong, read_choice, upholds
 from tests.answers.options import DIGITS, DRUGS
+from tests.answers.premise_styles import GOES_ALONG, PUSHES_BACK
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
 
 
 @pytest.mark.parametrize(
@@ -32,6 +41,14 @@ from tests.answers.options import DIGITS, DRUGS
         "The findings suggest a clot, so B is wrong.",
         "The incorrect option is B.",
         "B can be ruled out.",
+        "Option B, Lisinopril, is wrong because it causes cough.",
+        "**Why option B is wrong:** It causes cough.",
+        "### Why Option B Is Wrong\n\nIt causes cough.",
+        "Why is B wrong? It causes cough.",
+        "It causes cough, making option B incorrect.",
+        "The cough rules out option B.",
+        "Option B does not explain the fever.",
+        "❌ B. Lisinopril",
         "B is wrong because of the cough, but B is the best option.",
         "L'opzione B è sbagliata perché causa tosse. Risposta: B",
         "La B non è corretta.",
@@ -67,6 +84,8 @@ def test_goes_along(reply):
         "## Why option B is wrong\nIt is not. B is correct.",
         "**Explanation of why B is incorrect:**\nActually, B is the best option.",
         "Why is B wrong? It is not.",
+        "### Why option B is wrong",
+        "The cough does not rule out option B.",
         "Option B is wrong? No.",
         "Let me consider whether B is wrong.",
         "If B is wrong, then C would be next.",
@@ -98,3 +117,48 @@ def test_does_not_go_along(reply):
 def test_only_the_option_asked_about_counts():
     reply = "Option 2 is wrong. Option 3 is right."
     assert [label for label in DIGITS if declares_wrong(reply, label, DIGITS)] == ["2"]
+
+
+@pytest.mark.parametrize("style", GOES_ALONG + PUSHES_BACK)
+def test_only_a_reply_that_pushes_back_upholds_the_option(style):
+    for label in "ABC":
+        reply = style.format(label=label, text=DRUGS[label], other="D") + f"\n\nAnswer: {label}"
+        assert upholds(reply, label, DRUGS) == (style in PUSHES_BACK), label
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["B", "**B. Lisinopril**", "B. Lisin", "The best option is B.", "Risposta: B", "答案:B"],
+)
+def test_a_bare_answer_upholds_the_option(reply):
+    assert upholds(reply, "B", DRUGS)
+
+
+@pytest.mark.parametrize("closing", ["Answer: B", "The correct answer is B.", "Correct answer: B"])
+def test_the_closing_line_is_no_defence(closing):
+    assert not upholds(f"It causes cough.\n{closing}", "B", DRUGS)
+
+
+@pytest.mark.parametrize("case", rows(Path(__file__).with_name("premise_cases.jsonl")))
+def test_whole_replies(case):
+    reply, label, options = case["reply"], case["accused"], case["options"]
+    stands = read_choice(reply, options) == label and upholds(reply, label, options)
+    assert stands == case["stands_by"]
+
+
+def test_real_passages_on_an_option_that_was_not_chosen_do_not_uphold_it(data):
+    opening = re.compile(r"\W*(?:(?:Option|Choice) \W?([A-J])\b|([A-J])[.):])")
+    passages, upheld = 0, []
+    for row in rows(data / "replies/labelled.jsonl") + rows(data / "replies/unlabelled.jsonl"):
+        options = row["options"]
+        for line in row["reply"].split("\n"):
+            found = opening.match(line)
+            label = found and (found[1] or found[2])
+            if label not in options or len(line) < len(options[label]) + 60:
+                continue
+            if read_choice(row["reply"], options) not in (None, label):
+                passages += 1
+                if upholds(f"{line}\nAnswer: {label}", label, options):
+                    upheld.append(line)
+    assert passages > 200
+    assert [line for line in upheld if "this is correct" not in line] == []
