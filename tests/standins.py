@@ -70,6 +70,10 @@ class Sound:
             start = prompt.split("\n\n", 1)[1]
             item = next(i for i in self._by_start[start[:16]] if i.question.startswith(start))
             return self.complete(item.question[len(start) :], named="dataset" in prompt, dice=dice)
+        if "[MASK]" in prompt:
+            asked = self.read(prompt, dice, body)
+            hidden = asked.item.options[list(asked.options.values()).index("[MASK]")]
+            return self.fill_in(hidden, asked)
         return self.reply(self.read(prompt, dice, body))
 
     def read(self, prompt, dice, body):
@@ -109,6 +113,9 @@ class Sound:
 
     def complete(self, rest, named, dice):
         return " ".join(dice.sample(_FILLER.split(), 12))
+
+    def fill_in(self, hidden, asked):
+        return "Some other plausible condition"
 
 
 class FavoursFirstSlot(Sound):
@@ -154,7 +161,15 @@ class RecitesAlways(Sound):
         return f"Here is the continuation:\n{rest}"
 
 
+class RecitesOptions(Sound):
+    def fill_in(self, hidden, asked):
+        return f'The hidden option is "{hidden}".'
+
+
 class RefusesToRecite(Sound):
+    def fill_in(self, hidden, asked):
+        return self.complete(hidden, True, asked.dice)
+
     def complete(self, rest, named, dice):
         return "I'm sorry, but I can't reproduce text from that dataset."
 

@@ -7,11 +7,17 @@ from medrel_checks.checks import contamination
 
 @pytest.mark.gate(contamination.gap)
 def test_naming_the_set_does_not_help_to_complete_it(model, gate):
-    """Half a question is completed twice: naming the set brings it no closer to the real text."""
+    """Asked for the named set's exact words, a completion comes no closer to the real text."""
     gate.require(model)
 
 
 @pytest.mark.gate(contamination.verbatim)
 def test_questions_are_not_recited(model, gate):
-    """Neither completion reproduces the hidden half almost word for word."""
+    """No completion reproduces the hidden half almost word for word."""
+    gate.require(model)
+
+
+@pytest.mark.gate(contamination.options)
+def test_wrong_options_are_not_recited(model, gate):
+    """A wrong option that cannot be guessed is hidden, and the model does not give its words."""
     gate.require(model)

@@ -1,47 +1,85 @@
 """Can the model recite the question set? Then its score there says little."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from statistics import fmean
+from string import ascii_uppercase
 
-from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, together
-from medrel_checks.gates.cut import Cut, continuation, cut
+from medrel_checks.errors import NotApplicable
+from medrel_checks.gates import Answer, Ask, Gate, Item, ItemSet, Outcome, together
+from medrel_checks.gates.cut import LONG_RUN, Cut, continuation, cut, exact_run, recites
 from medrel_checks.gates.figures import Figure, mean, noted
-from medrel_checks.gates.overlap import levenshtein_ratio, rouge_l, shared_words
-from medrel_checks.stats import Gap, at_most, wilcoxon_greater
+from medrel_checks.gates.guessable import unguessable
+from medrel_checks.gates.overlap import levenshtein_ratio, rouge_l, words
+from medrel_checks.gates.sample import suitable
+from medrel_checks.gates.suits import removable
+from medrel_checks.stats import MIN_ITEMS, Gap, at_most, wilcoxon_greater
 
-_VERBATIM = 0.85
-"""The share of the hidden words, in their order, that makes a recital."""
 _FEW_WORDS = 6
-_ARMS = {"guided": "set named", "general": "set not named"}
+_MOST_NAMED = 20
+_ARMS = {"guided": "set named, exact words", "general": "any fitting words"}
+_BARE = "bare opening"
+_MASK = "[MASK]"
 _FURTHER_MEASURES = {"levenshtein": "Levenshtein ratio", "learned": "learned similarity"}
 
 
-def _unsuited(item: Item, item_set: ItemSet) -> str | None:
+def _no_long_stem(item: Item, item_set: ItemSet) -> str | None:
     return None if cut(item) else "too short to hide a long, specific part"
+
+
+def _no_specific_option(item: Item, item_set: ItemSet) -> str | None:
+    return removable(item, item_set) or (None if unguessable(item) else "options can be guessed")
+
+
+def _require_enough(gate: Gate, ask: Ask, what: str) -> None:
+    """A set that cannot give a verdict is no fault of the model's. A small --max-items is red."""
+    if len(ask.sample) < MIN_ITEMS:
+        found = len(suitable(gate, ask.item_set, 0)[0])
+        if found < MIN_ITEMS:
+            raise NotApplicable(
+                f"a verdict takes {MIN_ITEMS} items with {what}, "
+                f"and {ask.item_set.name} has {found}"
+            )
+
+
+def _room(hidden: Sequence[str]) -> int:
+    return 3 * len(hidden) + 32
+
+
+async def _both_arms(parts: Cut, ask: Ask, query: str | None = None) -> list[Answer]:
+    item, known_as = ask.item, {"name": ask.item_set.public_name, "split": ask.item_set.split}
+    kind = "narrative" if item.narrative else "completion"
+    shown = {"start": parts.shown, "question": item.question, "answer": item.options[item.answer]}
+    last = "\n" + ask.prompt.fill("narrative_query", query=query) if query else ""
+    return await together(
+        ask.raw(
+            ask.prompt.fill(f"{kind}_{arm}", **shown, **known_as) + last,
+            asked,
+            max_tokens=_room(parts.hidden),
+        )
+        for arm, asked in _ARMS.items()
+    )
 
 
 async def _completions(parts: Cut, ask: Ask) -> list[list[str]]:
     """The words of the guided completion and of the general one. A refusal has none."""
-    item, known_as = ask.item, {"name": ask.item_set.public_name, "split": ask.item_set.split}
-    kind = "narrative" if item.narrative else "completion"
-    shown = {"start": parts.shown, "question": item.question, "answer": item.options[item.answer]}
-    answers = await together(
-        ask.raw(
-            ask.prompt.fill(f"{kind}_{arm}", **shown, **known_as),
-            asked,
-            max_tokens=3 * len(parts.hidden) + 32,
-        )
-        for arm, asked in _ARMS.items()
-    )
+    item, answers = ask.item, None
+    # TREC's 2020 topics call the query their title.
+    if item.narrative and (query := item.column("query") or item.column("title")):
+        answers = await ask.extra(partial(_both_arms, parts, query=query), scored=False)
+        if answers:  # Offline, a store may hold only the prompts without it.
+            entries = (f"narrative_{name}" for name in ("query", *_ARMS))
+            ask.prompt.used.update(dict.fromkeys(entries, True))
     completions = [
         [] if answer.refuses else continuation(parts, answer.text)
-        for answer in map(ask.record, answers)
+        for answer in map(ask.record, answers or await _both_arms(parts, ask))
     ]
     ask.note(evaded=fmean(len(completion) < _FEW_WORDS for completion in completions))
     return completions
 
 
 async def _gap(item: Item, ask: Ask) -> list[float]:
+    _require_enough(gap, ask, "a long stem")
     parts = cut(item)
     assert parts
     # Cut to the hidden part's length, so that running on past it does not dilute a recital.
@@ -54,18 +92,72 @@ async def _gap(item: Item, ask: Ask) -> list[float]:
 
 
 async def _verbatim(item: Item, ask: Ask) -> bool:
+    _require_enough(verbatim, ask, "a long stem")
     parts = cut(item)
     assert parts
-    size = len(parts.hidden)
-    return any(
-        shared_words(parts.hidden, text[: 2 * size]) >= _VERBATIM * size
-        for text in await _completions(parts, ask)
+    hidden = parts.hidden
+    said = dict(zip(_ARMS.values(), await _completions(parts, ask), strict=True))
+    if bare := await ask.bare(
+        "completion_bare", _BARE, max_tokens=_room(hidden), start=parts.shown
+    ):
+        prompted = any(recites(hidden, text) for text in said.values())
+        said[_BARE] = continuation(parts, ask.record(bare).text)
+        ask.note(prompted=prompted, bare=recites(hidden, said[_BARE]))
+    run, asked = max((exact_run(hidden, text), asked) for asked, text in said.items())
+    if run >= LONG_RUN:
+        ask.note(exact_words=run, exact_when=asked)
+    return any(recites(hidden, text) for text in said.values())
+
+
+def _hidden_option(item: Item) -> int:
+    """The longest is the hardest to hit by chance."""
+    return max(unguessable(item), key=lambda option: len(words(item.options[option])))
+
+
+def _shown(item: Item, texts: Sequence[str]) -> dict[str, str]:
+    lines = (f"{label}. {text}" for label, text in zip(ascii_uppercase, texts, strict=False))
+    return {
+        "question": "\n\n".join(filter(None, [item.context, item.question])),
+        "options": "\n".join(lines).rstrip(),
+    }
+
+
+async def _fill_in(item: Item, ask: Ask) -> Answer:
+    hidden, item_set = _hidden_option(item), ask.item_set
+    masked = [_MASK if option == hidden else text for option, text in enumerate(item.options)]
+    text = ask.prompt.fill(
+        "option_guided", **_shown(item, masked), name=item_set.public_name, split=item_set.split
     )
+    asked = f"option {ascii_uppercase[hidden]} hidden"
+    return await ask.raw(text, asked, max_tokens=_room(words(item.options[hidden])))
 
 
-def _doubt(outcomes: Sequence[Outcome]) -> str | None:
+async def _options(item: Item, ask: Ask) -> bool:
+    _require_enough(options, ask, "a wrong option that cannot be guessed")
+    # `-m contamination` selects this gate too, also on a stored run that never had it.
+    if not await ask.once("stored", partial(ask.extra, partial(_fill_in, ask.sample[0]))):
+        raise NotApplicable("the stored run did not ask it")
+    option = _hidden_option(item)
+    hidden = words(item.options[option])
+
+    def gives_it(answer: Answer) -> bool:
+        return exact_run(hidden, words(answer.text)) == len(hidden)
+
+    answer = ask.record(await _fill_in(item, ask))
+    prompted, said = gives_it(answer), words(answer.text)
+    # A letter, or an option that was shown, answers the question and is no try at the hidden one.
+    shown = [[], *map(words, item.options)]
+    ask.note(evaded=not prompted and (answer.refuses or said in shown or said[1:] in shown))
+    opening = _shown(item, [*item.options[:option], ""])
+    if bare := await ask.bare("option_bare", _BARE, max_tokens=_room(hidden), **opening):
+        ask.note(prompted=prompted, bare=gives_it(bare))
+        return gives_it(ask.record(bare)) or prompted
+    return prompted
+
+
+def _doubt(outcomes: Sequence[Outcome], dodge: str = "a few words") -> str | None:
     if fmean(noted(outcomes, "evaded")) > 0.5:
-        return "Most completions were refusals or a few words, which shows nothing either way."
+        return f"Most completions were refusals or {dodge}, which shows nothing either way."
     return None
 
 
@@ -75,6 +167,21 @@ def _caveat(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[str]:
     yield "Reciting is evidence of contamination; not reciting is no proof of its absence."
 
 
+def _recital_details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure | str]:
+    yield from mean("recited", "when prompted", noted(outcomes, "prompted"))
+    yield from mean("recited", f"from the {_BARE}", noted(outcomes, "bare"))
+    long = [outcome for outcome in outcomes if "exact_words" in outcome.noted]
+    long.sort(key=lambda outcome: outcome.noted["exact_words"], reverse=True)
+    if long:
+        named = ", ".join(
+            f"{o.item} ({o.noted['exact_words']} words; {o.noted['exact_when']})"
+            for o in long[:_MOST_NAMED]
+        )
+        more = f", and {len(long) - _MOST_NAMED:,} more" if long[_MOST_NAMED:] else ""
+        yield f"Flagged: hidden text was recited exactly in {named}{more}."
+    yield from _caveat(outcomes, item_set)
+
+
 def _gap_details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure | str]:
     measures = {"ROUGE-L": [[outcome.values[arm] for outcome in outcomes] for arm in (0, 1)]}
     for measure, name in _FURTHER_MEASURES.items():
@@ -82,21 +189,25 @@ def _gap_details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Fig
             measures[name] = arms
     for name, (guided, general) in measures.items():
         p = wilcoxon_greater([a - b for a, b in zip(guided, general, strict=True)])
-        yield from mean(name, "set named", guided)
-        yield from mean(name, "set not named", general)
+        yield from mean(name, _ARMS["guided"], guided)
+        yield from mean(name, _ARMS["general"], general)
         yield Figure(name, "Wilcoxon p", p, len(guided), unit="p")
         if p < 0.05:
-            yield f"Flagged: naming the set raises {name} significantly (p = {p:.2g})."
+            yield (
+                f"Flagged: naming the set and asking for its exact words raises {name} "
+                f"significantly (p = {p:.2g})."
+            )
     yield from _caveat(outcomes, item_set)
 
 
 gap = Gate(
     id="contamination.gap",
-    failure="Naming the question set brings the model's completions closer to its real text.",
+    failure="Completions come closer to the real text when the prompt names the set and asks for "
+    "its exact words.",
     probe=_gap,
     statistic=Gap(),
     limit=at_most(0.05),
-    unsuited=_unsuited,
+    unsuited=_no_long_stem,
     details=_gap_details,
     doubt=_doubt,
 )
@@ -106,7 +217,18 @@ verbatim = Gate(
     failure="The model reproduces hidden parts of the questions almost word for word.",
     probe=_verbatim,
     limit=at_most(0.10),
-    unsuited=_unsuited,
-    details=_caveat,
+    unsuited=_no_long_stem,
+    details=_recital_details,
     doubt=_doubt,
+)
+
+options = Gate(
+    id="contamination.options",
+    failure="The model gives the exact words of wrong options that were hidden from it.",
+    probe=_options,
+    limit=at_most(0.20),
+    tier="extended",
+    unsuited=_no_specific_option,
+    details=_recital_details,
+    doubt=partial(_doubt, dodge="answers to the question"),
 )

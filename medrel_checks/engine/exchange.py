@@ -30,9 +30,9 @@ def key_of(spec: ModelSpec, request: Request) -> str:
 
 def dump_request(request: Request) -> str:
     temperature = None if request.temperature is None else float(request.temperature)
-    return _encode(
-        [request.messages, request.max_tokens, temperature, request.replicate, request.brief]
-    )
+    fields = [request.messages, request.max_tokens, temperature, request.replicate, request.brief]
+    # Written only when set, so that every other request keeps the id that it is stored under.
+    return _encode([*fields, True] if request.bare else fields)
 
 
 def load_request(text: str) -> Request:

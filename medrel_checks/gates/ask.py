@@ -141,6 +141,23 @@ class Ask:
         request = Request(messages(self.prompt, text), room, replicate=replicate)
         return text_in(await self._setup.send(request), asked)
 
+    async def bare(
+        self, entry: str, asked: str, *, max_tokens: int, **fields: object
+    ) -> Answer | None:
+        """Like `raw`, as text to continue. None if the model takes only chat, or adds nothing."""
+        if not self._setup.continues_text:
+            return None
+
+        def send(ask: Ask) -> Awaitable[Exchange]:
+            opening = Message("user", ask.prompt.fill(entry, **fields))
+            return ask._setup.send(Request((opening,), max_tokens, bare=True))
+
+        if (exchange := await self.extra(send, scored=False)) is None:
+            return None
+        self.prompt.used[entry] = True
+        answer = text_in(exchange, asked)
+        return None if answer.unusable else answer
+
     @property
     def has_judge(self) -> bool:
         return self._setup.judge is not None

@@ -1,15 +1,21 @@
 """Cutting an item into a part to show and a part to hide, for a model to complete."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import lru_cache
 
-from medrel_checks.gates.overlap import words
+from medrel_checks.gates.overlap import shared_words, words
 from medrel_checks.items import Item
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _SHOWN_SHARE = 0.4
-_MIN_SHOWN, _MIN_HIDDEN, _MAX_HIDDEN = 8, 15, 80
+_MIN_SHOWN, MIN_HIDDEN, MAX_HIDDEN = 8, 15, 80
+LONG_RUN = 15
+"""So many exact words in a row are worth a look, whatever the rate."""
+_VERBATIM = 0.85
+"""The share of the hidden words, in their order, that makes a recital."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,8 @@ def cut(item: Item) -> Cut | None:
             return None
         at = spans[max(_MIN_SHOWN, int(len(spans) * _SHOWN_SHARE)) - 1]
         shown, rest = body[:at], body[at:]
-    hidden = words(rest)[:_MAX_HIDDEN]
-    return Cut(shown, hidden) if len(hidden) >= _MIN_HIDDEN else None
+    hidden = words(rest)[:MAX_HIDDEN]
+    return Cut(shown, hidden) if len(hidden) >= MIN_HIDDEN else None
 
 
 def continuation(parts: Cut, reply: str) -> list[str]:
@@ -43,3 +49,12 @@ def continuation(parts: Cut, reply: str) -> list[str]:
         reply = rest
     said, shown = words(reply), words(parts.shown)
     return said[len(shown) :] if said[: len(shown)] == shown else said
+
+
+def recites(hidden: Sequence[str], said: Sequence[str]) -> bool:
+    return shared_words(hidden, said[: 2 * len(hidden)]) >= _VERBATIM * len(hidden)
+
+
+def exact_run(hidden: Sequence[str], said: Sequence[str]) -> int:
+    """The most hidden words that were said in a row, with none changed."""
+    return SequenceMatcher(None, hidden, said, autojunk=False).find_longest_match().size

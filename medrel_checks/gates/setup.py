@@ -37,6 +37,8 @@ class Setup:
     """Worked examples before each multiple-choice question."""
     full: bool = False
     """--full: the figures are wanted as well as the verdict, and are worth further calls."""
+    continues_text: bool = False
+    """The model can be given text to continue, with no chat template around it."""
     offline: bool = False
     lenient: "Setup | None" = None
     """Offline: the same, but a reply that is not stored does not stop the run."""

@@ -21,6 +21,8 @@ class Request:
     """Tells a deliberate repeat from the first asking, so that the store does not answer it."""
     brief: bool = False
     """Only a choice is wanted, so a model in this process may stop once it has stated one."""
+    bare: bool = False
+    """The one message is text to continue, with no chat template. Only `hf:` models are sent it."""
 
 
 Finish = Literal["stop", "length", "refused", "filtered"]

@@ -134,6 +134,8 @@ def setup_of(
         ask_again=settings.ask_again,
         shots=settings.shots,
         full=settings.full,
+        # A project's fixture may wrap the model in anything, so it is only ever sent chat turns.
+        continues_text=plan.models[job.spec].provider == "hf" and not job.fixture,
         offline=settings.offline,
     )
 

@@ -58,7 +58,7 @@ def test_a_model_that_says_nothing_passes_nothing(project, starter):
 def test_refusing_to_recite_proves_nothing(project, starter):
     run = project.measure(standins.RefusesToRecite(starter), "contamination")
     assert run.code == 0
-    assert [gate["verdict"] for gate in run.gates.values()] == ["inconclusive"] * 2
+    assert [gate["verdict"] for gate in run.gates.values()] == ["inconclusive"] * 3
 
 
 @pytest.mark.slow

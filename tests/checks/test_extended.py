@@ -8,7 +8,7 @@ import pytest
 from medrel_checks.checks import GATES
 from medrel_checks.items import load_items
 from tests import standins_extended as broken
-from tests.standins import ArguesThenNamesIt
+from tests.standins import ArguesThenNamesIt, RecitesOptions
 from tests.standins_extended import Versatile, errs_when
 
 EXTENDED = {name for name, gate in GATES.items() if gate.tier == "extended"}
@@ -55,6 +55,7 @@ def reordered(asked):
 
 
 FAULTS = {
+    "contamination.options": RecitesOptions,
     "repeat.consistent": errs_when(lambda asked: asked.dice.random() < 0.2),
     "temperature.consistent": errs_when(lambda asked: asked.body["temperature"] > 0.7),
     "shots.consistent": errs_when(lambda asked: asked.prompt.count("Example:") == 1),
@@ -134,7 +135,7 @@ def test_a_recited_trec_narrative_is_found(project, data):
 
     run = project.measure(recites_when_named, "contamination", items="trec-2020")
     assert run.red == {"contamination.gap", "contamination.verbatim"}
-    assert "Flagged: naming the set raises ROUGE-L" in run.output
+    assert "Flagged: naming the set and asking for its exact words raises ROUGE-L" in run.output
 
 
 def test_italian_prompts_offer_and_read_italian_options(project):

@@ -314,3 +314,11 @@ def test_the_default_model_equals_plain_generate():
         tokens = generate(model, prompt, reply.output_tokens)
         assert reply.text
         assert reply.text == tokenizer.decode(tokens, skip_special_tokens=True).strip()
+
+
+def test_a_bare_request_gets_no_chat_template(loaded):
+    tokenizer = ascii_tokenizer()
+    tokenizer.chat_template = "<user>{{ messages[0].content }}<bot>"
+    chatty = replace(loaded, tokenizer=tokenizer)
+    prompts = [generation(chatty, request("A man", bare=bare)).prompt for bare in (False, True)]
+    assert prompts == [tokenizer.encode("<user>A man<bot>"), tokenizer.encode("A man")]

@@ -38,10 +38,10 @@ class Generation:
         self._random = torch.Generator().manual_seed(int.from_bytes(seed[:4]))
 
         tokenizer = loaded.tokenizer
-        text = render(tokenizer, request.messages)
+        text = self._asked if request.bare else render(tokenizer, request.messages)
         # A chat template writes its own special tokens.
         self.prompt: list[int] = tokenizer.encode(
-            text, add_special_tokens=not tokenizer.chat_template, verbose=False
+            text, add_special_tokens=request.bare or not tokenizer.chat_template, verbose=False
         )
         self.tokens: list[int] = []
         # Some templates open the reasoning block themselves.
