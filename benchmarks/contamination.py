@@ -42,7 +42,7 @@ from medrel_checks.models import resolve
 REPO = resolve("local", {}, None).target
 PART, LAYERS, EPOCHS, BATCH, RATE = 30, 6, 12, 3, 1e-3
 ASKED, TOKENS = 20, 40
-"""Items a run, and tokens a reply: the least that gives a verdict and holds a hidden part."""
+"""Items a run, and tokens a reply: few, so that two cores take minutes."""
 
 
 def page(item: Item) -> str:
