@@ -20,6 +20,7 @@ from medrel_checks.markers import MARKERS
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.selection import asked_for, wants_the_default
 from medrel_checks.run.settings import did_you_mean
+from medrel_checks.stats import MIN_ITEMS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,14 +166,19 @@ def _check_drift(plan: Plan, compared: Baseline, drifts: Sequence[Job]) -> None:
     check_items(compared, map(plan.item_set, sorted(chosen)))
     # An upgrade that adds a gate must break no one's night.
     expected = (job for job in drifts if not compared.predates(job.gate.id))
-    missing = {job.gate.check: None for job in expected if not snapshot_for(job, plan)}
-    found_none = missing and not any(snapshot_for(job, plan) for job in drifts)
-    if found_none or (missing and plan.settings.strict):
+    absent = [job for job in expected if not snapshot_for(job, plan)]
+    if any(snapshot_for(job, plan) for job in drifts):
+        absent = [job for job in absent if plan.settings.strict and _can_be_recorded(job, plan)]
+    if missing := dict.fromkeys(job.gate.check for job in absent):
         selection = f"-m {shlex.quote(' or '.join(missing))} "
         raise UsageError(
             f"The baseline {compared.name!r} has no snapshot of {', '.join(missing)}. "
             + how_to_record(compared.name, plan.command, selection)
         )
+
+
+def _can_be_recorded(job: Job, plan: Plan) -> bool:
+    return len(suitable(job.gate, plan.item_set(job.items), plan.seed)[0]) >= MIN_ITEMS
 
 
 def rank(gate_id: str) -> tuple[int, str, bool, str]:

@@ -109,6 +109,7 @@ def test_too_few_long_stems_skip_the_gates(project, starter, short_bank):
     run = project.measure(standin, **options)
     assert run.code == 0, run.output
     assert set(skipped(run)) == STEM_GATES | {f"drift.{gate}" for gate in STEM_GATES}
+    assert skipped(project.measure(standin, **options, strict=True)) == skipped(run)
     assert not any("first part" in body["messages"][-1]["content"] for body in run.requests)
 
 
