@@ -19,7 +19,12 @@ CHECKOUT = Path(__file__).parent.parent
 _INHERITED_BY_MISTAKE = ("OPENAI_", "AZURE_", "PYTEST_", "MEDREL_", "GITHUB_")
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["medrel_checks.plugin.start", "medrel_checks.models.hosted", "genai_prices", "xdist"]
+    [
+        "medrel_checks.plugin.start",
+        "medrel_checks.models.transports.openai",
+        "genai_prices",
+        "xdist",
+    ]
 )
 _AS_FUNCTION = """
 import pathlib, pickle

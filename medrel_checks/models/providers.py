@@ -20,6 +20,8 @@ class Provider:
     """What follows `--model`, for messages."""
     adapter: str = ""
     """`module:name` of a built-in's callable from a `ModelSpec` to a `Model` or a function."""
+    transport: str = ""
+    """For a hosted model: `module:name` of its `Transport`."""
     hosted: bool = False
     """Reached over HTTP by one of our adapters, so list prices and reasoning room apply."""
     takes_endpoint: bool = True
@@ -32,6 +34,7 @@ class Provider:
 _OPENAI = Provider(
     "NAME",
     "medrel_checks.models.hosted:HostedModel",
+    "medrel_checks.models.transports.openai:OpenAITransport",
     hosted=True,
     endpoint_variable="OPENAI_BASE_URL",
     packages=("openai", "aiohttp"),

@@ -77,6 +77,13 @@ def test_later_calls_carry_the_first_ones_address_and_headers(name, monkeypatch)
     assert KEY in str(seen[2])
 
 
+@pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
+def test_an_endpoint_without_a_path_keeps_its_host(ending):
+    with serve(lambda _: "B") as server:
+        assert attempts(spec_for(server.root + ending))[0].text == "B"
+    assert server.last_path == "/chat/completions"
+
+
 @pytest.mark.parametrize("cap", ["max_tokens", "max_completion_tokens"])
 def test_whose_parameters_win(cap):
     parameters = {cap: 99, "temperature": 0.3, "seed": 1}
