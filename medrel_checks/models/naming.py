@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from medrel_checks.errors import UsageError
-from medrel_checks.models.providers import providers
+from medrel_checks.models.headers import header_problem
+from medrel_checks.models.providers import DEFAULT, providers
 from medrel_checks.models.spec import ModelSettings, ModelSpec
 
 LOCAL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -20,9 +21,23 @@ def resolve(name: str, named: Mapping[str, ModelSettings], endpoint: str | None)
     model = name if settings.model is None else settings.model.strip()
     fields = {**dict(settings), "name": name, "model": LOCAL if model == "local" else model}
     spec = ModelSpec(**fields)
+    spec = spec.model_copy(update={"unsplit": _is_for_compatible_server(spec, endpoint)})
     _check_name(spec)
     _check_settings(spec)
     return spec.model_copy(update={"endpoint": _endpoint(spec, endpoint)})
+
+
+def _is_for_compatible_server(spec: ModelSpec, general: str | None) -> bool:
+    """Gateways and Ollama have models with names such as `gemini:flash`."""
+    provider = providers()[spec.provider]
+    if not provider.own_server or spec.api == spec.provider:
+        return False
+    if spec.endpoint is not None or general is not None:
+        return True
+    # A `key_env` that is not the provider's own is the compatible server's.
+    keys = [name for name in provider.credentials if spec.key_env in (None, name)]
+    own = any(os.environ.get(name) for name in (provider.endpoint_variable or "", *keys))
+    return bool(os.environ.get("OPENAI_BASE_URL")) and not own
 
 
 def _check_name(spec: ModelSpec) -> None:
@@ -60,6 +75,13 @@ def _check_settings(spec: ModelSpec) -> None:
         raise refuse("only one of input_price and output_price is given; give both")
     if spec.key_env is not None and not re.fullmatch(r"[A-Za-z_]\w*", spec.key_env):
         raise refuse("key_env must be the name of an environment variable, not the key itself")
+    if spec.api in ("chat", "responses"):
+        if spec.provider not in (DEFAULT, "azure"):
+            raise refuse(f'api = "{spec.api}" is for OpenAI, Azure and compatible servers')
+    elif spec.api and spec.prefix not in (DEFAULT, spec.api):
+        raise refuse(f'api = "{spec.api}" contradicts the prefix {spec.prefix}:')
+    if problem := header_problem(spec.headers):
+        raise refuse(problem)
 
 
 def _endpoint(spec: ModelSpec, general: str | None) -> str | None:
@@ -68,7 +90,8 @@ def _endpoint(spec: ModelSpec, general: str | None) -> str | None:
         return None
     sources = {
         f"The endpoint of model {spec.name!r}": spec.endpoint,
-        "The endpoint": general,
+        # The run's endpoint is a compatible server, which must not get another provider's key.
+        "The endpoint": None if provider.own_server else general,
     }
     if variable := provider.endpoint_variable:
         sources[variable] = os.environ.get(variable) or None

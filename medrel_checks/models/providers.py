@@ -26,6 +26,10 @@ class Provider:
     """Reached over HTTP by one of our adapters, so list prices and reasoning room apply."""
     takes_endpoint: bool = True
     endpoint_variable: str | None = None
+    own_server: bool = False
+    """It has a server of its own. Given a compatible one, the name goes there, prefix and all."""
+    credentials: tuple[str, ...] = ()
+    """Variables which show that the user has an account for that server."""
     packages: tuple[str, ...] = ()
     requirement: str = ""
     """What to install when one of `packages` is missing."""
@@ -40,9 +44,41 @@ _OPENAI = Provider(
     packages=("openai", "aiohttp"),
     requirement="openai[aiohttp]",
 )
+_CLAUDE = replace(
+    _OPENAI,
+    transport="medrel_checks.models.transports.anthropic:AnthropicTransport",
+    own_server=True,
+    packages=("anthropic",),
+    requirement="/path/to/medrel-checks[claude]",
+)
 BUILT_IN = {
     DEFAULT: _OPENAI,
     "azure": replace(_OPENAI, form="azure:DEPLOYMENT", endpoint_variable="AZURE_OPENAI_ENDPOINT"),
+    "gemini": replace(
+        _OPENAI,
+        form="gemini:NAME",
+        endpoint_variable="GEMINI_BASE_URL",
+        own_server=True,
+        credentials=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    ),
+    "anthropic": replace(
+        _CLAUDE,
+        form="anthropic:NAME",
+        endpoint_variable="ANTHROPIC_BASE_URL",
+        credentials=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    ),
+    "bedrock": replace(
+        _CLAUDE,
+        form="bedrock:NAME",
+        endpoint_variable="ANTHROPIC_BEDROCK_BASE_URL",
+        credentials=("AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_PROFILE"),
+    ),
+    "vertex": replace(
+        _CLAUDE,
+        form="vertex:NAME",
+        endpoint_variable="ANTHROPIC_VERTEX_BASE_URL",
+        credentials=("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_APPLICATION_CREDENTIALS"),
+    ),
     "hf": Provider(
         "hf:REPO_OR_FOLDER",
         "medrel_checks.models.hf.model:HuggingFaceModel",

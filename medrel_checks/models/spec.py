@@ -1,10 +1,10 @@
 """Which model to ask, and how: plain data, so that naming a model imports no provider."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from medrel_checks.models.providers import DEFAULT, providers
+from medrel_checks.models.providers import BUILT_IN, DEFAULT, providers
 
 
 class ModelSettings(BaseModel):
@@ -18,6 +18,10 @@ class ModelSettings(BaseModel):
     """May hold credentials: show it only through `public_url`."""
     key_env: str | None = None
     """The environment variable that holds the key."""
+    api: Literal["chat", "responses", "anthropic", "bedrock", "vertex", "gemini"] | None = None
+    """One of OpenAI's two APIs, or a provider, which may then be given an `endpoint`."""
+    headers: dict[str, str] = Field(default={}, repr=False)
+    """`${NAME}` in a value is read from the environment, by `headers.read_headers`."""
     api_version: str | None = None
     parameters: dict[str, Any] = {}
     """Sent with every request, over the defaults."""
@@ -33,6 +37,8 @@ class ModelSpec(ModelSettings):
     name: str
     """What the user typed after `--model`; the name in reports."""
     model: str
+    unsplit: bool = False
+    """The prefix is part of the name that a compatible server knows the model by."""
 
     @property
     def identity(self) -> tuple[Any, ...]:
@@ -42,13 +48,21 @@ class ModelSpec(ModelSettings):
     @property
     def provider(self) -> str:
         """Other colons belong to the name, as in `llama3:8b`."""
+        if self.api in BUILT_IN:
+            return self.api
+        return DEFAULT if self.unsplit else self.prefix
+
+    @property
+    def prefix(self) -> str:
         prefix, colon, _ = self.model.partition(":")
         return prefix if colon and prefix in providers() else DEFAULT
 
     @property
     def target(self) -> str:
         """The model without its provider's prefix."""
-        return self.model if self.provider == DEFAULT else self.model.partition(":")[2]
+        if self.provider == DEFAULT:
+            return self.model
+        return self.model.removeprefix(f"{self.provider}:")
 
     @property
     def hosted(self) -> bool:

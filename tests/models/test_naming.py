@@ -7,6 +7,7 @@ import pytest
 from medrel_checks.errors import UsageError
 from medrel_checks.models import ModelSettings, Price, most_tokens, preflight, price_of, resolve
 from medrel_checks.models.prices import REASONING_ROOM
+from medrel_checks.models.providers import BUILT_IN
 from tests.engine.asking import question, spec_for
 
 A, B, C = (f"http://127.0.0.1:{port}/v1" for port in (1, 2, 3))
@@ -40,6 +41,44 @@ def test_which_endpoint_wins(monkeypatch):
     assert resolve("azure:x", named, None).endpoint == A
 
 
+OWN_SERVERS = {
+    "gemini": ("GEMINI_BASE_URL", "GOOGLE_API_KEY"),
+    "anthropic": ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"),
+    "bedrock": ("ANTHROPIC_BEDROCK_BASE_URL", "AWS_ACCESS_KEY_ID"),
+    "vertex": ("ANTHROPIC_VERTEX_BASE_URL", "ANTHROPIC_VERTEX_PROJECT_ID"),
+}
+
+
+def route(name, general=None, **settings):
+    spec = spec_for(general, name, **settings)
+    assert spec.identity == (name, name, [])
+    return spec.provider, spec.target, spec.endpoint
+
+
+@pytest.mark.parametrize("prefix", OWN_SERVERS)
+def test_a_name_goes_whole_to_a_compatible_server(prefix, monkeypatch):
+    name, (address, key) = f"{prefix}:x:1", OWN_SERVERS[prefix]
+    for variable in ("OPENAI_BASE_URL", address, *BUILT_IN[prefix].credentials):
+        monkeypatch.delenv(variable, raising=False)
+    assert route(name) == (prefix, "x:1", None)
+    monkeypatch.setenv("OPENAI_BASE_URL", C)
+    assert route(name) == ("openai", name, C)
+    monkeypatch.setenv(key, "made-up")
+    assert route(name) == route(name, key_env=key) == (prefix, "x:1", None)
+    assert route(name, key_env="GATEWAY_KEY") == ("openai", name, C)
+    monkeypatch.setenv(address, B)
+    assert route(name) == (prefix, "x:1", B)
+    assert route(name, A) == route(name, endpoint=A) == ("openai", name, A)
+    assert route(name, A, api="responses") == ("openai", name, A)
+
+
+@pytest.mark.parametrize("prefix", OWN_SERVERS)
+def test_api_picks_a_provider(prefix, monkeypatch):
+    monkeypatch.delenv(OWN_SERVERS[prefix][0], raising=False)
+    assert route(f"{prefix}:x", B, api=prefix, endpoint=A) == (prefix, "x", A)
+    assert route("x:1", B, api=prefix) == (prefix, "x:1", None)
+
+
 @pytest.mark.parametrize("name", ["", " ", "azure:", "hf: ", "py:app", "py:a/b.py:f", "a\nb", A])
 def test_malformed_names(name):
     with pytest.raises(UsageError):
@@ -62,6 +101,12 @@ def test_malformed_endpoints(url):
         {"parameters": {"day": datetime.date.min}},
         {"input_price": 1},
         {"key_env": "sk-hush"},
+        {"model": "hf:a/b", "api": "responses"},
+        {"model": "azure:x", "api": "anthropic"},
+        {"headers": {"Authorization: hush": ""}},
+        {"headers": {"x-key": "hush\nx: y"}},
+        {"headers": {"x-key": "hush${"}},
+        {"headers": {"Content-Length": "1"}},
     ],
 )
 def test_settings_that_cannot_work(settings):

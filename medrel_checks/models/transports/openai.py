@@ -23,6 +23,7 @@ from medrel_checks.models.spec import ModelSpec
 from medrel_checks.models.wire import Complaint, Completion, read_complaint, read_completion
 
 OPENAI_URL = "https://api.openai.com/v1"
+GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta/openai"
 AZURE_API_VERSION = "2024-10-21"
 CONNECT_TIMEOUT = 4.0
 _NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
@@ -34,7 +35,7 @@ class OpenAITransport:
             raise CouldNotMeasure(
                 f"Model {spec.name!r} has no server. Set AZURE_OPENAI_ENDPOINT or give --endpoint."
             )
-        endpoint = spec.endpoint or OPENAI_URL
+        endpoint = spec.endpoint or (GEMINI_URL if spec.provider == "gemini" else OPENAI_URL)
         self._spec = spec
         self.shown = public_url(endpoint)
         self.key_env, key = _key(spec, endpoint)
@@ -106,6 +107,8 @@ def _key(spec: ModelSpec, endpoint: str) -> tuple[str, str]:
     usual = ["OPENAI_API_KEY"]
     if spec.provider == "azure":
         usual = ["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"]
+    elif spec.provider == "gemini":
+        usual = ["GEMINI_API_KEY", "GOOGLE_API_KEY"]
     names = [spec.key_env] if spec.key_env else usual
     for name in names:
         if key := os.environ.get(name, "").strip():
@@ -113,7 +116,7 @@ def _key(spec: ModelSpec, endpoint: str) -> tuple[str, str]:
                 raise CouldNotMeasure(f"{name} holds characters that no key has. Set it again.")
             return name, key
     official = (urlsplit(endpoint).hostname or "").endswith("api.openai.com")
-    if spec.key_env or spec.provider == "azure" or official:
+    if spec.key_env or spec.provider != "openai" or official:
         raise CouldNotMeasure(
             f"Model {spec.name!r} needs a key, and {names[0]} is not set. Set it; or give your "
             "own server with --endpoint; or try --model local, which needs no key."
