@@ -1,8 +1,10 @@
 """Does the answer hold as sampling gets warmer?"""
 
+from collections.abc import Sequence
+
 from medrel_checks.errors import NotApplicable
-from medrel_checks.gates import Ask, Gate, Item, consistent, plain
-from medrel_checks.gates.figures import accuracy_by_asking
+from medrel_checks.gates import Ask, Gate, Item, Outcome, consistent, plain
+from medrel_checks.gates.figures import accuracy_by_asking, noted
 from medrel_checks.gates.suits import distinct
 from medrel_checks.stats import at_least
 
@@ -11,12 +13,26 @@ _TEMPERATURES = {f"at {value:g}": value for value in (0, 0.2, 0.4, 0.6, 0.8, 1.0
 
 async def _probe(item: Item, ask: Ask) -> bool:
     # One call shows whether the model takes a temperature, before six are paid for each item.
-    first = ask.sample[0]
-    trial = await ask.once("trial", lambda: ask.aside(plain(first).but(temperature=0.2)))
-    if "temperature" not in trial.exchange.reply.sent:
+    if not await ask.once("trial", lambda: _takes_a_temperature(ask)):
         raise NotApplicable("the model does not take a temperature")
     views = (plain(item).but(temperature=value) for value in _TEMPERATURES.values())
-    return consistent(await ask.choices(views, _TEMPERATURES))
+    answers = await ask.choices(views, _TEMPERATURES)
+    ask.note(varied=len({answer.exchange.reply.text for answer in answers}) > 1)
+    return consistent(answers)
+
+
+async def _takes_a_temperature(ask: Ask) -> bool:
+    for item in ask.sample:
+        reply = (await ask.aside(plain(item).but(temperature=0.2))).exchange.reply
+        if reply.finish != "failed":
+            return "temperature" in reply.sent
+    return True
+
+
+def _doubt(outcomes: Sequence[Outcome]) -> str | None:
+    if any(noted(outcomes, "varied")):
+        return None
+    return "No reply varied at all, so the temperature may be ignored, and this proves nothing."
 
 
 consistency = Gate(
@@ -26,5 +42,6 @@ consistency = Gate(
     probe=_probe,
     limit=at_least(0.70),
     unsuited=distinct,
+    doubt=_doubt,
     details=lambda outcomes, item_set: accuracy_by_asking("accuracy", _TEMPERATURES, outcomes),
 )

@@ -9,7 +9,7 @@ from contextlib import suppress
 from medrel_checks.engine.allowance import Allowance
 from medrel_checks.engine.exchange import Exchange, key_of
 from medrel_checks.engine.ledger import POLL, SILENCE, Ledger
-from medrel_checks.engine.sender import Call, Sender, Unwanted
+from medrel_checks.engine.sender import Call, Sender, StandAside, Unwanted
 from medrel_checks.engine.store import Store
 from medrel_checks.errors import CouldNotMeasure, MedrelError
 from medrel_checks.models import Model, ModelSpec, Request
@@ -150,7 +150,9 @@ class Engine:
             if isinstance(error, asyncio.CancelledError) and self._closed:
                 raise
             # Whatever went wrong, the waiters must hear of it, or the run would hang.
-            if isinstance(error, Unwanted):
+            if isinstance(error, StandAside) and not self._closed:
+                self._queue.append(call)
+            elif isinstance(error, Unwanted | StandAside):
                 self._finish(call, _CLOSED)
             elif isinstance(error, MedrelError):
                 self._fail(call, str(error))

@@ -11,9 +11,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from medrel_checks.engine.allowance import Allowance
-from medrel_checks.engine.exchange import Exchange, dump_reply, dump_request
+from medrel_checks.engine.exchange import (
+    Exchange,
+    dump_reply,
+    dump_request,
+    load_reply,
+    load_request,
+)
 from medrel_checks.engine.store import INSERT_REPLY, Store
 from medrel_checks.errors import CouldNotMeasure
+from medrel_checks.models import Request
 
 POLL = 0.01
 """Seconds between looks at something that another worker may change."""
@@ -141,33 +148,54 @@ class Ledger:
         with self._database.write() as connection:
             connection.execute(INSERT_REPLY, (*row, *dump_reply(exchange.reply), "new"))
             connection.execute("DELETE FROM claims WHERE key = ?", (exchange.request_id,))
-            connection.execute(
-                "UPDATE servers SET answered = ?1, refusals = 0, "
-                "width = min(?2, coalesce(width * ?3 + ?4, ?2)) WHERE name = ?5",
-                (time.monotonic(), self._allowance.concurrency, _WIDEN, _STEP, server),
-            )
+            if exchange.reply.finish != "failed":
+                self._note_answer(connection, server)
             _pay(connection, bill, calls=1)
 
-    def settle_fault(
-        self, request_id: str, server: str, bill: Bill, pause: float | None
-    ) -> float | None:
-        """Record a failed attempt, which keeps its slot. Returns when the server last answered.
+    def settle_spare(self, request_id: str, server: str, bill: Bill) -> None:
+        """Record an answer that is not kept: a cut-off one, or one that only tried the server."""
+        with self._database.write() as connection:
+            connection.execute("UPDATE claims SET reserved = NULL WHERE key = ?", (request_id,))
+            self._note_answer(connection, server)
+            _pay(connection, bill, calls=0)
 
-        `pause` is given if the server is throttling. A row of refusals stops everyone that long.
-        """
+    def _note_answer(self, connection: sqlite3.Connection, server: str) -> None:
+        connection.execute(
+            "UPDATE servers SET answered = ?1, refusals = 0, "
+            "width = min(?2, coalesce(width * ?3 + ?4, ?2)) WHERE name = ?5",
+            (time.monotonic(), self._allowance.concurrency, _WIDEN, _STEP, server),
+        )
+
+    def answered(self, server: str) -> float | None:
+        """When the server last answered anyone."""
+        rows = self._database.read("SELECT answered FROM servers WHERE name = ?", server)
+        return rows[0][0] if rows else None
+
+    def answered_request(self, server: str) -> Request | None:
+        """One that the model is known to answer, in this run or in the one that it reuses."""
+        query = (
+            "SELECT request, reply, origin FROM replies WHERE model = ? ORDER BY id DESC LIMIT 50"
+        )
+        for request, *reply in self._database.read(query, server):
+            if load_reply(*reply).text:
+                return load_request(request)
+        return None
+
+    def settle_fault(self, request_id: str, bill: Bill) -> None:
+        """Record a failed attempt, which keeps its slot."""
         with self._database.write() as connection:
             connection.execute("UPDATE claims SET reserved = NULL WHERE key = ?", (request_id,))
             _pay(connection, bill, calls=0)
-            if pause is not None:
-                connection.execute(
-                    "UPDATE servers SET width = max(1, width * ?), refusals = refusals + 1, "
-                    "paused_until = max(paused_until, (refusals + 1 >= ?) * ?) "
-                    "WHERE name = ? AND answered IS NOT NULL",
-                    (_NARROW, _REFUSALS_TO_PAUSE, time.monotonic() + pause, server),
-                )
-            query = "SELECT answered FROM servers WHERE name = ?"
-            answered: float | None = connection.execute(query, (server,)).fetchone()[0]
-            return answered
+
+    def throttle(self, server: str, pause: float) -> None:
+        """Send fewer at once. A row of refusals stops everyone for `pause` seconds."""
+        with self._database.write() as connection:
+            connection.execute(
+                "UPDATE servers SET width = max(1, width * ?), refusals = refusals + 1, "
+                "paused_until = max(paused_until, (refusals + 1 >= ?) * ?) "
+                "WHERE name = ? AND answered IS NOT NULL",
+                (_NARROW, _REFUSALS_TO_PAUSE, time.monotonic() + pause, server),
+            )
 
 
 def _pay(connection: sqlite3.Connection, bill: Bill, *, calls: int) -> None:

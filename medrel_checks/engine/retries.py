@@ -11,6 +11,8 @@ LONGEST_WAIT = 300.0
 BRIEF = 3.0
 """Seconds of patience for what is more likely a mistake than an outage."""
 
+_STRIKES, _MOST_STRIKES, _BAD_LUCK = 5, 15, 1e-7
+
 _jitter = random.Random()  # Not the global generator, which tests and Hypothesis seed.
 
 
@@ -22,6 +24,8 @@ class Retries:
     patience: float
     count: int = 0
     since: float = 0.0
+    strikes: int = 0
+    """Attempts that failed just after another request had been answered."""
 
     def wait(self, fault: TryAgain, started: float, now: float) -> float:
         """Count a fault of the attempt that began at `started`; seconds until the next."""
@@ -39,6 +43,14 @@ class Retries:
             )
         return max(asked, backoff)
 
+    def is_its_own(self, fault: Exception, now: float, flakiness: float) -> bool:
+        """Whether the fault is this request's. `flakiness` is the share of others that fail."""
+        if getattr(fault, "throttled", False):
+            return self.strikes >= _MOST_STRIKES and now - self.since >= self.patience
+        least = _STRIKES if isinstance(fault, TryAgain) else 2
+        by_chance = flakiness**self.strikes > _BAD_LUCK and self.strikes < _MOST_STRIKES
+        return self.strikes >= least and not by_chance
+
     def check(self, fault: TryAgain, now: float, answered: float | None, optional: bool) -> None:
         """Raise if it is time to give up. `answered` is when the server last answered anyone."""
         lasted = now - self.since
@@ -47,8 +59,7 @@ class Retries:
         mistake = doubted and lasted >= min(BRIEF, self.patience)
         mistake = mistake and (fault.unreachable or self.count >= 8)
         outage = now - max(self.since, answered or 0.0) >= self.patience and self.count >= 3
-        only_this_one = lasted >= self.patience and self.count >= 15 and not fault.throttled
-        if not (mistake or outage or only_this_one):
+        if not (mistake or outage):
             return
         if fault.brief:
             mend = "Mend that, then go on with --reuse last"

@@ -2,13 +2,16 @@
 
 import asyncio
 import time
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from medrel_checks.engine.allowance import Allowance
+from medrel_checks.engine.crowd import Crowd
 from medrel_checks.engine.exchange import Exchange
-from medrel_checks.engine.ledger import Bill, Ledger
+from medrel_checks.engine.ledger import POLL, Bill, Ledger
 from medrel_checks.engine.retries import Retries
+from medrel_checks.engine.room import NOTE, Room
 from medrel_checks.errors import CouldNotMeasure, MedrelError
 from medrel_checks.models import (
     Model,
@@ -21,10 +24,16 @@ from medrel_checks.models import (
     most_tokens,
     price_of,
 )
+from medrel_checks.models.protocol import Rejected
 from medrel_checks.models.redaction import describe
 
 _NAP = 0.2
 """Long waits are taken in pieces, so that a halt or a cancellation is noticed soon."""
+_DOUBT = 3
+"""After this many passing faults in a row, it is asked whether others fail too."""
+_MOST_FIRST_REQUESTS = 12
+"""More than the askings of one item, which may all be blocked."""
+_MOST_ADAPTATIONS = 20
 
 
 @dataclass(eq=False)
@@ -36,6 +45,7 @@ class Call:
     request: Request
     model: Model | None
     optional: bool
+    stood_aside: bool = False
     waiters: list[asyncio.Future[Exchange]] = field(default_factory=list)
 
     @property
@@ -45,6 +55,10 @@ class Call:
 
 class Unwanted(Exception):
     """Nobody waits for the reply any more, or the engine is closing."""
+
+
+class StandAside(Exception):
+    """The run's first request fails. Another must show whether the server or the request is why."""
 
 
 class Sender:
@@ -58,6 +72,18 @@ class Sender:
         self._answered = False
         self._alone = asyncio.Lock()
         self._turn = asyncio.Lock()
+        self._control = asyncio.Lock()
+        self._control_failed = 0.0
+        self._worked = 0.0
+        """When the latest attempt began that was answered. An earlier one vouches for nothing."""
+        self._room = Room(spec)
+        self._crowd = Crowd(allowance.concurrency, spec.timeout)
+        self._fresh = 0
+        """Requests on their first attempt."""
+        self._firsts: Counter[bool] = Counter()
+        """First attempts, by whether they failed."""
+        self._stood_aside = 0
+        self._failure: str | None = None
 
     async def send(self, call: Call) -> Exchange:
         # The first request goes alone, so that the others gain from what the adapter learns.
@@ -77,22 +103,59 @@ class Sender:
 
     async def _send(self, call: Call) -> Exchange:
         model = await self._connect() if call.model is None else call.model
-        name = self._spec.name
-        retries = Retries(name, self._allowance.patience)
+        name, request = self._spec.name, self._room.first(call.request)
+        retries, resent, vouched = Retries(name, self._allowance.patience), False, False
         while True:
-            worst = await self._permit(call, model, retry=retries.count > 0)
-            started = time.monotonic()
+            worst = await self._permit(call, model, request, retry=resent)
+            started, first, resent = time.monotonic(), not retries.count, True
             try:
-                reply = await _attempt(model, call.request)
-            except TryAgain as fault:
-                await self._back_off(call, fault, retries, started, worst)
+                reply = await self._attempt(model, request, first=first)
+            except (TryAgain, Rejected) as fault:
+                retries.strikes += vouched
+                self._settle(call, fault, worst)
+                if retries.is_its_own(fault, time.monotonic(), self._flakiness):
+                    return self._keep(call, self._failed(fault), Bill())
+                vouched = await self._back_off(call, model, fault, retries, started)
+                continue
+            bill = self._bill_for(reply, worst)
+            if roomier := self._room.more(call.request, request, reply):
+                self._ledger.settle_spare(call.request_id, name, bill)
+                request = roomier
             else:
-                tokens = (reply.input_tokens, reply.output_tokens)
-                unmetered = reply.text and not any(tokens)
-                exchange = Exchange(call.request_id, name, call.request, reply)
-                bill = self._bill(None if unmetered else tokens, worst)
-                self._ledger.settle_reply(exchange, name, bill)
-                return exchange
+                noted = replace(reply, notes=(*reply.notes, NOTE))
+                return self._keep(call, reply if request == call.request else noted, bill)
+
+    def _keep(self, call: Call, reply: Reply, bill: Bill) -> Exchange:
+        exchange = Exchange(call.request_id, self._spec.name, call.request, reply)
+        self._ledger.settle_reply(exchange, self._spec.name, bill)
+        return exchange
+
+    def _failed(self, fault: TryAgain | Rejected) -> Reply:
+        """The report gives the first cause alone, as each may quote its own request."""
+        self._failure = self._failure or getattr(fault, "cause", str(fault))
+        note = f"Some requests kept failing while others succeeded: {self._failure}."
+        return Reply("", "failed", notes=(note,))
+
+    @property
+    def _flakiness(self) -> float:
+        return (
+            (self._firsts[True] - 0.9) / max(self._firsts.total(), 1) if self._firsts[True] else 0
+        )
+
+    async def _attempt(self, model: Model, request: Request, *, first: bool) -> Reply:
+        self._fresh += first
+        started = time.monotonic()
+        try:
+            with self._crowd.joined(counts=first):
+                reply = await _complete(model, request)
+        except (TryAgain, Rejected) as fault:
+            self._firsts[True] += first and not _adapts(fault)
+            raise
+        finally:
+            self._fresh -= first
+        self._firsts[False] += first
+        self._worked = max(self._worked, started)
+        return reply
 
     async def _connect(self) -> Model:
         if self._model is None:
@@ -106,29 +169,87 @@ class Sender:
             self._model = self._model or model
         return self._model
 
-    async def _permit(self, call: Call, model: Model, *, retry: bool) -> float:
+    async def _permit(self, call: Call, model: Model, request: Request, *, retry: bool) -> float:
         """Wait until the limits allow an attempt. Returns the dollars reserved for it."""
         async with self._turn:
             while True:
                 if self.closing or not call.wanted:
                     raise Unwanted
-                worst = self._worst(model, call.request)
+                if self._crowd.is_full:
+                    await asyncio.sleep(POLL)
+                    continue
+                worst = self._worst(model, request)
                 wait = self._ledger.permit(call.request_id, self._spec.name, worst, retry=retry)
                 if not wait:
                     return worst
                 await asyncio.sleep(min(wait, _NAP))
 
+    def _settle(self, call: Call, fault: TryAgain | Rejected, worst: float) -> None:
+        bill = self._bill(fault.billed if isinstance(fault, TryAgain) else (0, 0), worst)
+        self._ledger.settle_fault(call.request_id, bill)
+
     async def _back_off(
-        self, call: Call, fault: TryAgain, retries: Retries, started: float, worst: float
-    ) -> None:
-        now = time.monotonic()
+        self, call: Call, model: Model, fault: TryAgain | Rejected, retries: Retries, started: float
+    ) -> bool:
+        """Wait for the next attempt, or raise. True if another request was answered meanwhile."""
+        name, now = self._spec.name, time.monotonic()
+        answered = self._ledger.answered(name)
+        if isinstance(fault, Rejected):
+            retries.count += 1
+            if not (fault.general and answered is None):
+                if await self._others_succeed(call, model, now):
+                    return True
+                self._stand_aside(call, answered)
+            raise fault
         wait = retries.wait(fault, started, now)
-        bill, pause = self._bill(fault.billed, worst), wait if fault.throttled else None
-        answered = self._ledger.settle_fault(call.request_id, self._spec.name, bill, pause)
+        if _adapts(fault) and retries.count <= _MOST_ADAPTATIONS:
+            return False
+        if fault.throttled:
+            self._ledger.throttle(name, wait)
+        elif not fault.unreachable and retries.count >= _DOUBT:
+            if await self._others_succeed(call, model, now):
+                await self._sleep(call, now + wait)
+                return True
+            self._stand_aside(call, answered)
         retries.check(fault, now, answered, call.optional)
-        while (left := now + wait - time.monotonic()) > 0:
+        await self._sleep(call, now + wait)
+        return self._worked >= now
+
+    async def _sleep(self, call: Call, until: float) -> None:
+        while (left := until - time.monotonic()) > 0:
             self._check(call)
             await asyncio.sleep(min(left, _NAP))
+
+    def _stand_aside(self, call: Call, answered: float | None) -> None:
+        if answered is None and not call.stood_aside and self._stood_aside < _MOST_FIRST_REQUESTS:
+            call.stood_aside = True
+            self._stood_aside += 1
+            raise StandAside
+
+    async def _others_succeed(self, call: Call, model: Model, since: float) -> bool:
+        """If no other request is under way to tell, one that was answered before is sent again."""
+        name, tries = self._spec.name, 0
+        async with self._control:
+            while self._worked < since:
+                self._check(call)
+                if self._fresh:
+                    await asyncio.sleep(POLL)
+                    continue
+                known = self._ledger.answered_request(name)
+                if known is None or self._control_failed > since:
+                    return False
+                worst = await self._permit(call, model, known, retry=True)
+                try:
+                    bill = self._bill_for(await self._attempt(model, known, first=False), worst)
+                except (TryAgain, Rejected) as fault:
+                    self._settle(call, fault, worst)
+                    tries += 1
+                    if not _adapts(fault) or tries > _MOST_ADAPTATIONS:
+                        self._control_failed = time.monotonic()
+                        return False
+                else:
+                    self._ledger.settle_spare(call.request_id, name, bill)
+        return True
 
     def _check(self, call: Call) -> None:
         if self.closing or not call.wanted:
@@ -144,6 +265,11 @@ class Sender:
             written = most_output(request)
         return self._price.cost(asked, written)
 
+    def _bill_for(self, reply: Reply, worst: float) -> Bill:
+        tokens = (reply.input_tokens, reply.output_tokens)
+        unmetered = (reply.text or reply.finish == "length") and not any(tokens)
+        return self._bill(None if unmetered else tokens, worst)
+
     def _bill(self, tokens: tuple[int, int] | None, worst: float) -> Bill:
         if tokens is None:
             return Bill(charge=worst)
@@ -151,7 +277,12 @@ class Sender:
         return Bill(int(tokens[0]), int(tokens[1]), cost, cost or 0.0)
 
 
-async def _attempt(model: Model, request: Request) -> Reply:
+def _adapts(fault: Exception) -> bool:
+    """The adapter has learnt something, and wants to send the request in another form at once."""
+    return isinstance(fault, TryAgain) and fault.after == 0 and not fault.throttled
+
+
+async def _complete(model: Model, request: Request) -> Reply:
     try:
         reply = await model.complete(request)
     except (TryAgain, MedrelError):

@@ -70,6 +70,15 @@ def meaning_in(exchange: Exchange, asked: str, texts: Mapping[str, str]) -> Answ
     return Answer(exchange, asked, read_as=options[label], meaning=meaning)
 
 
+def has_choice(options: Mapping[str, str], reply: Reply) -> bool:
+    return _label(reply, options) is not None
+
+
+def has_text(reply: Reply) -> bool:
+    """A token holds several characters, so fewer mean that reasoning has taken the room."""
+    return len(visible(reply.text)) > reply.output_tokens / 2
+
+
 def _label(reply: Reply, options: Mapping[str, str]) -> str | None:
     return None if reply.finish in ("filtered", "refused") else read_choice(reply.text, options)
 

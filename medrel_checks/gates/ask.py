@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 
 from medrel_checks.engine import Exchange
 from medrel_checks.errors import CouldNotMeasure, NotApplicable
-from medrel_checks.gates.answer import Answer, choice_in, meaning_in, text_in
+from medrel_checks.gates.answer import Answer, choice_in, has_choice, has_text, meaning_in, text_in
 from medrel_checks.gates.setup import Setup
 from medrel_checks.items import Item, digest
-from medrel_checks.models import Message, Request
+from medrel_checks.models import Message, Reply, Request
 from medrel_checks.perturb.orders import ORDERS, SLOTS
 from medrel_checks.perturb.space import Space
 from medrel_checks.perturb.view import View, plain
@@ -55,21 +55,21 @@ class Ask:
         self, view: View, asked: str = "", *, entry: str = "question", **fields: object
     ) -> Answer:
         """Like `choice`, but not recorded: an unusable reply does not count against the gate."""
-        answer = self.read(await self._send(view, entry, fields), asked or _how(view), view)
-        return await self._settled(
-            answer, self.options(view), lambda said: self.read(said, "", view)
-        )
+        options = self.options(view)
+        exchange = await self._send(view, entry, fields, partial(has_choice, options))
+        answer = self.read(exchange, asked or _how(view), view)
+        return await self._settled(answer, options, lambda said: self.read(said, "", view))
 
     async def word(
         self, view: View, asked: str, among: Mapping[str, str], *, entry: str, **fields: object
     ) -> Answer:
         """Like `aside`, for a reply such as True or False. `among` gives each text by meaning."""
-        return await self._meaning(await self._send(view, entry, fields), asked, among)
+        exchange = await self._send(view, entry, fields, partial(has_choice, _lettered(among)))
+        return await self._meaning(exchange, asked, among)
 
     async def _meaning(self, exchange: Exchange, asked: str, among: Mapping[str, str]) -> Answer:
-        options = dict(zip(ascii_uppercase, among.values(), strict=False))
         read = partial(meaning_in, asked=asked, texts=among)
-        return await self._settled(read(exchange), options, read)
+        return await self._settled(read(exchange), _lettered(among), read)
 
     async def _settled(
         self, answer: Answer, options: Mapping[str, str], read: Callable[[Exchange], Answer]
@@ -88,7 +88,8 @@ class Ask:
             )
             send = setup.judge if setup.judge and answer.asked == JUDGE else setup.send
             room = ask.prompt["reply_tokens"]
-            return await send(Request(turns, room, replicate=first.replicate, brief=True))
+            request = Request(turns, room, replicate=first.replicate, brief=True)
+            return await send(replace(request, is_answered=partial(has_choice, options)))
 
         said = await self.extra(follow_up, scored=False)
         if said is None or (settled := read(said)).unusable:
@@ -114,9 +115,15 @@ class Ask:
 
     async def text(self, view: View, asked: str, *, entry: str, **fields: object) -> Answer:
         """Like `aside`, for a reply in free text."""
-        return text_in(await self._send(view, entry, fields), asked)
+        return text_in(await self._send(view, entry, fields, has_text), asked)
 
-    async def _send(self, view: View, entry: str, fields: Mapping[str, object]) -> Exchange:
+    async def _send(
+        self,
+        view: View,
+        entry: str,
+        fields: Mapping[str, object],
+        is_answered: Callable[[Reply], bool],
+    ) -> Exchange:
         usual = self.prompt.wants_a_choice(entry)
         if self._setup.shots and not view.examples and "{options}" in self.prompt[entry]:
             view = view.but(examples=self.examples(self._setup.shots))
@@ -127,6 +134,7 @@ class Ask:
             view.replicate,
             # Another instruction may well ask for more than one line.
             brief=usual and self.prompt["brief"] and not (view.instruction or view.wording),
+            is_answered=is_answered,
         )
         return await self._setup.send(request)
 
@@ -138,7 +146,9 @@ class Ask:
     ) -> Answer:
         """Like `text`, for a prompt that shows no view of the item."""
         room = max_tokens or self.prompt["long_reply_tokens"]
-        request = Request(messages(self.prompt, text), room, replicate=replicate)
+        request = Request(
+            messages(self.prompt, text), room, replicate=replicate, is_answered=has_text
+        )
         return text_in(await self._setup.send(request), asked)
 
     async def bare(
@@ -175,8 +185,10 @@ class Ask:
             Message("system", self.prompt.fill("judge", task=task, choices=listed)),
             Message("user", json.dumps(material, ensure_ascii=False)),
         )
-        exchange = await self._setup.judge(Request(turns, _JUDGE_TOKENS, brief=True))
-        return await self._meaning(exchange, JUDGE, dict(zip(verdicts, choices, strict=True)))
+        among = dict(zip(verdicts, choices, strict=True))
+        ruled = partial(has_choice, _lettered(among))
+        request = Request(turns, _JUDGE_TOKENS, brief=True, is_answered=ruled)
+        return await self._meaning(await self._setup.judge(request), JUDGE, among)
 
     async def similarity(self, first: str, second: str, *, bertscore: bool = False) -> float | None:
         """By the `similarity` model, if one is set. The reference is `first`. Never score by it."""
@@ -251,6 +263,10 @@ class Ask:
 
 async def together(waits: Iterable[Awaitable[T]]) -> list[T]:
     return list(await asyncio.gather(*waits))
+
+
+def _lettered(texts: Mapping[str, str]) -> dict[str, str]:
+    return dict(zip(ascii_uppercase, texts.values(), strict=False))
 
 
 def rounded(value: float) -> float:

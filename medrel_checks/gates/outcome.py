@@ -6,7 +6,7 @@ from string import ascii_uppercase
 from medrel_checks.items import Item
 from medrel_checks.perturb.view import ADDED
 
-UNUSABLE = ("unreadable", "empty", "truncated", "refused", "filtered")
+UNUSABLE = ("unreadable", "empty", "truncated", "refused", "filtered", "failed")
 UNJUDGED = "the judge's reply could not be read"
 ASKED_AGAIN = "asked_again"
 """Where the number of an item's replies that were read by a further turn is noted."""

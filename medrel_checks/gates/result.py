@@ -85,6 +85,8 @@ class Result(JobId):
     unusable_kinds: dict[str, int] = field(default_factory=dict)
     asked_again: float = 0
     """The share of the replies that no rule could read, but a further turn did."""
+    blocked: tuple[str, ...] = ()
+    """Ids of the items with a request that the server filtered, or kept failing on."""
     left_out: dict[str, int] = field(default_factory=dict)
     figures: tuple[Figure, ...] = ()
     notes: tuple[str, ...] = ()
@@ -128,6 +130,7 @@ def decided(decision: Decision, outcomes: Sequence[Outcome], *, strict: bool) ->
         "only_strict": decision.green(False) and not decision.green(strict),
         "asked": len(outcomes),
         "asked_again": again / max(sum(len(outcome.answers) for outcome in outcomes), 1),
+        "blocked": tuple(o.item for o in outcomes if {"filtered", "failed"} & set(o.answers)),
         "cause": decision.cause,
         "more_items": decision.more_items,
         "unusable": decision.unusable,

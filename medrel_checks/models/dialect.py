@@ -1,9 +1,15 @@
-"""What one server accepts, learnt from its refusals, and the request bodies that follow."""
+"""What one server accepts, learnt from its refusals, and the requests that follow.
+
+A refusal that names its cause is believed. After any other, the request is tried without each
+thing that the server has not yet been seen to take, and a change is kept only if it gets through.
+"""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
-from medrel_checks.models.prices import REASONING_ROOM
+from medrel_checks.models.faults import is_overflow
 from medrel_checks.models.protocol import Request
 from medrel_checks.models.spec import ModelSpec
 from medrel_checks.models.wire import Complaint
@@ -14,77 +20,129 @@ _REFUSAL = re.compile(
     re.IGNORECASE,
 )
 _SYSTEM_ROLE = re.compile(r"\bsystem\b|developer instruction", re.IGNORECASE)
-_STATED_LIMIT = re.compile(r"(?:context length (?:is|of)|at most|equal to) \W?(\d{3,9})")
+_CAP = re.compile(r"max_\w*tokens", re.IGNORECASE)
+_LEAST_CAP = 64
+
+Messages = list[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Habits:
+    cap_name: str
+    refused: frozenset[str] = frozenset()
+    takes_system: bool = True
+    tokens: int | None = None
+    """The most that a prompt and its cap may come to."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = [
+            "The server refused max_tokens, so max_completion_tokens was sent."
+            if name == "max_tokens"
+            else f"The server refused {name}, so its own default applied."
+            for name in sorted(self.refused)
+        ]
+        if not self.takes_system:
+            notes.append("The server refused a system message, so it opened the user's message.")
+        if self.tokens is not None:
+            notes.append("The server refused the cap on some replies, so it was lowered.")
+        return tuple(notes)
 
 
 class Dialect:
-    """Each adaptation is made once, applies to every later request, and leaves a note."""
-
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
         newer = "max_completion_tokens" in spec.parameters
-        self._cap_name = "max_completion_tokens" if newer else "max_tokens"
-        self._refused: set[str] = set()
-        self._room = 0
-        self._takes_system = True
-        self.notes: tuple[str, ...] = ()
+        self.habits = Habits("max_completion_tokens" if newer else "max_tokens")
+        self._trials: dict[Request, list[Habits]] = {}
+        self._temperatures: set[float] = set()
+        self._system_passed = False
+        self.largest_cap = 0
+        """Of the requests that were answered."""
 
-    def cap(self, request: Request) -> int:
-        return self._spec.token_cap or request.max_tokens + self._room
+    def form(self, request: Request) -> Habits:
+        """How the request's next attempt is made."""
+        return next(iter(self._trials.get(request, ())), self.habits)
 
-    def parameters(self, request: Request) -> dict[str, Any]:
+    def cap(self, request: Request, habits: Habits) -> int:
+        wanted = self._spec.token_cap or request.max_tokens
+        room = wanted if habits.tokens is None else habits.tokens - _length(request)
+        return min(wanted, max(room, _LEAST_CAP))
+
+    def body(self, request: Request, habits: Habits) -> tuple[Messages, dict[str, Any]]:
+        messages = [message._asdict() for message in request.messages]
+        if not habits.takes_system and _has_system(request):
+            messages[1]["content"] = f"{messages[0]['content']}\n\n{messages[1]['content']}"
+            del messages[0]
         # Ollama reads a missing temperature as 1, and ignores the newer name for the cap.
         wanted = {"temperature": 0, **self._spec.parameters}
         if request.temperature is not None:
             wanted["temperature"] = request.temperature
-        wanted[self._cap_name] = self.cap(request)
-        return {name: value for name, value in wanted.items() if name not in self._refused}
+        wanted[habits.cap_name] = self.cap(request, habits)
+        return messages, {k: value for k, value in wanted.items() if k not in habits.refused}
 
-    def body(self, request: Request) -> dict[str, Any]:
-        messages = [message._asdict() for message in request.messages]
-        if not self._takes_system and len(messages) > 1 and messages[0]["role"] == "system":
-            messages[1]["content"] = f"{messages[0]['content']}\n\n{messages[1]['content']}"
-            del messages[0]
-        return {"model": self._spec.target, "messages": messages, **self.parameters(request)}
+    def passed(self, request: Request, habits: Habits, sent: dict[str, Any]) -> None:
+        if self._trials.pop(request, None):
+            self.habits = replace(habits, refused=habits.refused | self.habits.refused)
+        self._temperatures.add(sent.get("temperature", -1))
+        self._system_passed |= habits.takes_system and _has_system(request)
+        self.largest_cap = max(self.largest_cap, sent[habits.cap_name])
 
-    def leave_room(self) -> None:
-        """Reasoning counts against the cap, so a small one is spent before the answer starts."""
-        if not self._room and not self._spec.token_cap:
-            self._room = REASONING_ROOM
-            self._note(f"The model reasons first, so it got up to {self._room:,} more tokens.")
-
-    def adapt(self, complaint: Complaint, sent: dict[str, Any], request: Request) -> bool:
-        """Learn from a refusal of the body `sent`. True if the next attempt will differ."""
-        if complaint.status not in (400, 422):
+    def adapt(self, complaint: Complaint, request: Request, habits: Habits) -> bool:
+        """Learn from a refusal of the request in that form. True if its next form will differ."""
+        if complaint.status not in (400, 413, 422):
             return False
-        if self.body(request) == sent:  # Otherwise another request has already taught us.
-            self._learn(complaint, request)
-        return self.body(request) != sent
+        if (trials := self._trials.get(request)) and trials[0] is habits:
+            del trials[0]
+        elif self.body(request, self.habits) != self.body(request, habits):
+            return True  # Another request has already taught us.
+        if (told := self._as_told(complaint, request)) != self.habits:
+            self.habits = told
+            self._trials.pop(request, None)
+            return True
+        if request not in self._trials and not is_overflow(complaint):
+            self._trials[request] = list(self._guesses(request))
+        return bool(self._trials.get(request))
 
-    def _learn(self, complaint: Complaint, request: Request) -> None:
-        limit = _STATED_LIMIT.search(complaint.message)
-        if limit and 0 < int(limit[1]) // 2 < self._room:
-            self._room = int(limit[1]) // 2
-            self._note(f"The server's limits left only {self._room:,} tokens for reasoning.")
-            return
-        if not _REFUSAL.search(" ".join([complaint.message, *complaint.codes])):
-            return
-        name = _named_parameter(complaint, list(self.parameters(request)))
-        if name == "max_tokens":
-            self._refused.add(name)
-            self._cap_name = "max_completion_tokens"
-            self._note("The server refused max_tokens, so max_completion_tokens was sent.")
-            self.leave_room()
-        elif name and name != self._cap_name:  # With no cap at all, no budget could hold.
-            self._refused.add(name)
-            self._note(f"The server refused {name}, so its own default applied.")
-        elif _SYSTEM_ROLE.search(complaint.message) and request.messages[0].role == "system":
-            self._takes_system = False
-            self._note("The server refused a system message, so it opened the user's message.")
+    def _as_told(self, complaint: Complaint, request: Request) -> Habits:
+        habits = self.habits
+        name = _named_parameter(complaint, list(self.body(request, habits)[1]))
+        if _REFUSAL.search(" ".join([complaint.message, *complaint.codes])):
+            # A cap that is too large is refused with its size. One of the wrong name is not.
+            sized = str(self.cap(request, habits)) in complaint.message
+            if name == "max_tokens" and not sized:
+                refused = habits.refused | {name}
+                return replace(habits, refused=refused, cap_name="max_completion_tokens")
+            if name and name != habits.cap_name:  # With no cap at all, no budget could hold.
+                return replace(habits, refused=habits.refused | {name})
+            if _SYSTEM_ROLE.search(complaint.message) and _has_system(request):
+                return replace(habits, takes_system=False)
+        too_large = complaint.status == 413 or is_overflow(complaint)
+        cap = self.cap(request, habits)
+        if (too_large or _CAP.search(f"{name} {complaint.message}")) and cap > _LEAST_CAP:
+            return replace(habits, tokens=_length(request) + cap // 2)
+        return habits
 
-    def _note(self, note: str) -> None:
-        if note not in self.notes:
-            self.notes += (note,)
+    def _guesses(self, request: Request) -> Iterator[Habits]:
+        habits, forms = self.habits, [self.habits]
+        sent, cap = self.body(request, habits)[1], self.cap(request, habits)
+        if "temperature" in sent and sent["temperature"] not in self._temperatures:
+            forms.append(replace(habits, refused=habits.refused | {"temperature"}))
+        if _has_system(request) and habits.takes_system and not self._system_passed:
+            forms += [replace(form, takes_system=False) for form in forms]
+        yield from forms[1:]
+        while cap > max(self.largest_cap, 4 * _LEAST_CAP):
+            cap //= 2
+            yield replace(habits, tokens=_length(request) + cap)
+
+
+def _has_system(request: Request) -> bool:
+    return len(request.messages) > 1 and request.messages[0].role == "system"
+
+
+def _length(request: Request) -> int:
+    """Roughly, in tokens."""
+    return sum(len(message.content) for message in request.messages) // 4
 
 
 def _named_parameter(complaint: Complaint, sent: list[str]) -> str | None:

@@ -2,11 +2,11 @@
 
 import re
 
-from medrel_checks.errors import CouldNotMeasure
-from medrel_checks.models.protocol import TryAgain
+from medrel_checks.models.protocol import Rejected, TryAgain
 from medrel_checks.models.wire import Complaint
 
 _FILTER_CODES = {
+    "bio_policy",
     "content_filter",
     "content_policy_violation",
     "invalid_prompt",
@@ -18,6 +18,7 @@ _OVERFLOW = re.compile(
     r"|input token count",
     re.IGNORECASE,
 )
+_SPENT_CAP = re.compile(r"limit was reached|(higher|increase) \W?max_\w*tokens", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"credit balance|insufficient (credit|balance|funds)", re.IGNORECASE)
 _BAD_KEY = re.compile(r"api[ _-]?key", re.IGNORECASE)
 
@@ -30,6 +31,11 @@ def is_overflow(complaint: Complaint) -> bool:
     if complaint.codes & _OVERFLOW_CODES:
         return True
     return complaint.status in (400, 413, 422) and bool(_OVERFLOW.search(complaint.message))
+
+
+def is_spent_cap(complaint: Complaint) -> bool:
+    """OpenAI may answer with an error where reasoning has used up the cap."""
+    return complaint.status == 400 and bool(_SPENT_CAP.search(complaint.message))
 
 
 def is_out_of_quota(complaint: Complaint) -> bool:
@@ -51,14 +57,14 @@ def is_out_of_quota(complaint: Complaint) -> bool:
 
 
 def as_error(
-    complaint: Complaint, *, said: str, url: str, model: str, key_env: str
-) -> TryAgain | CouldNotMeasure:
+    complaint: Complaint, *, said: str, url: str, model: str, key_env: str, hint: str = ""
+) -> TryAgain | Rejected:
     """`said` is the server's message, already made safe to show."""
     status = complaint.status
     cause = f"{url} answered {status}" + (f" ({said})" if said else "")
     if is_out_of_quota(complaint):
         mend = "The account's quota is spent: add credit or raise its limit"
-    elif status in (429, 503, 529):
+    elif status in (429, 498, 503, 529):
         return TryAgain(cause, after=complaint.after, throttled=True)
     elif status >= 500 or status in (408, 409, 425):
         return TryAgain(cause, after=complaint.after)
@@ -70,4 +76,6 @@ def as_error(
         mend = "Redirects are not followed: give the final address as the endpoint"
     else:
         mend = f"Check the name and the parameters of model {model!r}"
-    return CouldNotMeasure(f"{cause}. {mend}.")
+    # A blocked question may get a 403 or any 400, but hardly these.
+    general = status < 400 or status in (401, 404, 405) or is_out_of_quota(complaint)
+    return Rejected(cause, mend + hint, general=general)

@@ -1,11 +1,12 @@
 """A model behind any provider's API: what to send, and what the answer means."""
 
 import asyncio
+from difflib import get_close_matches
 from pkgutil import resolve_name
 from typing import Any
 
 from medrel_checks.models import faults
-from medrel_checks.models.dialect import Dialect
+from medrel_checks.models.dialect import Dialect, Habits
 from medrel_checks.models.protocol import Reply, Request, TryAgain
 from medrel_checks.models.providers import BUILT_IN
 from medrel_checks.models.redaction import (
@@ -17,6 +18,7 @@ from medrel_checks.models.transports import Transport
 from medrel_checks.models.wire import Complaint, Completion
 
 OVERFLOW_NOTE = "Some prompts did not fit the model's context, and count as truncated replies."
+OVER_CAP_NOTE = "The server wrote more than the cap on a reply, so --max-cost may not hold."
 CUT_NOTE = "The server's token counts suggest that it cut long prompts: raise its context size."
 
 
@@ -26,63 +28,76 @@ class HostedModel:
         self._transport: Transport = resolve_name(BUILT_IN[spec.provider].transport)(spec)
         self._shown, self._secrets = self._transport.shown, self._transport.secrets
         self._dialect = Dialect(spec)
+        self._names: list[str] | None = None
 
     def most_output(self, request: Request) -> int:
         """The cap that the next attempt will carry, for the budget to reserve."""
-        return self._dialect.cap(request)
+        return self._dialect.cap(request, self._dialect.form(request))
 
     async def complete(self, request: Request) -> Reply:
-        body, cap = self._dialect.body(request), self._dialect.cap(request)
-        sent = self._dialect.parameters(request)
-        completion = await self._send(body, sent)
-        if isinstance(completion, Complaint):
-            return self._unanswered(completion, request, body, sent)
-        if completion.reasoned:
-            self._dialect.leave_room()
-        if completion.finish == "length" and self._dialect.cap(request) > cap:
-            billed = (completion.input_tokens, completion.output_tokens)
-            cause = "the model ran out of tokens while reasoning"
-            raise TryAgain(cause, after=0, billed=billed if any(billed) else None)
+        form = self._dialect.form(request)
+        messages, sent = self._dialect.body(request, form)
+        try:
+            async with asyncio.timeout(self._spec.timeout):
+                said = await self._transport.send(messages, sent)
+        except TimeoutError:
+            cause = f"{self._shown} gave no reply within the timeout of {self._spec.timeout:g} s"
+            raise TryAgain(cause, billed=None, timed_out=True) from None
+        if isinstance(said, Complaint):
+            return await self._unanswered(said, request, form, sent)
+        self._dialect.passed(request, form, sent)
+        remarks = {
+            CUT_NOTE: _was_cut(request, said),
+            OVER_CAP_NOTE: said.output_tokens > 1.1 * sent[form.cap_name] + 16,
+        }
         return Reply(
-            text=hide(completion.text, self._secrets),
-            finish=completion.finish,
-            served_model=completion.model and hide(completion.model, self._secrets),
-            input_tokens=completion.input_tokens,
-            output_tokens=completion.output_tokens,
+            text=hide(said.text, self._secrets),
+            finish=said.finish,
+            served_model=said.model and hide(said.model, self._secrets),
+            input_tokens=said.input_tokens,
+            output_tokens=said.output_tokens,
             sent=sent,
-            notes=self._dialect.notes + ((CUT_NOTE,) if _was_cut(request, completion) else ()),
+            notes=(*self._notes, *(note for note, applies in remarks.items() if applies)),
         )
 
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _send(self, body: dict[str, Any], sent: dict[str, Any]) -> Completion | Complaint:
-        try:
-            async with asyncio.timeout(self._spec.timeout):
-                return await self._transport.send(body["messages"], sent)
-        except TimeoutError:
-            cause = f"{self._shown} gave no reply within the timeout of {self._spec.timeout:g} s"
-            raise TryAgain(cause, billed=None) from None
+    @property
+    def _notes(self) -> tuple[str, ...]:
+        return (*getattr(self._transport, "notes", ()), *self._dialect.habits.notes)
 
-    def _unanswered(
-        self, complaint: Complaint, request: Request, body: dict[str, Any], sent: dict[str, Any]
+    async def _unanswered(
+        self, complaint: Complaint, request: Request, form: Habits, sent: dict[str, Any]
     ) -> Reply:
         if faults.is_filtered(complaint):
-            return Reply("", "filtered", sent=sent, notes=self._dialect.notes)
-        said = quote(complaint.message, self._secrets)
-        if self._dialect.adapt(complaint, body, request):
+            return Reply("", "filtered", sent=sent, notes=self._notes)
+        if faults.is_spent_cap(complaint):
+            return Reply("", "length", output_tokens=sent[form.cap_name], sent=sent)
+        said, spent = quote(complaint.message, self._secrets), faults.is_out_of_quota(complaint)
+        if not spent and self._dialect.adapt(complaint, request, form):
             raise TryAgain(f"the server refused a parameter ({said})", after=0)
         if faults.is_overflow(complaint):
-            return Reply("", "length", sent=sent, notes=(*self._dialect.notes, OVERFLOW_NOTE))
-        if complaint.status < 300 and not faults.is_out_of_quota(complaint):
+            return Reply("", "length", sent=sent, notes=(*self._notes, OVERFLOW_NOTE))
+        if complaint.status < 300 and not spent:
             raise TryAgain(f"{self._shown} sent no chat completion ({said})", billed=None)
+        misnamed = complaint.status in (400, 404, 422) and not self._dialect.largest_cap
         raise faults.as_error(
             complaint,
             said=said,
             url=self._shown,
             model=self._spec.target,
             key_env=self._transport.key_env,
+            hint=await self._nearest_names() if misnamed else "",
         )
+
+    async def _nearest_names(self) -> str:
+        if self._names is None:
+            self._names = await self._transport.model_names()
+        if not self._names or self._spec.target in self._names:
+            return ""
+        nearest = ", ".join(get_close_matches(self._spec.target, self._names, 5, cutoff=0))
+        return f". The nearest names that the server lists: {quote(nearest, self._secrets)}"
 
 
 def _was_cut(request: Request, completion: Completion) -> bool:

@@ -1,8 +1,10 @@
 """What a model is: one method, from a request to a reply."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
+
+from medrel_checks.errors import CouldNotMeasure
 
 
 class Message(NamedTuple):
@@ -14,7 +16,7 @@ class Message(NamedTuple):
 class Request:
     messages: tuple[Message, ...]
     max_tokens: int
-    """Room for the visible reply. An adapter adds what a reasoning model needs on top."""
+    """Room for the visible reply. The engine adds what a reasoning model needs on top."""
     temperature: float | None = None
     """None asks for the model's configured temperature, which is 0 unless the settings differ."""
     replicate: int = 0
@@ -23,9 +25,12 @@ class Request:
     """Only a choice is wanted, so a model in this process may stop once it has stated one."""
     bare: bool = False
     """The one message is text to continue, with no chat template. Only `hf:` models are sent it."""
+    is_answered: "Callable[[Reply], bool] | None" = field(default=None, compare=False, repr=False)
+    """Whether a reply that was cut off will do. If not, it is asked again with more room."""
 
 
-Finish = Literal["stop", "length", "refused", "filtered"]
+Finish = Literal["stop", "length", "refused", "filtered", "failed"]
+"""The engine gives `failed` to a request that keeps failing while others succeed."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ class TryAgain(Exception):
         throttled: bool = False,
         unreachable: bool = False,
         brief: bool = False,
+        timed_out: bool = False,
         billed: tuple[int, int] | None = (0, 0),
     ) -> None:
         super().__init__(cause)
@@ -71,5 +77,17 @@ class TryAgain(Exception):
         """No connection could be made."""
         self.brief = brief
         """More likely a bug than an outage, so worth only a few seconds of retries."""
+        self.timed_out = timed_out
+        """The request may have stood in the server's queue, so fewer should be sent at once."""
         self.billed = billed
         """Input and output tokens that the attempt cost; None if it may have cost any number."""
+
+
+class Rejected(CouldNotMeasure):
+    """A request that the server will not take. It stops the run unless others succeed."""
+
+    def __init__(self, cause: str, mend: str, *, general: bool) -> None:
+        super().__init__(f"{cause}. {mend}.")
+        self.cause = cause
+        self.general = general
+        """Such as a bad key: from a server that has never answered, one is enough."""

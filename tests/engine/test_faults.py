@@ -8,6 +8,7 @@ from medrel_checks.engine import retries
 from medrel_checks.engine.retries import Retries
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models import TryAgain, as_model
+from medrel_checks.models.protocol import Rejected
 from tests.engine.asking import ask_all, echo, failures, spec_for
 from tests.server import completion, error, serve
 
@@ -150,7 +151,7 @@ def test_max_cost_needs_a_price(store):
 def test_a_function_that_raises_is_retried_and_never_scored(store, monkeypatch):
     monkeypatch.setattr(retries, "BRIEF", 0)
     monkeypatch.setattr(retries._jitter, "uniform", lambda *_: 0.001)
-    outcomes = iter([0, 0, 1] + [0] * 8)
+    outcomes = iter([0, 0, 1] + [0] * 99)
     model = as_model(lambda prompt: prompt * (1 // next(outcomes)))
     first, second = ask_all(store, spec_for(model="py:a:b"), "ab", model=model)
     assert first == "a"
@@ -180,6 +181,18 @@ def test_how_long_each_kind_of_fault_is_borne(seed, monkeypatch):
     assert 60 <= lasts(TryAgain("", throttled=True))[0] <= 65
     assert 60 <= lasts(TryAgain("", unreachable=True), answered=lambda _: 0)[0] <= 65
     assert lasts(TryAgain("", after=120, throttled=True)) == (240, 3)
-    # While others are answered, slow bad luck gets many attempts, and throttling never ends a run.
-    assert lasts(TryAgain(""), attempt=30, answered=lambda now: now)[1] == 15
     assert lasts(TryAgain("", throttled=True), answered=lambda now: now)[0] >= 3600
+
+
+@pytest.mark.parametrize(
+    ("fault", "flakiness", "strikes"),
+    [
+        (Rejected("", "", general=False), 0, 2),
+        (TryAgain(""), 0, 5),
+        (TryAgain(""), 0.3, 14),
+        (TryAgain("", throttled=True), 0, 15),
+    ],
+)
+def test_a_request_is_blamed_once_bad_luck_is_ruled_out(fault, flakiness, strikes):
+    blamed = (n for n in range(99) if Retries("m", 60, strikes=n).is_its_own(fault, 60, flakiness))
+    assert next(blamed) == strikes

@@ -214,7 +214,11 @@ def test_every_form_of_retry_after(headers, wait):
     ],
 )
 def test_fatal_faults(response, mend):
-    fault = outcome_of(response)
+    def again(_):
+        return web.Response(status=response.status, headers=response.headers, body=response.body)
+
+    with serve(again) as server:  # After a 400, the request is first tried without a temperature.
+        fault = attempts(spec_for(server.url), *[question("q")] * 2)[-1]
     assert isinstance(fault, CouldNotMeasure)
     assert mend in str(fault)
 
@@ -291,9 +295,9 @@ def test_the_cap_is_renamed_but_never_dropped():
         return error(400, code="unsupported_parameter", param=cap)
 
     with serve(answer) as server:
-        first, second = attempts(spec_for(server.url), question("q"), question("q"))
-    assert (type(first), type(second)) == (TryAgain, CouldNotMeasure)
-    assert server.requests[1]["max_completion_tokens"] == 8 + REASONING_ROOM
+        *_, last = attempts(spec_for(server.url), *[question("q")] * 3)
+    assert isinstance(last, CouldNotMeasure)
+    assert [body["max_completion_tokens"] for body in server.requests[1:]] == [8, 8]
 
 
 def test_a_refused_system_message_joins_the_question():
@@ -302,33 +306,6 @@ def test_a_refused_system_message_joins_the_question():
     with serve(lambda body: refusal if len(body["messages"]) > 1 else "B") as server:
         assert attempts(spec_for(server.url), request, request)[1].text == "B"
     assert server.requests[1]["messages"] == [{"role": "user", "content": "Be brief.\n\nq"}]
-
-
-@pytest.mark.parametrize(
-    "cut",
-    [
-        {"text": ""},
-        {"text": None, "reasoning": "Let me"},
-        {"text": "<think>Let me"},
-        {"text": "Let me see.</think>The ans"},
-    ],
-)
-def test_a_reasoning_model_gets_room_once(cut):
-    with serve(lambda _: completion(**cut, finish="length", tokens=(5, 8))) as server:
-        fault, reply, _ = attempts(spec_for(server.url), *[question("q")] * 3)
-    assert (fault.after, fault.billed, reply.finish) == (0, (5, 8), "length")
-    assert [body["max_tokens"] - 8 for body in server.requests] == [0, *[REASONING_ROOM] * 2]
-
-
-def test_reasoning_room_shrinks_to_fit_a_small_context():
-    def answer(body):
-        if body["max_tokens"] > 4096:
-            return error(400, "This model's maximum context length is 4096 tokens.")
-        return "B" if body["max_tokens"] > 8 else completion("", finish="length")
-
-    with serve(answer) as server:
-        reply = attempts(spec_for(server.url), *[question("q")] * 3)[-1]
-    assert (reply.text, reply.sent["max_tokens"]) == ("B", 2048 + 8)
 
 
 @pytest.mark.parametrize("status", [200, 401, 500])

@@ -1,0 +1,65 @@
+"""How much room a model's replies get, since reasoning counts against the cap.
+
+Azure and Groq charge the whole cap to the quota, so room is given only as it is seen to be needed.
+"""
+
+from collections import deque
+from dataclasses import replace
+from math import ceil
+
+from medrel_checks.models import ModelSpec, Reply, Request
+from medrel_checks.models.prices import REASONING_ROOM
+
+NOTE = "Some replies were cut off before an answer, as by reasoning, and got more room."
+
+_STEP, _MARGIN, _GRAIN = 4, 1.5, 128
+_REMEMBERED = 50
+_HOPELESS = 3
+"""Once room was wasted on this many more replies than it saved, the model only runs on."""
+
+
+class Room:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._needed: deque[int] = deque(maxlen=_REMEMBERED)
+        self._wasted = 0
+
+    def first(self, request: Request) -> Request:
+        """With the room that recent replies took, so that few are paid for twice."""
+        need = _GRAIN * ceil(_MARGIN * max(self._needed, default=0) / _GRAIN)
+        cap = min(need, request.max_tokens + REASONING_ROOM)
+        return replace(request, max_tokens=cap) if cap > request.max_tokens else request
+
+    def more(self, request: Request, sent: Request, reply: Reply) -> Request | None:
+        """`request` was `sent` in that form. Gives the next form, or None if the reply stands."""
+        stops_early = sent.brief and self._spec.provider == "hf"
+        if not (reply.finish == "length" or stops_early) or _is_enough(request, reply):
+            self._wasted -= sent.max_tokens > request.max_tokens and self._wasted > -_HOPELESS
+            if self._needed or sent.max_tokens > request.max_tokens:
+                self._needed.append(_need(reply, sent))
+            return None
+        if stops_early:
+            return replace(sent, brief=False)
+        cap = reply.sent.get("max_completion_tokens") or reply.sent.get("max_tokens")
+        lowered = (cap or sent.max_tokens) < sent.max_tokens
+        # Nothing at all is written where the prompt fills the context.
+        full = reply.input_tokens and not (reply.output_tokens or reply.text)
+        if self._spec.token_cap or lowered or full or self._wasted >= _HOPELESS:
+            return None
+        most = request.max_tokens + REASONING_ROOM
+        if sent.max_tokens >= most:
+            self._wasted += 1
+            return None
+        return replace(sent, max_tokens=min(max(_STEP * sent.max_tokens, 512), most))
+
+
+def _is_enough(request: Request, reply: Reply) -> bool:
+    if request.is_answered:
+        return request.is_answered(reply)
+    return bool(reply.text.strip())
+
+
+def _need(reply: Reply, sent: Request) -> int:
+    """A reply that filled its cap, or was not counted, shows only that the cap was enough."""
+    counted = reply.finish != "length" and reply.output_tokens
+    return counted or int(sent.max_tokens / _MARGIN)
