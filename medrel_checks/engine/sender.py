@@ -27,6 +27,7 @@ from medrel_checks.models import (
 from medrel_checks.models.protocol import Rejected
 from medrel_checks.models.redaction import describe
 
+LONGEST_REPLY = 1_000_000
 _NAP = 0.2
 """Long waits are taken in pieces, so that a halt or a cancellation is noticed soon."""
 _DOUBT = 3
@@ -291,4 +292,9 @@ async def _complete(model: Model, request: Request) -> Reply:
         raise TryAgain(f"it raised {describe(error)}", brief=True) from None
     if not isinstance(reply, Reply) or not isinstance(reply.text, str):
         raise CouldNotMeasure(f"{type(model).__name__}.complete must return a Reply with a text.")
+    if len(reply.text) > LONGEST_REPLY:  # The end is kept too, as that is where the answer is.
+        half = LONGEST_REPLY // 2
+        note = f"Some replies had over {LONGEST_REPLY:,} characters, and lost their middle."
+        text = reply.text[: half - 1] + "\n" + reply.text[-half:]
+        return replace(reply, text=text, notes=(*reply.notes, note))
     return reply

@@ -93,14 +93,17 @@ def test_what_the_first_request_passes_without_is_left_out_and_noted(store, disl
 @pytest.mark.parametrize(
     "refusal",
     [
-        lambda: error(400, "The maximum context length is 700 tokens."),
-        lambda: error(413, "Request too large", code="rate_limit_exceeded"),
-        lambda: error(400, "max_tokens 2048 is not supported", param="max_tokens"),
-        lambda: error(422, "Nein."),
+        lambda cap: error(400, "The maximum context length is 700 tokens."),
+        lambda cap: error(413, "Request too large", code="rate_limit_exceeded"),
+        lambda cap: error(400, f"max_tokens {cap} is not supported", param="max_tokens"),
+        lambda cap: error(422, "Nein."),
     ],
 )
 def test_a_refused_cap_is_lowered(store, refusal):
-    with serve(lambda body: refusal() if body["max_tokens"] > 700 else "B") as server:
+    def answer(body):
+        return refusal(body["max_tokens"]) if body["max_tokens"] > 700 else "B"
+
+    with serve(answer) as server:
         found = replies(store, server, [question(text, 2048) for text in TEXTS])
     assert {(reply.text, reply.sent["temperature"]) for reply in found} == {("B", 0)}
     assert {reply.sent["max_tokens"] for reply in found} == {512}
@@ -197,3 +200,9 @@ def test_replies_that_never_vary_prove_nothing_of_temperature(project, starter, 
         report = check(answer, "temperature", max_items=64)
     assert report.gates["verdict"].tolist() == [verdict]
     assert ("No reply varied" in str(report)) == (not noise)
+
+
+def test_a_reply_is_kept_to_a_size(store):
+    huge = as_model(lambda prompt: "x " * 3_000_000 + "Answer: B")
+    (text,) = ask_all(store, spec_for(model="py:a:b"), "a", model=huge)
+    assert (len(text), text[-9:]) == (1_000_000, "Answer: B")

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models import Message, Reply, Request, TryAgain, connect
-from medrel_checks.models.prices import REASONING_ROOM
 from medrel_checks.models.wire import read_complaint, read_completion, retry_after
 from tests.engine.asking import question, spec_for
 from tests.server import completion, error, serve
