@@ -77,7 +77,7 @@ async def estimate(plan: Plan, jobs: Iterable[Job]) -> str:
                 calls |= await _most_calls(job, plan, stored)
             except NotApplicable as reason:
                 skipped[job.id] = f"{job.id} will be skipped: {reason}."
-    return printable("\n".join([*skipped.values(), *_told(calls, plan)]))
+    return printable("\n".join([*plan.warnings, *skipped.values(), *_told(calls, plan)]))
 
 
 def _told(calls: Calls, plan: Plan) -> Iterator[str]:

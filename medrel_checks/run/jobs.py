@@ -216,7 +216,9 @@ def rerun(job: Job, plan: Plan, run: str, narrowing: Sequence[str]) -> str:
         parts += [f"--{PREFIXES[prefix]}", compared.name]
     if plan.judge:
         parts += ["--judge", plan.judge.name]
-    if settings.system:
+    if settings.system_file:
+        parts += ["--system-file", settings.system_file]
+    elif settings.system is not None:
         parts += ["--system", settings.system]
     if settings.shots:
         parts += ["--shots", str(settings.shots)]

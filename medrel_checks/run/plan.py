@@ -1,5 +1,6 @@
 """Everything that a run will use, loaded and checked before anything is asked."""
 
+import codecs
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -74,6 +75,16 @@ class Plan:
         return [i for i in loaded.items if i.question not in tested and len(i.options) > 1]
 
     @property
+    def warnings(self) -> list[str]:
+        text = self.settings.system
+        if text and any(os.path.isfile(Path(home, text)) for home in (".", self.settings.root)):
+            return [
+                f"Warning: the system prompt is the text {text!r}, not what the file of that name "
+                "holds. To send the file, use --system-file, or `system_file` in the settings."
+            ]
+        return []
+
+    @property
     def recording(self) -> bool:
         return bool(self.baseline and self.baseline.update)
 
@@ -143,12 +154,13 @@ def make_plan(
     item_sets = _by_name("--items", map(settings.load_items, items))
     baseline = baseline and _with_keys_of(item_sets, baseline)
     reference = reference and _with_keys_of(item_sets, reference)
+    system = _read_system(Path(settings.system_file)) if settings.system_file else settings.system
     return Plan(
         settings,
         models,
         judge,
         item_sets,
-        _by_name("--prompt", (load_prompt(source, settings.system) for source in prompts)),
+        _by_name("--prompt", (load_prompt(source, system) for source in prompts)),
         earlier.seed if settings.seed is None else settings.seed,
         reused,
         baseline,
@@ -157,6 +169,23 @@ def make_plan(
         reference,
         settings.offline and _asked_by_older_rules(reused, earlier),
     )
+
+
+def _read_system(path: Path) -> str:
+    """The same text, and so the same hash, whichever editor saved it."""
+    try:
+        data = path.read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"Cannot read the system prompt {path}: {error.strerror}.") from error
+    except UnicodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise UsageError(f"The system prompt {path} is not UTF-8 text. Save it as UTF-8.")
+    if not text.strip():
+        raise UsageError(f"The system prompt {path} is empty. To send none, give --system ''.")
+    return text.replace("\r\n", "\n").strip()
 
 
 def _asked_by_older_rules(run: Path | None, manifest: Manifest) -> bool:

@@ -71,6 +71,7 @@ class Settings(BaseModel):
         Names | None, Option("NAME", "direct (default), cot or a template file", True)
     ] = None
     system: Annotated[str | None, Option("TEXT", "a system prompt")] = None
+    system_file: Annotated[str | None, Option("FILE", "the system prompt, from a file")] = None
     shots: Annotated[int, Option("N", "worked examples before each question")] = Field(0, ge=0)
     ask_again: bool = True
     checks: Annotated[list[Text], BeforeValidator(_listed)] = []
@@ -142,12 +143,19 @@ def load_settings(
     root = path.parent if path else here
     base = {"root": root, "report_dir": "reports", **(_read(path) if path else {})}
     written = _validated(base, lambda place: f"{path}: `{'.'.join(place)}`")
+    if written.system and written.system_file:
+        raise UsageError(f"{path}: `system` and `system_file` are both set. Keep one.")
     if root != here:
         base |= _anchored(written, root)
     given = {_SYNONYMS.get(k, k): _as_text(v) for k, v in (options or {}).items() if v is not None}
     for table in given.keys() & {"limits", "waivers", "models", "sets"}:
         if isinstance(given[table], Mapping):
             given[table] = {**getattr(written, table), **given[table]}
+    if given.get("system") and given.get("system_file"):
+        other = spelt("system_file").rpartition(" ")[2]
+        raise UsageError(f"{spelt('system')} and {other} are both given. Keep one.")
+    if "system" in given or given.get("system_file"):  # Either replaces both of the settings.
+        base |= {"system": None, "system_file": None}
     return _validated(base | given, lambda place: " ".join([spelt(place[0]), *place[1:]]))
 
 
@@ -188,11 +196,14 @@ def _anchored(written: Settings, root: Path) -> dict[str, Any]:
     for key in ("items", "prompt"):
         if names := getattr(written, key):
             paths[key] = [from_root(name, root) for name in names]
+    if written.system_file:
+        paths["system_file"] = str(root / written.system_file)
     if written.examples:
         paths["examples"] = from_root(written.examples, root)
     for key in ("mirror", "reuse", "baseline", "reference"):
         value = getattr(written, key)
-        if value and (root / value).is_dir() and (key in ("mirror", "reuse") or "/" in value):
+        is_path = value and (key in ("mirror", "reuse") or "/" in value or os.sep in value)
+        if is_path and (root / value).is_dir():
             paths[key] = str(root / value)
     return paths
 
