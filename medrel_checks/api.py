@@ -68,7 +68,7 @@ def check(model: object, select: str | Sequence[Gate] = "core", **settings: Any)
     plan, jobs = _prepare(model, select, settings)
     if plan.settings.dry_run:
         with Background() as loop:
-            return Report(plan, None, loop.submit(estimate(plan, jobs)).result())
+            return Report(plan, None, loop.run(estimate(plan, jobs)))
     run = Run(plan, write_files)
     run.conduct(jobs)
     return Report(plan, run)

@@ -25,6 +25,14 @@ def file_name(name: str) -> str:
     return name if name and safe == name else f"{safe}-{digest(name)[:6]}".lstrip("-")
 
 
+def relative(path: Path | str, start: Path | str = ".") -> str:
+    """The path from `start`; in full where there is none, as between two drives on Windows."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return os.path.abspath(path)
+
+
 def write_whole(path: Path, text: str) -> None:
     """A reader, or a kill midway, finds the old file or the new one and never a part."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")

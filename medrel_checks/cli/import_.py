@@ -2,11 +2,10 @@
 
 from argparse import Namespace
 from collections import Counter
-from os.path import relpath
 from pathlib import Path
 
 from medrel_checks.errors import UsageError
-from medrel_checks.files import file_name
+from medrel_checks.files import file_name, relative
 from medrel_checks.report import words
 from medrel_checks.report.files import write_files
 from medrel_checks.run.archive import read_archive, write_archive
@@ -39,7 +38,7 @@ def run(options: Namespace) -> int:
         (gate,) = imported.report.gates
         figures = f"right {words.estimate(gate)} of {counted(gate.n, 'item')}"
         unusable = "".join(f", {number:,} {kind}" for kind, number in gate.unusable_kinds.items())
-        print(printable(f"{relpath(folder)}: {figures}{unusable}"))
+        print(printable(f"{relative(folder)}: {figures}{unusable}"))
         for note in imported.report.notes[1:]:  # The first only names the file.
             print(printable(f"  {note}"))
     return 0

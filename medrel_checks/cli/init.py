@@ -5,10 +5,10 @@ import re
 from argparse import Namespace
 from importlib.metadata import distribution
 from importlib.resources import files
-from os.path import relpath
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from medrel_checks.files import relative
 from medrel_checks.project import find_settings
 
 _NEXT = """
@@ -24,7 +24,7 @@ def run(options: Namespace) -> int:
     here = Path.cwd()
     settings = find_settings(here)
     if settings:
-        print(f'Kept {relpath(settings)}. For a quiet nightly gate it should say items = "medqa".')
+        print(f'Kept {relative(settings)}. For a quiet nightly gate it should say items = "medqa".')
     else:
         _create(here / "medrel.toml", _template("medrel.toml"))
     source = _installed_from()
@@ -51,9 +51,9 @@ def _create(path: Path, text: str) -> None:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
     except FileExistsError:
-        print(f"Kept {relpath(path)} as it is.")
+        print(f"Kept {relative(path)} as it is.")
     else:
-        print(f"Wrote {relpath(path)}.")
+        print(f"Wrote {relative(path)}.")
 
 
 def _installed_from() -> str | None:

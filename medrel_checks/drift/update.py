@@ -4,7 +4,6 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from os.path import relpath
 from pathlib import Path
 
 from medrel_checks.drift.extension import BaselineExtension
@@ -21,7 +20,7 @@ from medrel_checks.drift.index import (
 from medrel_checks.drift.keys import rescored
 from medrel_checks.drift.paired import counterpart
 from medrel_checks.drift.snapshot import ENDING, Snapshot, served_as
-from medrel_checks.files import writing_together
+from medrel_checks.files import relative, writing_together
 from medrel_checks.gates import Item
 from medrel_checks.gates.figures import ALPHA
 from medrel_checks.stats import MIN_ITEMS, STATISTICS
@@ -52,7 +51,7 @@ def update_baseline(
     slices: Sequence[str],
 ) -> list[str]:
     """Write the snapshots beside those that they do not replace, and say what changed."""
-    told = [f"Recorded {counted(len(new), 'snapshot')} in {relpath(folder)}."]
+    told = [f"Recorded {counted(len(new), 'snapshot')} in {relative(folder)}."]
     if before.files or before.damage:
         told += _changes(before, new, items, extension, slices)
     index = _next_index(before, new, version, known_gates)

@@ -1,12 +1,14 @@
 """The SQLite file under a store: its tables, and safe access from threads and processes."""
 
+import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
 
@@ -84,6 +86,12 @@ class Database:
         )
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """`as_uri` puts a Windows share's server in the URI's host, where SQLite refuses it."""
+    name = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{'' if name.startswith('/') else '/'}{name}"
+
+
 def _connect(target: str) -> sqlite3.Connection:
     return sqlite3.connect(
         target, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
@@ -95,7 +103,7 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
     # already there belongs to a running or killed run, and holds its latest replies.
     path = path.resolve()
     live = Path(f"{path}-wal").exists()
-    target = f"{path.as_uri()}?mode=ro&immutable={int(not live)}"
+    target = f"{sqlite_uri(path)}?mode=ro&immutable={int(not live)}"
     with ExitStack() as unless_kept:
         connection = unless_kept.enter_context(closing(_connect(target)))
         if not _is_blank(connection, path):
@@ -109,7 +117,7 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
 def _open_to_write(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as unless_kept:
-        connection = unless_kept.enter_context(closing(_connect(path.resolve().as_uri())))
+        connection = unless_kept.enter_context(closing(_connect(sqlite_uri(path.resolve()))))
         _is_blank(connection, path)  # Refuses a stranger's file before anything changes it.
         _start_log(connection)
         # Survives a killed process. A power cut may lose the last replies, but not the file.

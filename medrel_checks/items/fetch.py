@@ -33,7 +33,7 @@ def fetch(source: Source, *, mirror: str | None, root: Path, offline: bool) -> P
         # A folder in the environment is relative to the working directory, not to the settings.
         mirror, root = os.environ.get("MEDREL_MIRROR"), Path()
     if mirror and not mirror.lower().startswith(("http://", "https://")):
-        folder = root / Path(mirror.removeprefix("file://")).expanduser()
+        folder = root / _local(mirror).expanduser()
         return _copy(folder / source.file, source, cached)
     if offline:
         raise UsageError(
@@ -58,6 +58,14 @@ def _matches(path: Path, source: Source) -> bool:
         return path.is_file() and sha256_of(path) == source.sha256
     except OSError:
         return False
+
+
+def _local(mirror: str) -> Path:
+    """On Windows, file:///C:/data is not the path /C:/data."""
+    from urllib.request import url2pathname
+
+    is_url = mirror.startswith("file://")
+    return Path(url2pathname(mirror.removeprefix("file://")) if is_url else mirror)
 
 
 def _copy(original: Path, source: Source, cached: Path) -> Path:

@@ -1,7 +1,7 @@
 """The side of the plugin that asks the model: the only process, or each xdist worker."""
 
 from collections.abc import Generator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +20,7 @@ from medrel_checks.run.jobs import Job, rerun
 from medrel_checks.run.measure import Measured, Override
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.run import INTERRUPTED, Run
-from medrel_checks.run.worker import Assignment, Background, Worker
+from medrel_checks.run.worker import Assignment, Background, Worker, wait_for
 from medrel_checks.text import printable
 
 _ENTRIES = pytest.StashKey[list[Measured | Unmeasured]]()
@@ -89,7 +89,7 @@ class Measuring:
             if entries:  # A test that requires the gate again does so of another model.
                 fixture = f"{job.fixture} #{len(entries) + 1}"
                 again = replace(job, model=f"{job.spec}[{fixture}]", fixture=fixture)
-                entry = self._submit(again, model).result()
+                entry = wait_for(self._submit(again, model)).result()
             else:
                 entry = self._with_its_like(item, model)
         except MedrelError as error:
@@ -114,8 +114,9 @@ class Measuring:
             elif not overridden(other) and not like.fixture:
                 self._started[other] = self._submit(like, self._named[like.spec])
         if model is not self._named[job.spec]:
-            wait(begun)  # The fixture may be torn down when this test ends.
-        return own.result()
+            for future in begun:  # The fixture may be torn down when this test ends.
+                wait_for(future)
+        return wait_for(own).result()
 
     def _submit(self, job: Job, model: object) -> Future[Measured | Unmeasured]:
         if model is self._named[job.spec]:
@@ -155,7 +156,7 @@ class Measuring:
         if "_worker" in vars(self):
             with self._loop as loop:
                 loop.cancel()
-                loop.submit(self._close()).result()
+                loop.run(self._close())
 
     async def _close(self) -> None:
         await self._worker.aclose(lambda: bool(self._run and self._run.hurried))

@@ -6,13 +6,13 @@ import runpy
 import sys
 from collections.abc import Callable
 from functools import cached_property
-from os.path import relpath
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import pytest
 
+from medrel_checks.files import relative
 from medrel_checks.models import Model, ModelSpec, Reply, Request, connect
 from medrel_checks.models.redaction import describe
 from medrel_checks.project import find_settings
@@ -59,7 +59,7 @@ def fixture_of(item: pytest.Function, job: Job, parameters: str, root: Path) -> 
 
     def place(node: Any) -> str:
         inner = (n.name for n in node.listchain() if isinstance(n, pytest.Class))
-        return "::".join([Path(relpath(node.path, root)).as_posix(), *inner])
+        return "::".join([Path(relative(node.path, root)).as_posix(), *inner])
 
     parts: set[str] = set()
     per_gate = _asks_which_test(item.function, has_param=False)

@@ -2,12 +2,12 @@
 
 import asyncio
 from contextlib import ExitStack
-from os.path import relpath
 from typing import Any
 
 import pytest
 
 from medrel_checks.errors import MedrelError, UsageError
+from medrel_checks.files import relative
 from medrel_checks.plugin.collection import JOB, NOT_IMPORTED
 from medrel_checks.plugin.progress import Progress
 from medrel_checks.plugin.xdist import Findings, unpacked
@@ -39,7 +39,7 @@ class Reporting:
         if report.failed:
             self._run.stop(f"{report.nodeid} could not be collected; see the error above.")
         elif isinstance(report.longrepr, tuple | list) and report.longrepr[2] == NOT_IMPORTED:
-            self._run.notes.append(f"{relpath(report.longrepr[0])} {NOT_IMPORTED}.")
+            self._run.notes.append(f"{relative(report.longrepr[0])} {NOT_IMPORTED}.")
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._selected = len(session.items)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from os.path import relpath
 from pathlib import Path
 from textwrap import shorten
 
@@ -10,6 +9,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from medrel_checks.drift.diff import MORE_ITEMS, Diff, Moved
+from medrel_checks.files import relative
 from medrel_checks.report import words
 from medrel_checks.report.missed import could_have_missed
 from medrel_checks.report.terminal import gate_table, plain_text, slice_tables
@@ -82,7 +82,7 @@ def changes(
         yield plain_text(missed)
     if not found.obstacle and any(gate.more_items for gate in found.gates):
         yield plain_text(f"More items in common would prove more. {MORE_ITEMS}")
-    yield plain_text(f"Page: {relpath(page)}")
+    yield plain_text(f"Page: {relative(page)}")
 
 
 def _lines(item: MovedItem) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from math import isnan
-from os.path import relpath
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from medrel_checks.analysis import Comparison
+from medrel_checks.files import relative
 from medrel_checks.report import compare_grids as grids
 from medrel_checks.report import compare_tables as tables
 from medrel_checks.report.terminal import plain_text
@@ -50,7 +50,7 @@ def comparison_text(found: Comparison, page: Path) -> Iterator[RenderableType]:
             yield from (Text(listing.title, "bold"), Text(listing.legend, "dim"))
             yield from (_table(listing), "")
     yield from map(plain_text, found.notes)
-    yield plain_text(f"Every respondent and pair: {relpath(page)}, or --json")
+    yield plain_text(f"Every respondent and pair: {relative(page)}, or --json")
 
 
 def _some(shown: int, total: int, noun: str) -> str:

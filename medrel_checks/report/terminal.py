@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from io import StringIO
-from os.path import relpath
 from pathlib import Path
 from textwrap import shorten
 
@@ -12,6 +11,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from medrel_checks.files import relative
 from medrel_checks.gates.result import Example, Result, Unmeasured
 from medrel_checks.report import slices, words
 from medrel_checks.report.missed import could_have_missed
@@ -141,7 +141,7 @@ def summary(record: RunRecord, folder: Path) -> Iterator[RenderableType]:
     if missed := could_have_missed(record.gates, record.exit_code):
         yield plain_text(missed)
     if record.gates and (folder / PAGE).is_file():
-        yield plain_text(f"Report: {relpath(folder / PAGE)}")
+        yield plain_text(f"Report: {relative(folder / PAGE)}")
 
 
 def plain_text(text: str) -> Text:

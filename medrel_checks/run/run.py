@@ -44,7 +44,7 @@ class Run:
     def __init__(self, plan: Plan, publish: Callable[[RunRecord, Archive], None]) -> None:
         """`publish` writes the reports."""
         self.plan = plan
-        self.notes: list[str] = []
+        self.notes = plan.warnings
         self.record: RunRecord | None = None
         self.stopped: str | None = None
         """Why the run could not measure, where no gate knows of it."""
@@ -93,11 +93,11 @@ class Run:
         worker = Worker(self.plan, self.assignment)
         with self.signals(), self._finishing(), Background() as loop:
             try:
-                loop.submit(self._measure(worker, jobs)).result()
+                loop.run(self._measure(worker, jobs))
             finally:
                 self.ending = True
                 loop.cancel()
-                loop.submit(worker.aclose(lambda: self.hurried)).result()
+                loop.run(worker.aclose(lambda: self.hurried))
 
     async def conduct_async(self, jobs: Mapping[Job, Override | None]) -> None:
         worker = Worker(self.plan, self.assignment)

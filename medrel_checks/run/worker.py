@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from medrel_checks.run.measure import Measured, Override, measure
 from medrel_checks.run.plan import Plan
 
 T = TypeVar("T")
+_WAKE_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,9 @@ class Background:
         future.add_done_callback(self._pending.discard)
         return future
 
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        return wait_for(self.submit(work)).result()
+
     def cancel(self) -> None:
         for future in self._pending.copy():
             future.cancel()
@@ -86,11 +90,18 @@ class Background:
 
     def __exit__(self, *_: object) -> None:
         try:
-            self.submit(_cancel_other_tasks()).result()
+            self.run(_cancel_other_tasks())
         finally:
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
             self._loop.close()
+
+
+def wait_for(future: Future[T]) -> Future[T]:
+    """In short waits, since on Windows Ctrl-C does not end a wait on a lock."""
+    while not future.done():
+        wait([future], _WAKE_SECONDS)
+    return future
 
 
 async def _cancel_other_tasks() -> None:
