@@ -17,6 +17,7 @@ from medrel_checks.cli import main
 
 CHECKOUT = Path(__file__).parent.parent
 _INHERITED_BY_MISTAKE = ("OPENAI_", "AZURE_", "PYTEST_", "MEDREL_", "GITHUB_")
+_INHERITED_BY_MISTAKE += ("ANTHROPIC_", "AWS_", "GEMINI_", "GOOGLE_", "CLOUD_ML")
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
@@ -39,6 +40,7 @@ def environment(folder, **extra):
     clean = {k: v for k, v in os.environ.items() if not k.startswith(_INHERITED_BY_MISTAKE)}
     return clean | {
         "OPENAI_BASE_URL": "http://127.0.0.1:9/v1",
+        "AWS_EC2_METADATA_DISABLED": "true",
         "MEDREL_MIRROR": str(Path(os.environ.get("MEDREL_TEST_DATA") or folder).resolve()),
         "MEDREL_CACHE": str(folder / ".cache"),
         **extra,
