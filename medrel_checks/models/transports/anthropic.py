@@ -10,6 +10,7 @@ import anthropic
 import httpx2
 
 from medrel_checks.errors import CouldNotMeasure
+from medrel_checks.models.headers import read_headers, read_secret
 from medrel_checks.models.protocol import TryAgain
 from medrel_checks.models.redaction import basic_token, describe, public_url, url_secrets
 from medrel_checks.models.spec import ModelSpec
@@ -39,8 +40,8 @@ class AnthropicTransport:
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
         self.key_env, key = _key(spec)
-        headers = dict(spec.headers)
-        self.secrets = [key, *headers.values(), *url_secrets(spec.endpoint or "")]
+        headers, in_headers = read_headers(spec)
+        self.secrets = [key, *in_headers, *url_secrets(spec.endpoint or "")]
         if spec.provider == "bedrock":
             self.secrets += [os.environ.get(name, "") for name in _AWS_SECRETS]
         try:
@@ -99,9 +100,7 @@ class AnthropicTransport:
 def _key(spec: ModelSpec) -> tuple[str, str]:
     """Where the credentials come from, and the key if one is set."""
     for name in [spec.key_env] if spec.key_env else _KEYS[spec.provider]:
-        if key := os.environ.get(name, "").strip():
-            if not (key.isascii() and key.isprintable()):
-                raise CouldNotMeasure(f"{name} holds characters that no key has. Set it again.")
+        if key := read_secret(name):
             return name, key
     if spec.key_env:
         raise _unset(spec, "a key", spec.key_env)
