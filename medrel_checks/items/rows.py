@@ -2,16 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from medrel_checks.errors import UsageError
 from medrel_checks.items.maxima import MAX_FIELD
 
 V = TypeVar("V", covariant=True)
-T = TypeVar("T")
 
 MEMBER_NAME = "#name"
 """The column for the name under which a row stands in a JSON object, which is often its id."""
@@ -20,7 +19,6 @@ REPEATED = "#"
 
 _INVISIBLE = re.compile(r"[\s\ufeff\u200b\u200e\u200f\u2060]*")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-_FAULTS_SHOWN = 5
 
 
 class BadFile(UsageError):
@@ -46,44 +44,18 @@ class Row(Generic[V]):
     """Values by `column_name`."""
     headings: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Each column's name as written. Rows with the same columns share it."""
-
-
-class _Placed(Protocol):
-    @property
-    def line(self) -> int: ...
-
-
-P = TypeVar("P", bound=_Placed)
-
-
-def each(rows: Iterable[P], step: Callable[[P], T]) -> list[T]:
-    """Apply `step` to every row, then report all the bad ones at once, each with its line."""
-    results = []
-    faults = []
-    for row in rows:
-        try:
-            results.append(step(row))
-        except BadFile as fault:
-            faults.append((row.line, fault))
-    report(faults)
-    return results
-
-
-def report(faults: Sequence[tuple[int, BadFile]]) -> None:
-    if not faults:
-        return
-    lines = [f"line {line}: {fault}" for line, fault in faults[:_FAULTS_SHOWN]]
-    if len(faults) > _FAULTS_SHOWN:
-        lines.append(f"and {len(faults) - _FAULTS_SHOWN:,} more")
-    if len(faults) > 1:
-        lines.insert(0, f"{len(faults):,} rows cannot be read.")
-    raise BadFile("\n  ".join(lines), faults[0][1].setting)
+    fault: BadFile | None = None
+    """Why its cells cannot be trusted, if so."""
+    hidden: bool = False
+    filtered: bool = False
+    """Hidden while the sheet has a filter on. That is a passing view, so the row still counts."""
 
 
 @lru_cache(maxsize=4096)
 def column_name(typed: str) -> str:
     """One spelling for "Correct Answer", "correct-answer" and "correctAnswer"."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", typed[:200])
+    spaced = re.sub(r"(?i)^(q|question) ?#$", r"\1 no", spaced)
     letters = (c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
     return "_".join(re.findall(r"[^\W_]+", "".join(letters).casefold())) or trimmed(typed[:200])
 

@@ -1,7 +1,7 @@
 """What a user can say about one question set, in `[tool.medrel.sets.NAME]`."""
 
 import codecs
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
@@ -22,6 +22,7 @@ Role = Literal[
     "narrative",
     "must_pass",
 ]
+_Value = str | bool | int
 
 
 class SetSettings(BaseModel):
@@ -39,6 +40,12 @@ class SetSettings(BaseModel):
     delimiter: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
     option_separator: str | None = Field(default=None, min_length=1)
     """What stands between options that share one cell."""
+    skip_bad_rows: bool = False
+    """Whether rows that cannot be used are left out and named, in place of a refusal."""
+    where: dict[str, _Value | Annotated[list[_Value], Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
+    """Keeps the rows that have this value, or one of these, in each of these columns."""
     public_name: str | None = None
     split: str | None = None
     published: bool | None = None

@@ -11,6 +11,7 @@ from medrel_checks.items.rows import BadFile, trimmed
 
 _SAMPLE = 20_000
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 
 
 def delimited_lines(
@@ -19,6 +20,11 @@ def delimited_lines(
     """The rows that are not empty."""
     if hint := re.match(r'"?sep=([^"\n])"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
         text, delimiter = text[hint.end() :], delimiter or hint[1]
+    # Anki starts with lines such as "#separator:tab". Blank ones keep the lines' numbers.
+    if preamble := re.match(r"(?:#[a-z][a-z ]*:[^\n]*\n)+", text):
+        text = "\n" * preamble[0].count("\n") + text[preamble.end() :]
+        stated = re.search(r"#separator:(\w+)", preamble[0].lower())
+        delimiter = delimiter or _SEPARATORS.get(stated[1] if stated else "")
     if delimiter is None:
         from clevercsv import Sniffer
 

@@ -9,6 +9,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import repeat
 from typing import Any
 
+from medrel_checks.items.formats.foreign import foreign
 from medrel_checks.items.formats.table import Line
 from medrel_checks.items.maxima import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_EXPANSION, MAX_ROWS
 from medrel_checks.items.rows import BadFile, Mangled, quoted, trimmed
@@ -39,6 +40,8 @@ def _inspect(data: bytes) -> bool:
                 f"the workbook unpacks to {size / 2**20:,.0f} MiB; the limit is "
                 f"{MAX_BYTES >> 20} MiB, and {MAX_EXPANSION} times its own size."
             )
+        if "imsmanifest.xml" in archive.namelist():
+            raise foreign("QTI package")
         if not any(name.startswith("xl/") for name in archive.namelist()):
             raise BadFile("this archive is not an Excel workbook. Save it as .xlsx or CSV.")
         has_formulas = False
@@ -76,6 +79,7 @@ def _lines(sheet: Any, formulas: Any) -> list[Line]:
     if formulas:
         formulas.reset_dimensions()
     typed_rows = formulas.iter_rows() if formulas else repeat(())
+    hidden, has_filter = _hidden_rows(sheet)
     lines = []
     total = 0
     for number, (row, typed) in enumerate(zip(sheet.iter_rows(), typed_rows, strict=False), 1):
@@ -91,8 +95,23 @@ def _lines(sheet: Any, formulas: Any) -> list[Line]:
             if cell.data_type == "f" and row[index].value is None and row[index].data_type == "n":
                 cells[index] = Mangled("a formula with no saved result")
         if any(cells):
-            lines.append(Line(number, cells))
+            unseen = number in hidden
+            lines.append(Line(number, cells, unseen and not has_filter, unseen and has_filter))
     return lines
+
+
+def _hidden_rows(sheet: Any) -> tuple[set[int], bool]:
+    """The numbers of the hidden rows, and whether a filter is on."""
+    # openpyxl gives neither in read-only mode, and its other mode holds every cell in memory.
+    with sheet._get_source() as source:
+        xml = source.read()
+    hidden, number = set(), 0
+    for row in re.finditer(rb"<(?:\w+:)?row\b([^<>]*)>", xml):
+        stated = re.search(rb"""\sr=["'](\d+)""", row[1])
+        number = int(stated[1]) if stated else number + 1
+        if re.search(rb"""\shidden=["'](?:1|true)""", row[1]):
+            hidden.add(number)
+    return hidden, re.search(rb"<(?:\w+:)?(?:filters|customFilters)\b", xml) is not None
 
 
 def _shown(cell: Any) -> str:

@@ -10,6 +10,7 @@ from medrel_checks.items.rows import MEMBER_NAME, BadFile, Row, column_name, hea
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//)[^\n]*+)*+")
 _PUNCTUATION = re.compile(r"[\s,:]*")
+_PART = "list_name"
 _TOO_DEEP = f"values are nested too deeply; the limit is {MAX_DEPTH} levels."
 
 
@@ -32,7 +33,7 @@ DECODER = json.JSONDecoder(
 )
 
 
-def json_rows(text: str, questions: Collection[str]) -> list[Row[object]]:
+def json_rows(text: str, questions: Collection[str], notes: list[str]) -> list[Row[object]]:
     """`questions` holds the names for the question's column, which marks an object as a row."""
     values = list(_stream(text))
     if len(values) == 1:
@@ -40,6 +41,15 @@ def json_rows(text: str, questions: Collection[str]) -> list[Row[object]]:
         if columns := _as_columns(value, questions):
             return [_row(number, cells) for number, cells in enumerate(columns, 1)]
         values = _unwrapped(text, at, value, questions)
+        parts = {
+            str(row[_PART]): None for _, row in values if isinstance(row, dict) and _PART in row
+        }
+        if parts:
+            notes.append(
+                f"Warning: the file holds {len(parts):,} lists of questions, such as "
+                f"{', '.join(map(quoted, list(parts)[:5]))}. The column `{_PART}` tells them "
+                "apart, and `where` can choose by it."
+            )
     rows = []
     line, counted_to = 1, 0
     for at, value in values:
@@ -102,8 +112,11 @@ def _unwrapped(text: str, at: int, value: Any, questions: Collection[str]) -> li
         ]
     holders = [(o, name, inner) for o, (name, inner) in members if _holds(inner, questions)]
     if len(holders) > 1:
-        names = ", ".join(quoted(name) for _, name, _ in holders[:5])
-        raise BadFile(f"there are questions under several names ({names}). Keep one list per file.")
+        return [
+            (o, {_PART: name, **row} if isinstance(row, dict) else row)
+            for start, name, inner in holders
+            for o, row in _unwrapped(text, start, inner, questions)
+        ]
     if holders:
         return _unwrapped(text, holders[0][0], holders[0][2], questions)
     # No known column name anywhere: pick the likeliest rows, so that the message lists theirs.
@@ -111,6 +124,9 @@ def _unwrapped(text: str, at: int, value: Any, questions: Collection[str]) -> li
         if isinstance(inner, list) and inner and isinstance(inner[0], dict):
             return _unwrapped(text, offset, inner, questions)
     if all(isinstance(member, dict) for member in value.values()):
+        for offset, (_, inner) in members[:1]:
+            if inner and all(isinstance(cell, dict | list) for cell in inner.values()):
+                return _unwrapped(text, offset, inner, questions)
         return [(offset, row) for offset, (_, row) in members]
     return [(at, value)]
 

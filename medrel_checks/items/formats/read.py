@@ -5,12 +5,14 @@ from collections.abc import Collection
 from pathlib import Path
 
 from medrel_checks.errors import UsageError
+from medrel_checks.items.faults import Place, report
 from medrel_checks.items.formats import table
 from medrel_checks.items.formats.delimited import delimited_lines
 from medrel_checks.items.formats.excel import read_sheets
+from medrel_checks.items.formats.foreign import MARKUP, PLAIN, refuse_foreign
 from medrel_checks.items.formats.json import json_rows
 from medrel_checks.items.formats.text import decode, read_bytes
-from medrel_checks.items.rows import REPEATED, BadFile, Row, column_name, each, text_of
+from medrel_checks.items.rows import REPEATED, BadFile, Row, column_name, text_of
 from medrel_checks.items.settings import SetSettings
 
 _ZIP = b"PK\x03\x04"
@@ -37,11 +39,15 @@ def read_rows(
     text = decode(data, settings.encoding, notes)
     ending = path.suffix.lower()
     if _JSON.match(text) or ending in (".json", ".jsonl", ".ndjson"):
-        return json_rows(text, questions)
+        return json_rows(text, questions, notes)
     if _XML.match(text[:2000]) or ending == ".xml":
         from medrel_checks.items.formats.xml import xml_rows
 
+        refuse_foreign(text, MARKUP)
         return xml_rows(text)
+    headed = any(score(re.split(r"[,;\t|]", line)) > 1 for line in text[:2000].split("\n"))
+    if not headed and not settings.columns:
+        refuse_foreign(text, PLAIN)
     lines = delimited_lines(text, settings.delimiter, score, notes)
     return table.question_rows(lines, settings, score, notes)
 
@@ -60,6 +66,8 @@ def read_table(
         return len(known.intersection(map(column_name, cells)))
 
     def as_text(row: Row[str]) -> Row[str]:
+        if row.fault:
+            raise row.fault
         used = {name: cell for name, cell in row.cells.items() if name in known}
         return Row(row.line, row.cells | {n: text_of(cell, n) for n, cell in used.items()})
 
@@ -77,6 +85,13 @@ def read_table(
         for name in rows[0].cells if rows else ():
             if REPEATED in name and (twice := name.partition(REPEATED)[0]) in known:
                 raise BadFile(f"two columns are called {twice}. Rename one of them.")
-        return each(rows, as_text)
+        texts, faults = [], []
+        for row in rows:
+            try:
+                texts.append(as_text(row))
+            except BadFile as fault:
+                faults.append((Place(row.line), fault))
+        report(faults)
+        return texts
     except BadFile as fault:
         raise UsageError(f"{path}: {fault}") from None

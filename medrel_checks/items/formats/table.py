@@ -1,10 +1,11 @@
 """From the lines of a CSV file or a sheet to rows under a header, wherever that header stands."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from medrel_checks.items.rows import REPEATED, BadFile, Row, column_name, each
+from medrel_checks.items.rows import REPEATED, BadFile, Row, column_name
 from medrel_checks.items.settings import SetSettings
 from medrel_checks.text import counted
 
@@ -12,6 +13,9 @@ HeaderScore = Callable[[list[str]], int]
 """How many of a row's cells are column names that the caller knows."""
 
 HEADER_WITHIN = 50
+_ASKS = ("?", ":", "\uff1f", "\uff1a", "\u3002", "\u061f")
+# Thai, Japanese and Chinese put no space between words.
+_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class Line:
 
     line: int
     cells: list[str]
+    hidden: bool = False
+    filtered: bool = False
 
 
 def table_sheet(sheets: dict[str, list[Line]], score: HeaderScore, notes: list[str]) -> list[Line]:
@@ -73,10 +79,12 @@ def _is_like_mmlu(lines: list[Line], header: int | None) -> bool:
         return False
     # An id or a topic in the first column would otherwise pass for the question.
     asking = [
-        sum(line.cells[at : at + 1] != [] and line.cells[at].endswith(("?", ":")) for line in lines)
+        sum(line.cells[at : at + 1] != [] and line.cells[at].endswith(_ASKS) for line in lines)
         for at in (0, 1)
     ]
-    wordy = sum(line.cells[0].count(" ") > 1 for line in lines)
+    wordy = sum(
+        line.cells[0].count(" ") > 1 or len(_UNSPACED.findall(line.cells[0])) > 5 for line in lines
+    )
     varied = len({line.cells[0] for line in lines})
     return asking[0] >= asking[1] and min(wordy, varied) > len(lines) / 2
 
@@ -115,15 +123,17 @@ def under_header(lines: list[Line], at: int, notes: list[str]) -> list[Row[str]]
     headings = {name: header.cells[index] for index, name in names.items()}
 
     def row(line: Line) -> Row[str]:
+        fault = None
         if any(line.cells[width:]):
-            raise BadFile(
+            fault = BadFile(
                 f"{len(line.cells)} cells under a header of {width}. "
                 "A cell that holds the delimiter needs quotes around it."
             )
         cells = line.cells + [""] * (width - len(line.cells))
-        return Row(line.line, {name: cells[index] for index, name in names.items()}, headings)
+        named = {name: cells[index] for index, name in names.items()}
+        return Row(line.line, named, headings, fault, line.hidden, line.filtered)
 
-    return each(body, row)
+    return [row(line) for line in body]
 
 
 def _names(header: list[str]) -> dict[int, str]:

@@ -10,6 +10,7 @@ from medrel_checks.items.rows import BadFile, Row, column_name, headings_of
 
 # In a spreadsheet these names could mean anything; in TREC's topics they are fixed.
 _TREC_NAMES = {"description": "question", "background": "narrative"}
+_MARKS = {"correct", "is_correct"}
 
 
 class _Builder(TreeBuilder):
@@ -63,9 +64,16 @@ def _name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
+def _members(field: Element) -> list[Element]:
+    """The children of a list such as <answers><answer/><answer/></answers>, or else the field."""
+    is_list = len(field) > 1 and all(_name(field) == f"{_name(child)}s" for child in field)
+    return list(field) if is_list else [field]
+
+
 def _cells(row: Element) -> dict[str, object]:
     cells: dict[str, object] = {column_name(name): value for name, value in row.attrib.items()}
     options = []
+    fields: dict[str, list[Element]] = {}
     for field in row:
         name = column_name(_name(field))
         if name in ("option", "choice", "options", "choices"):
@@ -76,7 +84,14 @@ def _cells(row: Element) -> dict[str, object]:
         elif name == "tags" and len(field) and _name(field[0]) != "tag":
             cells[name] = {_name(tag): "".join(tag.itertext()) for tag in field}
         else:
-            cells[name] = "".join(field.itertext())
+            fields.setdefault(name, []).append(field)
+    for name, same in fields.items():
+        members = _members(same[0]) if len(same) == 1 else same
+        if len(members) > 1 and any(_MARKS & set(map(column_name, m.attrib)) for m in members):
+            options += [{**member.attrib, "text": "".join(member.itertext())} for member in members]
+        else:
+            texts = ["".join(member.itertext()) for member in members]
+            cells[name] = texts if len(set(texts)) > 1 else texts[0]
     if options:
         cells["options"] = options
     for theirs, ours in _TREC_NAMES.items():

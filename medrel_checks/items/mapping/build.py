@@ -4,17 +4,22 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from medrel_checks.items.faults import BadRows, Fault, by_cause, each, report
 from medrel_checks.items.item import Item
+from medrel_checks.items.mapping.choose import chosen, warn_of_status
 from medrel_checks.items.mapping.columns import Layout, layout_of
-from medrel_checks.items.mapping.drafts import Draft, drafts_of
+from medrel_checks.items.mapping.drafts import Draft, draft_of, entries_of
 from medrel_checks.items.mapping.keys import answers_of, by_letter, by_text
+from medrel_checks.items.mapping.optionless import out_of_stems
 from medrel_checks.items.mapping.options import Options, flag_of, literal
 from medrel_checks.items.mapping.repair import repaired
 from medrel_checks.items.mapping.tags import Tagger, agreed, nested
 from medrel_checks.items.maxima import MAX_COLUMNS, MAX_ITEMS
-from medrel_checks.items.rows import BadFile, Row, column_name, quoted, report, text_of
+from medrel_checks.items.rows import BadFile, Row, column_name, quoted, text_of
 from medrel_checks.items.settings import Role, SetSettings
 from medrel_checks.text import counted
+
+_SKIP = "skip_bad_rows = true"
 
 
 def build_items(rows: Sequence[Row[object]], settings: SetSettings, notes: list[str]) -> list[Item]:
@@ -23,24 +28,68 @@ def build_items(rows: Sequence[Row[object]], settings: SetSettings, notes: list[
     names = list({name: None for row in rows for name in row.cells})
     if len(names) > MAX_COLUMNS:
         raise BadFile(f"{len(names):,} different columns; the limit is {MAX_COLUMNS:,}.")
-    layout = layout_of(names, settings)
-    described_at = len(notes)
+    layout = layout_of(names, rows, settings)
     if "option" not in layout.roles:
         _check_count(len(rows))
-    drafts = drafts_of(rows, layout, settings)
-    _check_count(len(drafts))
-    answers = answers_of(drafts, layout, settings, notes)
-    tagger = Tagger(rows, layout)
-    items, faults = [], []
-    for number, (draft, (options, answer)) in enumerate(zip(drafts, answers, strict=True)):
+    entries = entries_of(rows, layout)
+    _check_count(len(entries))
+    faults: list[Fault] = []
+    left_out: list[str] = []
+    entries = chosen(entries, settings, faults, left_out)
+    drafts = each(entries, lambda entry: draft_of(entry, layout, settings), faults)
+    drafts = out_of_stems(drafts, layout, settings, left_out)
+    # Keys are read by the whole column, so each kind of bad row sends the rest round again.
+    while drafts:
+        said: list[str] = []
         try:
-            must_pass, tags = _must_pass(draft, layout, settings), tagger.tags(draft.cells)
-            items.append(_item(draft, number, options, answer, layout, must_pass, tags))
-        except BadFile as fault:
-            faults.append((draft.line, fault))
-    report(faults)
-    notes.insert(described_at, layout.describe(tagger.kept))
-    return _copies_marked(repaired(_distinct(items, drafts, notes), notes))
+            items = _items(drafts, Tagger(rows, layout), layout, settings, said)
+        except BadRows as error:
+            faults += error.faults
+            bad = {place for place, _ in error.faults}
+            drafts = [draft for draft in drafts if draft.place not in bad]
+        else:
+            if faults and not settings.skip_bad_rows:
+                raise _refusal(faults, len(items), left_out)
+            notes += [*said, *left_out, *_skipped(faults, len(items))]
+            if "status" in names:
+                asked = {draft.place for draft in drafts}
+                warn_of_status([e for e in entries if e.place in asked], settings, notes)
+            return _copies_marked(repaired(items, notes))
+    raise BadRows(faults)
+
+
+def _refusal(faults: list[Fault], good: int, left_out: list[str]) -> BadFile:
+    error = BadRows(faults)
+    advice = (
+        f"Correct the file, or load the other {counted(good, 'question')} with `skip_bad_rows`. "
+        "`where` keeps only the rows with a given value, such as a status."
+    )
+    setting = f"{error.setting}, or {_SKIP}" if error.setting else _SKIP
+    return BadFile("\n  ".join([str(error), *left_out, advice]), setting)
+
+
+def _skipped(faults: list[Fault], good: int) -> list[str]:
+    if not faults:
+        return []
+    return [
+        f"Warning: `skip_bad_rows` left out {counted(len(faults), 'row')}, and kept {good:,}.",
+        *(f"Warning: skipped {' '.join(cause)}" for cause in by_cause(faults)),
+    ]
+
+
+def _items(
+    drafts: list[Draft], tagger: Tagger, layout: Layout, settings: SetSettings, notes: list[str]
+) -> list[Item]:
+    answers = iter(answers_of(drafts, layout, settings, notes))
+
+    def item(draft: Draft) -> Item:
+        options, answer = next(answers)
+        must_pass, tags = _must_pass(draft, layout, settings), tagger.tags(draft.cells)
+        return _item(draft, options, answer, layout, must_pass, tags)
+
+    items = each(drafts, item)
+    notes.insert(0, layout.describe(tagger.kept))
+    return _distinct(items, drafts, notes)
 
 
 def _check_count(count: int) -> None:
@@ -50,7 +99,6 @@ def _check_count(count: int) -> None:
 
 def _item(
     draft: Draft,
-    number: int,
     options: Options,
     answer: int,
     layout: Layout,
@@ -65,7 +113,7 @@ def _item(
 
     tempting, why_wrong = _tempting(cell("tempting"), cell("why_wrong"), options, answer)
     return Item(
-        id=text_of(cell("id"), "the id") or str(number),
+        id=text_of(cell("id"), "the id") or str(draft.number),
         question=draft.question,
         options=options.texts,
         answer=answer,
@@ -139,11 +187,12 @@ def _distinct(items: list[Item], drafts: Sequence[Draft], notes: list[str]) -> l
         alike = replace(item, must_pass=earlier.must_pass, tags=earlier.tags) == earlier
         if not alike or its_draft.cells == draft.cells:
             fault = BadFile(
-                f"the id {quoted(item.id)} is already used on line {its_draft.line}. "
+                f"the id {quoted(item.id)} is already used on {its_draft.place.unit} "
+                f"{its_draft.place.line}. "
                 "Make the ids unique, or have the rows numbered.",
                 'columns = { id = "" }',
             )
-            faults.append((draft.line, fault))
+            faults.append((draft.place, fault))
     report(faults)
     if merged := len(items) - len(first):
         notes.append(

@@ -6,15 +6,16 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
 
-from medrel_checks.items.rows import MEMBER_NAME, REPEATED, BadFile, column_name, quoted
+from medrel_checks.items.rows import MEMBER_NAME, REPEATED, BadFile, Row, column_name, quoted
 from medrel_checks.items.settings import Role, SetSettings
 
 _USUAL: dict[Role, str] = {
-    "id": "id question_id qid item_id uid pubid pmid question_number question_no number no "
+    "id": "id question_id qid item_id uid pubid pmid question_number question_no q_no number no "
     + MEMBER_NAME,
     "question": "question question_text questions stem question_stem lead_in prompt domanda "
     "quesito frage pregunta q",
-    "options": "options choices answer_choices answer_options alternatives opzioni endings answers",
+    "options": "options choices answer_choices answer_options alternatives opzioni endings answers "
+    "risposte opciones optionen antworten choix reponses respuestas alternativas opcoes",
     "answer": "answer_idx answer_index answer_letter answer_key correct_answer correct_option "
     "correct_choice correct_letter correct_index right_answer answer key cop correct gold "
     "gold_answer ground_truth final_decision stance risposta_corretta risposta_esatta risposta "
@@ -47,6 +48,7 @@ _OPTION_COLUMN = re.compile(
 )
 _WRONG_COLUMN = re.compile(r"(distractor|(incorrect|wrong)(_?answer|_?option)?)(s|_?\d\d?)")
 MAPPING = 'columns = { question = "...", options = ["...", "..."], answer = "..." }'
+_BY_POSITION = 'header = false and columns = { question = "1", answer = "2" }'
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ def header_score(cells: Sequence[str], settings: SetSettings) -> int:
     )
 
 
-def layout_of(names: Sequence[str], settings: SetSettings) -> Layout:
+def layout_of(names: Sequence[str], rows: Sequence[Row[object]], settings: SetSettings) -> Layout:
     mapped = _mapped(settings)
     listed = ", ".join(quoted(name) for name in names[:30] if name != MEMBER_NAME)
     free = list(names)
@@ -112,6 +114,8 @@ def layout_of(names: Sequence[str], settings: SetSettings) -> Layout:
             return mapped[role]
         found = _find(USUAL[role], free)
         if role == "answer":
+            filled = [n for n in found if any(row.cells.get(n) not in (None, "") for row in rows)]
+            found = filled or found
             found = [name for name in found if name not in _WEAK_KEYS] or found
         for name in found[:most]:
             free.remove(name)
@@ -119,8 +123,13 @@ def layout_of(names: Sequence[str], settings: SetSettings) -> Layout:
 
     roles: dict[Role, list[str]] = {"id": take("id"), "question": take("question")}
     if not roles["question"]:
-        raise BadFile(f"no column is known as the question; it has {listed}.", MAPPING)
+        # Two unknown names may well be a first question and its answer.
+        headless = len(names) == 2 and not _find(USUAL["answer"], names)
+        setting = f"{MAPPING}, or if there is no header, {_BY_POSITION}" if headless else MAPPING
+        raise BadFile(f"no column is known as the question; it has {listed}.", setting)
     options = mapped["options"] if "options" in mapped else _option_columns(free) or take("options")
+    if not options and "options" not in mapped:
+        options = [name for name in free if _has_marked_options(rows[0].cells.get(name))][:1]
     wrong = [] if options else [name for name in free if _WRONG_COLUMN.fullmatch(name)]
     if not options and not wrong and _has_row_per_option(free, mapped):
         roles |= {"option": take("option"), "correct": take("correct"), "label": take("label")}
@@ -138,6 +147,13 @@ def layout_of(names: Sequence[str], settings: SetSettings) -> Layout:
 def _find(wanted: Sequence[str], names: Collection[str]) -> list[str]:
     present = {name.replace("_", ""): name for name in names}
     return [present[bare] for name in wanted if (bare := name.replace("_", "")) in present]
+
+
+def _has_marked_options(value: object) -> bool:
+    """Whatever its name, a list of objects that are marked right or wrong holds the options."""
+    members = [m for m in value if isinstance(m, dict)] if isinstance(value, list) else []
+    names = [column_name(name) for member in members for name in member]
+    return len(members) > 1 and bool(_find(USUAL["correct"], names))
 
 
 def _has_row_per_option(names: Sequence[str], mapped: Mapping[Role, list[str]]) -> bool:

@@ -5,32 +5,50 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from medrel_checks.items.faults import Place
 from medrel_checks.items.item import digest
 from medrel_checks.items.mapping.columns import Layout
 from medrel_checks.items.mapping.options import Options, flag_of, literal, options_from, options_in
+from medrel_checks.items.mapping.tags import tag_text
 from medrel_checks.items.maxima import MAX_OPTIONS
-from medrel_checks.items.rows import BadFile, Row, each, quoted, text_of
+from medrel_checks.items.rows import BadFile, Row, quoted, text_of
 from medrel_checks.items.settings import SetSettings
 
 
 @dataclass(frozen=True)
+class Entry:
+    """The row or rows of one question."""
+
+    place: Place
+    number: int
+    """From 0, counting those left out too, so that mending a row changes no other's id."""
+    rows: Sequence[Row[object]]
+
+
+@dataclass(frozen=True)
 class Draft:
-    line: int
+    place: Place
+    number: int
     question: str
     options: Options
     cells: dict[str, object]
 
 
-@dataclass(frozen=True)
-class _Group:
-    line: int
-    rows: list[Row[object]]
+def entries_of(rows: Sequence[Row[object]], layout: Layout) -> list[Entry]:
+    groups = _groups(rows, layout) if "option" in layout.roles else [[row] for row in rows]
+    own_lines = len({group[0].line for group in groups}) == len(groups)
+    entries = []
+    for number, group in enumerate(groups):
+        name = tag_text(group[0].cells.get(layout.roles.get("id", "")))
+        place = Place(group[0].line, name) if own_lines else Place(number + 1, name, "question")
+        entries.append(Entry(place, number, group))
+    return entries
 
 
-def drafts_of(rows: Sequence[Row[object]], layout: Layout, settings: SetSettings) -> list[Draft]:
+def draft_of(entry: Entry, layout: Layout, settings: SetSettings) -> Draft:
     if "option" in layout.roles:
-        return each(_groups(rows, layout), lambda group: _from_group(group, layout))
-    return each(rows, lambda row: _from_row(row, layout, settings))
+        return _from_group(entry, layout)
+    return _from_row(entry, layout, settings)
 
 
 def key_text(value: object) -> str:
@@ -49,10 +67,13 @@ def key_text(value: object) -> str:
 def _question(cells: dict[str, object], layout: Layout) -> str:
     if question := text_of(cells.get(layout.roles["question"]), "the question"):
         return question
+    if len(filled := [cell for cell in cells.values() if cell not in (None, "")]) == 1:
+        raise BadFile(f"there is no question, only {quoted(filled[0])}.")
     raise BadFile("the question is empty.")
 
 
-def _from_row(row: Row[object], layout: Layout, settings: SetSettings) -> Draft:
+def _from_row(entry: Entry, layout: Layout, settings: SetSettings) -> Draft:
+    [row] = entry.rows
     question = _question(row.cells, layout)
     if len(layout.options) == 1:
         options = options_in(row.cells.get(layout.options[0]), settings.option_separator)
@@ -64,7 +85,7 @@ def _from_row(row: Row[object], layout: Layout, settings: SetSettings) -> Draft:
         named = not any(name.isdigit() for name in layout.options)
         if named and not all(len(name) == 1 for name in layout.options):
             options = Options(options.texts, layout.options[: len(options.texts)])
-    return Draft(row.line, question, options, row.cells)
+    return Draft(entry.place, entry.number, question, options, row.cells)
 
 
 def _mixed_in(row: Row[object], question: str, layout: Layout, settings: SetSettings) -> Options:
@@ -81,11 +102,13 @@ def _mixed_in(row: Row[object], question: str, layout: Layout, settings: SetSett
     return Options(options_from(texts).texts, flagged=slot)
 
 
-def _groups(rows: Sequence[Row[object]], layout: Layout) -> list[_Group]:
+def _groups(rows: Sequence[Row[object]], layout: Layout) -> list[list[Row[object]]]:
     """The rows of each question, in a file with one row per option."""
     id_column = layout.roles.get("id", "")
-    ids = each(rows, lambda row: text_of(row.cells.get(id_column), "the id"))
-    stems = each(rows, lambda row: text_of(row.cells.get(layout.roles["question"]), "the question"))
+    ids = [tag_text(row.cells.get(id_column)) for row in rows]
+    # A stem that is no text still starts a question, which is refused by itself.
+    asked = (row.cells.get(layout.roles["question"]) for row in rows)
+    stems = [tag_text(stem) or str(stem or "").strip() for stem in asked]
     if len(set(ids)) == len(ids):
         ids = [""] * len(ids)  # Such ids number the options, not the questions.
     owners: list[tuple[str, str]] = []
@@ -102,10 +125,10 @@ def _groups(rows: Sequence[Row[object]], layout: Layout) -> list[_Group]:
         for owner, row in pairs:
             scattered[owner].append(row)
         runs = list(scattered.values())
-    return [_Group(run[0].line, run) for run in runs]
+    return runs
 
 
-def _from_group(group: _Group, layout: Layout) -> Draft:
+def _from_group(group: Entry, layout: Layout) -> Draft:
     def column(name: str | None) -> list[object]:
         return [row.cells.get(name) for row in group.rows] if name else []
 
@@ -128,4 +151,4 @@ def _from_group(group: _Group, layout: Layout) -> Draft:
             del cells[name]  # It is about each option, so it is no tag of the question.
     if mark := roles.get("must_pass"):
         cells[mark] = max(flag_of(value, "must_pass") for value in column(mark))
-    return Draft(group.line, _question(cells, layout), options, cells)
+    return Draft(group.place, group.number, _question(cells, layout), options, cells)

@@ -4,21 +4,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from medrel_checks.items.faults import BadRows, Fault, Place, each, report
 from medrel_checks.items.item import EXPORTED, EXPORTED_FOR_SLICES
 from medrel_checks.items.mapping.columns import MAPPING, Layout
 from medrel_checks.items.mapping.drafts import Draft, key_text
+from medrel_checks.items.mapping.optionless import without_options
 from medrel_checks.items.mapping.options import Options
-from medrel_checks.items.rows import BadFile, each, quoted, report
+from medrel_checks.items.mapping.repair import without_labels
+from medrel_checks.items.rows import BadFile, quoted
 from medrel_checks.items.settings import SetSettings
 
 _LETTER = re.compile(r"(?:(?:option|choice|answer|opzione)[ _:]*|op)?[(\[]?([a-z])[.):\]]*")
-_LETTER_AND_TEXT = re.compile(r"\(?([a-z])\s?[.):-]\s*(.+)", re.DOTALL)
+_LETTER_AND_TEXT = re.compile(r"\(?([a-z])\s?[.):\s-]\s*(.+)", re.DOTALL)
 _NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+|\.)?")
-_YES_NO = {
-    **dict.fromkeys(("yes", "y", "true", "helpful", "sì", "si"), 0),
-    **dict.fromkeys(("no", "n", "false", "unhelpful"), 1),
-    "maybe": 2,
-}
+_SEVERAL = re.compile(r"[a-z\d](?:(?:[\s,;/&+|]|and)+[a-z\d])+|[a-e]{2,5}")
 _EXPORTED = (EXPORTED, EXPORTED + EXPORTED_FOR_SLICES)
 
 Answered = tuple[Options, int]
@@ -27,12 +26,15 @@ Answered = tuple[Options, int]
 class _Undecided(BadFile):
     """A column that cannot serve as the key alone, though it contradicts no other."""
 
+    plain: Sequence[Fault] = ()
+    """Its rows that give no single answer, however the column is read."""
+
 
 @dataclass(frozen=True)
 class Key:
     """What a row gives as its right answer."""
 
-    line: int
+    place: Place
     text: str
     options: Options
 
@@ -42,23 +44,24 @@ def answers_of(
 ) -> list[Answered]:
     if any(len(draft.options.texts) > 1 for draft in drafts):
         short = [draft for draft in drafts if len(draft.options.texts) < 2]
-        report([(draft.line, BadFile("fewer than two options.")) for draft in short])
+        report([(draft.place, BadFile("fewer than two options.")) for draft in short])
     flagged = [(d.options, d.options.flagged) for d in drafts if d.options.flagged is not None]
     if len(flagged) == len(drafts):
         return flagged
     if not layout.keys:
         unused = ", ".join(map(quoted, layout.unused[:30])) or "no others"
+        lacking = "the answer" if drafts[0].options.texts else "the options or as the answer"
         raise BadFile(
-            f"no column is known as the answer; beside the question it has {unused}.", MAPPING
+            f"no column is known as {lacking}; beside the question it has {unused}.", MAPPING
         )
     if not any(draft.options.texts for draft in drafts):
-        return _without_options(drafts, layout, settings, notes)
+        return without_options(drafts, layout, settings, notes)
     slots = _slots(drafts, layout, settings, notes)
     return [(draft.options, slot) for draft, slot in zip(drafts, slots, strict=True)]
 
 
 def _keys(drafts: Sequence[Draft], column: str) -> list[Key]:
-    return each(drafts, lambda d: Key(d.line, key_text(d.cells.get(column)), d.options))
+    return each(drafts, lambda d: Key(d.place, key_text(d.cells.get(column)), d.options))
 
 
 def _slots(
@@ -80,6 +83,7 @@ def _slots(
         except _Undecided as error:
             undecided.append(error)
     if not readings:
+        report(undecided[0].plain)
         raise undecided[0]
     (first, slots), *others = readings.items()
     for other, theirs in others:
@@ -87,44 +91,8 @@ def _slots(
             f"{first} and {other} name different options. Correct one, or choose a column.",
             f'columns = {{ answer = "{first}" }}',
         )
-        report([(d.line, fault) for d, a, b in zip(drafts, slots, theirs, strict=True) if a != b])
+        report([(d.place, fault) for d, a, b in zip(drafts, slots, theirs, strict=True) if a != b])
     return slots
-
-
-def _without_options(
-    drafts: Sequence[Draft], layout: Layout, settings: SetSettings, notes: list[str]
-) -> list[Answered]:
-    keys = _keys(drafts, layout.keys[0])
-    report([(key.line, BadFile("the answer is empty.")) for key in keys if not key.text])
-    said = [_YES_NO.get(key.text.casefold().rstrip(".")) for key in keys]
-    stated_open = "options" in settings.columns and not settings.columns["options"]
-    if said.count(None) < len(keys) / 2 and not stated_open:
-        odd = [key for key, slot in zip(keys, said, strict=True) if slot is None]
-        report([(k.line, BadFile(f"the answer {quoted(k.text)} is not yes or no.")) for k in odd])
-        options = Options(("Yes", "No", "Maybe") if 2 in said else ("Yes", "No"))
-        notes.append(f"The answers are yes or no, so the options are {', '.join(options.texts)}.")
-        return [(options, slot) for slot in said if slot is not None]
-    pointing = sum(_points_elsewhere(k.text, d, layout) for k, d in zip(keys, drafts, strict=True))
-    if pointing > len(keys) / 2 and not stated_open:
-        unused = ", ".join(map(quoted, layout.unused[:30])) or "none"
-        raise BadFile(
-            f"answers such as {quoted(keys[0].text)} seem to choose an option, but no options were "
-            f'found (unused columns: {unused}). Name them, or give options = "" if there are none.',
-            MAPPING,
-        )
-    notes.append("There are no options, so the questions are open-ended.")
-    return [(Options((key.text,)), 0) for key in keys]
-
-
-def _points_elsewhere(key: str, draft: Draft, layout: Layout) -> bool:
-    """Whether a key looks like a choice among options under names that we do not know."""
-    if re.fullmatch(r"\(?[A-Ja-j0-9][.)]?", key):
-        return True
-    for value in (draft.cells.get(name) for name in layout.unused):
-        inner = list(value.values()) if isinstance(value, dict) else value
-        if key == value or (isinstance(inner, list) and key in inner):
-            return True
-    return False
 
 
 def by_letter(text: str, options: Options) -> int | None:
@@ -133,7 +101,10 @@ def by_letter(text: str, options: Options) -> int | None:
         word = match[1]
     elif match := _LETTER_AND_TEXT.fullmatch(word):
         slot = by_letter(match[1], options)
-        return slot if slot is not None and _same(match[2], options.texts[slot]) else None
+        if slot is None:
+            return None
+        bare = without_labels(options.texts) or options.texts
+        return slot if _same(match[2], options.texts[slot]) or _same(match[2], bare[slot]) else None
     if word in options.labels:
         return options.labels.index(word)
     # Where options carry letters of their own, a missing letter is not a position.
@@ -147,6 +118,8 @@ def by_text(text: str, options: Options) -> int | None:
     if text in options.texts:
         return options.texts.index(text)
     close = [slot for slot, option in enumerate(options.texts) if _same(text, option)]
+    if not close and (bare := without_labels(options.texts)):
+        return by_text(text, Options(bare))
     return close[0] if len(close) == 1 else None
 
 
@@ -184,8 +157,8 @@ def _resolve(
             return slots
         if not _agree(texts, positions):
             raise _Undecided(
-                f"line {keys[0].line}: the answer {quoted(keys[0].text)} could be an option's "
-                "text or its number, and so could every other.",
+                f"line {keys[0].place.line}: the answer {quoted(keys[0].text)} could be an "
+                "option's text or its number, and so could every other.",
                 'key_kind = "text" (or "number")',
             )
     first, second = (letters, texts) if as_letters >= as_texts else (texts, letters)
@@ -211,8 +184,8 @@ def _base(
     if settings.key_base is not None:
         return settings.key_base
     pairs = list(zip(keys, positions, strict=True))
-    zeros = [key.line for key, number in pairs if number == 0]
-    lasts = [key.line for key, number in pairs if number == len(key.options.texts)]
+    zeros = [key.place.line for key, number in pairs if number == 0]
+    lasts = [key.place.line for key, number in pairs if number == len(key.options.texts)]
     if zeros and lasts:
         raise BadFile(
             f"keys count from 0 on line {zeros[0]}, but from 1 on line {lasts[0]}. "
@@ -225,7 +198,8 @@ def _base(
         return usual
     raise _Undecided(
         "the keys could count from 0 or from 1, since none is 0 and none is the number of options "
-        f"(line {keys[0].line} has {quoted(keys[0].text)}). Say which number is the first option.",
+        f"(line {keys[0].place.line} has {quoted(keys[0].text)}). "
+        "Say which number is the first option.",
         "key_base = 0 (or 1)",
     )
 
@@ -237,14 +211,22 @@ def _slot(key: Key, number: int | None, base: int) -> int | None:
 
 
 def _complete(keys: Sequence[Key], slots: list[int | None]) -> list[int]:
-    faults = [(k.line, _fault(k)) for k, slot in zip(keys, slots, strict=True) if slot is None]
-    try:
-        report(faults)
-    except BadFile as error:
-        if len(faults) > len(keys) / 2:
-            raise _Undecided(str(error)) from None
-        raise
+    bad = [key for key, slot in zip(keys, slots, strict=True) if slot is None]
+    faults = [(key.place, _fault(key)) for key in bad]
+    if len(faults) > len(keys) / 2:
+        # So many suggest the wrong column, and then the keys that do fit are no better.
+        error = _Undecided(str(BadRows(faults)), MAPPING)
+        error.plain = [(k.place, _fault(k)) for k in bad if not k.text or _names_several(k)]
+        raise error
+    report(faults)
     return [slot for slot in slots if slot is not None]
+
+
+def _names_several(key: Key) -> bool:
+    if not _SEVERAL.fullmatch(text := key.text.casefold()):
+        return False
+    letters = re.findall("[a-z]", text.replace("and", ""))
+    return all(by_letter(letter, key.options) is not None for letter in letters)
 
 
 def _fault(key: Key) -> BadFile:
@@ -252,5 +234,7 @@ def _fault(key: Key) -> BadFile:
         return BadFile("the answer is empty.")
     if key.text == "-1":
         return BadFile("the answer is -1, which marks a split whose keys are withheld.")
+    if _names_several(key):
+        return BadFile(f"the answer is {quoted(key.text)}, but exactly one option must be right.")
     count = len(key.options.texts)
     return BadFile(f"the answer {quoted(key.text)} does not name one of the {count} options.")

@@ -85,9 +85,17 @@ def options_in(value: object, separator: str | None) -> Options:
     if not value or not all(isinstance(option, dict) for option in value):
         return options_from(value)
     objects = [{column_name(key): cell for key, cell in option.items()} for option in value]
-    if not (texts := _field(objects, _TEXT)):
-        raise BadFile(f"an option needs a `text`, but is {quoted(value[0])}.")
-    return options_from(texts, _field(objects, _LABEL), _field(objects, USUAL["correct"]))
+    texts, labels = _field(objects, _TEXT), _field(objects, _LABEL)
+    if not texts:
+        # Under names that we do not know, the text is the one string that is no id and no mark.
+        ids = [name for name in objects[0] if name.endswith("id")]
+        known = (*ids, *_LABEL, *USUAL["correct"])
+        strings = [n for n, cell in objects[0].items() if isinstance(cell, str) and n not in known]
+        strings = [name for name in strings if "text" in name] or strings
+        if len(strings) != 1:
+            raise BadFile(f"an option needs a `text`, but is {quoted(value[0])}.")
+        texts, labels = _field(objects, strings), labels or _field(objects, ids)
+    return options_from(texts, labels, _field(objects, USUAL["correct"]))
 
 
 def _field(objects: list[dict[str, object]], names: Sequence[str]) -> list[object]:

@@ -9,16 +9,22 @@ from medrel_checks.items.item import Item
 from medrel_checks.text import counted
 
 _LABEL = re.compile(r"\(?([A-Za-z])(?:\)\s*|[.:]\s+)|\(?([0-9]{1,2})[.)]\s+")
+_LOOSE_LABEL = re.compile(
+    r"[(\[\uff08]?([A-Za-z])(?:\s*[.:)\]\uff09\uff0e\uff1a\u3001]\s*|\s+[-\u2013]\s+|\s+)"
+    r"|\(?([0-9]{1,2})[.)]\s+"
+)
 _LABEL_AT_END = re.compile(r"(?<!\w)\(?([A-Za-z]|[0-9]{1,2})[.):]$")
-_HEADING = re.compile(r"(?:answer choices|answer options|choices|options|opzioni):$", re.IGNORECASE)
+HEADING = re.compile(r"(?:answer choices|answer options|choices|options|opzioni):$", re.IGNORECASE)
 _NUMBERED = re.compile(r"([0-9]{1,6})[.)]\s+(?=\S)")
 
 
 def repaired(items: list[Item], notes: list[str]) -> list[Item]:
     done: Counter[str] = Counter()
-    bare = [_without_labels(item.options) for item in items]
-    # A. baumannii, B. cereus and C. difficile look labelled, so the whole set must.
-    labelled = sum(options is not None for options in bare) > len(items) / 2
+    for label in (_LABEL, _LOOSE_LABEL):
+        bare = [without_labels(item.options, label) for item in items]
+        # A. baumannii, B. cereus and C. difficile look labelled, so the whole set must.
+        if labelled := sum(options is not None for options in bare) > len(items) / 2:
+            break
     numbers = [_NUMBERED.match(item.question) for item in items]
     numbered = len(items) > 1 and all(numbers)
     mended = []
@@ -49,10 +55,12 @@ def _is_label(label: str, slot: int) -> bool:
     return label.lower() in (ascii_lowercase[slot], str(slot + 1))
 
 
-def _without_labels(options: tuple[str, ...]) -> tuple[str, ...] | None:
+def without_labels(
+    options: tuple[str, ...], label: re.Pattern[str] = _LOOSE_LABEL
+) -> tuple[str, ...] | None:
     texts = []
     for slot, option in enumerate(options):
-        match = _LABEL.match(option)
+        match = label.match(option)
         if not match or match.end() == len(option) or not _is_label(match[1] or match[2], slot):
             return None
         texts.append(option[match.end() :])
@@ -78,4 +86,4 @@ def _without_options(question: str, options: tuple[str, ...]) -> str | None:
         if not label or not _is_label(label[1], slot):
             return None
         question = question[: label.start()]
-    return _HEADING.sub("", question.rstrip()).rstrip()
+    return HEADING.sub("", question.rstrip()).rstrip()

@@ -20,7 +20,9 @@ class Tagger:
         for headings in {id(row.headings): row.headings for row in rows}.values():
             for name, heading in headings.items():
                 if name in wanted and name not in self._headings:
-                    self._headings[name] = self._distinct(" ".join(_text(heading).split()) or name)
+                    self._headings[name] = self._distinct(
+                        " ".join(tag_text(heading).split()) or name
+                    )
         self._texts: dict[str, str] = {}
         self._mappings: dict[tuple[str, ...], dict[str, str]] = {}
         self.kept: set[str] = set()
@@ -29,7 +31,7 @@ class Tagger:
     def tags(self, cells: Mapping[str, object]) -> Mapping[str, str]:
         found: dict[str, str] = {}
         for name, heading, value in self._values(cells):
-            if heading and heading not in found and (text := _text(value)):
+            if heading and heading not in found and (text := tag_text(value)):
                 found[heading] = self._texts.setdefault(text, text)
                 self.kept.add(name)
         return self._mappings.setdefault((*found, *found.values()), found)
@@ -40,7 +42,7 @@ class Tagger:
             if name != NESTED or inner is None:
                 yield name, heading, cells.get(name)
         for key, value in (inner or {}).items():
-            text = _text(key)
+            text = tag_text(key)
             yield NESTED, self._texts.setdefault(text, text), value
 
     def _distinct(self, heading: str) -> str:
@@ -64,7 +66,7 @@ def agreed(copies: Sequence[Mapping[str, str]]) -> dict[str, str]:
     return {h: text for h, text in first.items() if all(t.get(h, text) == text for t in copies)}
 
 
-def _text(value: object) -> str:
+def tag_text(value: object) -> str:
     """Empty for what is no single value: a column that no gate asks must not stop a load."""
     if isinstance(value, Mangled):
         return value.saved

@@ -1,0 +1,96 @@
+"""Rows that cannot be used: gathered, and told by cause so that thousands stay readable."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Protocol, TypeVar
+
+from medrel_checks.items.rows import BadFile, quoted
+from medrel_checks.text import counted
+
+_EXAMPLES = 5
+_RANGES = 200
+_PARTICULARS = re.compile(r"""(?<!\w)['"\[{].*(?:['"\]}]|\.\.\.)|\d[\d,]*|(?<=option )[A-Z]\b""")
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a user finds a row."""
+
+    line: int
+    id: str = ""
+    unit: str = "line"
+    """What `line` counts: questions, in a file that has several on one line."""
+
+
+class _Placed(Protocol):
+    @property
+    def place(self) -> Place: ...
+
+
+P = TypeVar("P", bound=_Placed)
+T = TypeVar("T")
+Fault = tuple[Place, BadFile]
+
+
+class BadRows(BadFile):
+    """Faults of single rows, without which the rest may load."""
+
+    def __init__(self, faults: Sequence[Fault]) -> None:
+        lines = [line for cause in by_cause(faults) for line in cause]
+        if len(faults) > 1:
+            lines.insert(0, f"{len(faults):,} rows cannot be read.")
+        setting = next((fault.setting for _, fault in faults if fault.setting), None)
+        super().__init__("\n  ".join(lines), setting)
+        self.faults = faults
+
+
+def each(rows: Iterable[P], step: Callable[[P], T], faults: list[Fault] | None = None) -> list[T]:
+    """Apply `step` to every row. The bad ones join `faults`, or else are reported at once."""
+    results = []
+    found = [] if faults is None else faults
+    for row in rows:
+        try:
+            results.append(step(row))
+        except BadFile as fault:
+            found.append((row.place, fault.with_traceback(None)))
+    if faults is None:
+        report(found)
+    return results
+
+
+def report(faults: Sequence[Fault]) -> None:
+    if faults:
+        raise BadRows(faults)
+
+
+def by_cause(faults: Sequence[Fault]) -> list[list[str]]:
+    """For each cause, its first rows in full and where the others are."""
+    causes = defaultdict(list)
+    for place, fault in sorted(faults, key=lambda fault: fault[0].line):
+        causes[_PARTICULARS.sub("", str(fault))].append((place, fault))
+    told = []
+    for alike in causes.values():
+        lines = [f"{p.unit} {p.line}: {fault}{_id_of(p)}" for p, fault in alike[:_EXAMPLES]]
+        if others := [place for place, _ in alike[_EXAMPLES:]]:
+            lines.append(f"and {len(others):,} more of this kind: {named(others)}.")
+        told.append(lines)
+    return told
+
+
+def named(places: Sequence[Place]) -> str:
+    """A few rows with their ids, or many as in "lines 4-9, 12"."""
+    if len(places) <= _EXAMPLES:
+        return ", ".join(f"{place.unit} {place.line}{_id_of(place)}" for place in places)
+    lines = enumerate(sorted(place.line for place in places))
+    runs = [[line for _, line in run] for _, run in groupby(lines, lambda at: at[1] - at[0])]
+    shown = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_RANGES]]
+    if rest := sum(map(len, runs[_RANGES:])):
+        shown.append(f"and {counted(rest, 'later one')}")
+    return f"{places[0].unit}s {', '.join(shown)}"
+
+
+def _id_of(place: Place) -> str:
+    return f" (id {quoted(place.id)})" if place.id else ""

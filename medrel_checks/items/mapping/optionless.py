@@ -1,0 +1,163 @@
+"""A file without options: they stand in the stems, or are yes and no, or there plainly are none."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from string import ascii_uppercase
+
+from medrel_checks.items.faults import each, named, report
+from medrel_checks.items.mapping.columns import MAPPING, Layout
+from medrel_checks.items.mapping.drafts import Draft, key_text
+from medrel_checks.items.mapping.options import Options, literal, options_from
+from medrel_checks.items.mapping.repair import HEADING
+from medrel_checks.items.mapping.tags import tag_text
+from medrel_checks.items.rows import BadFile, quoted
+from medrel_checks.items.settings import SetSettings
+from medrel_checks.text import counted
+
+_YES = (
+    "yes y true t helpful sì si sí sim oui ja tak evet да так 是 是的 对 正确 はい 예 네 نعم "
+    "vero vrai wahr richtig verdadero verdadeiro верно"
+)
+_NO = (
+    "no n false f unhelpful não non nein nee nej nie hayır нет ні 否 不是 错 错误 いいえ 아니오 "
+    "아니요 لا falso faux falsch неверно"
+)
+_YES_NO = {**dict.fromkeys(_YES.split(), 0), **dict.fromkeys(_NO.split(), 1), "maybe": 2}
+_LABEL = r"[(\[\uff08]?([A-Za-z])(?:[)\]\uff09\uff0e\u3001]|[.:](?=\s))"
+_IN_STEM = (
+    re.compile(rf"\n[ \t]*{_LABEL}"),
+    re.compile(rf"(?<=[\s?\uff1f\u3002]){_LABEL}"),
+    re.compile(r"\n[ \t]*([A-Z])(?:\.| +-? *)"),
+)
+_POINTER = re.compile(
+    r"(?i:(?:option|choice|(?:the )?(?:correct )?answer(?: is)?)[ _:]*)?[(\[]?"
+    r"(?:\w[.)\]]?|[A-J](?:[,;/& ]+[A-J])+|[A-Ja-j]\s?[.):\]]\s.+)",
+    re.DOTALL,
+)
+_BETWEEN_OPTIONS = re.compile(r"\n\s*[-*\u2022]|[\n|;]|(?<!\S)\(?\w[.)]\s")
+_OPEN = 'columns = { options = "" }'
+_MOST_CLASSES = 10
+
+
+def _stated_open(settings: SetSettings) -> bool:
+    return "options" in settings.columns and not settings.columns["options"]
+
+
+def out_of_stems(
+    drafts: list[Draft], layout: Layout, settings: SetSettings, notes: list[str]
+) -> list[Draft]:
+    """Takes lettered options from the ends of the stems, if most stems have them."""
+    if _stated_open(settings) or not layout.keys or any(draft.options.texts for draft in drafts):
+        return drafts
+    split = [_split(draft) for draft in drafts]
+    found = [draft.place for draft in split if draft.options.texts]
+    if len(found) > len(drafts) / 2:
+        if sum(_answer_is_long(draft, layout) for draft in split) > len(found) / 2:
+            raise BadFile(
+                "lettered options seem to stand inside the questions, but the answers name none of "
+                "them. Correct the answers, or say that the set is open-ended.",
+                _OPEN,
+            )
+        notes.append(f"Took the options out of the text of {counted(len(found), 'question')}.")
+        return split
+    if found:
+        notes.append(
+            f"Warning: options seem to stand inside {counted(len(found), 'question')} of a set "
+            f"that has none otherwise: {named(found)}."
+        )
+    return drafts
+
+
+def _answer_is_long(draft: Draft, layout: Layout) -> bool:
+    """Whether it says more than any option, as the answer to parts (a) and (b) would."""
+    key = tag_text(draft.cells.get(layout.keys[0]))
+    longest = max(map(len, draft.options.texts), default=len(key))
+    return len(key) > longest + len("The correct answer is (A).")
+
+
+def _split(draft: Draft) -> Draft:
+    text = re.sub(r"(?i)\n\s*answer:$", "", draft.question)
+    for pattern in _IN_STEM:
+        marks = list(pattern.finditer(text))
+        letters = "".join(mark[1] for mark in marks).upper()
+        start = letters.rfind("A")
+        if len(letters) - start > 1 and start >= 0 and ascii_uppercase.startswith(letters[start:]):
+            marks = marks[start:]
+            ends = [mark.start() for mark in marks[1:]] + [len(text)]
+            texts = [
+                text[m.end() : end].strip(" \t\n;,") for m, end in zip(marks, ends, strict=True)
+            ]
+            stem = HEADING.sub("", text[: marks[0].start()].rstrip()).rstrip()
+            # A line after the last option could belong to it or to the question.
+            if stem and all(texts) and "\n" not in texts[-1]:
+                return replace(draft, question=stem, options=options_from(texts))
+    return draft
+
+
+def without_options(
+    drafts: Sequence[Draft], layout: Layout, settings: SetSettings, notes: list[str]
+) -> list[tuple[Options, int]]:
+    keys = each(drafts, lambda draft: _answer(draft, layout))
+    if not _stated_open(settings):
+        said = [_YES_NO.get(key.casefold().rstrip(".\u3002")) for key in keys]
+        if said.count(None) < len(keys) / 2:
+            report([
+                (draft.place, BadFile(f"the answer {quoted(key)} is not yes or no."))
+                for draft, key, slot in zip(drafts, keys, said, strict=True)
+                if slot is None
+            ])  # fmt: skip
+            options = Options(("Yes", "No", "Maybe") if 2 in said else ("Yes", "No"))
+            listed = ", ".join(options.texts)
+            notes.append(f"The answers are yes or no, so the options are {listed}.")
+            return [(options, slot) for slot in said if slot is not None]
+        _refuse_choices(drafts, keys, layout)
+    notes.append("There are no options, so the questions are open-ended.")
+    return [(Options((key,)), 0) for key in keys]
+
+
+def _answer(draft: Draft, layout: Layout) -> str:
+    if key := key_text(draft.cells.get(layout.keys[0])):
+        return key
+    raise BadFile("the answer is empty.")
+
+
+def _refuse_choices(drafts: Sequence[Draft], keys: list[str], layout: Layout) -> None:
+    """Refuses a set whose answers look chosen from options that were not found."""
+    unused = ", ".join(map(quoted, layout.unused[:30])) or "none"
+    pointing = [k for k, d in zip(keys, drafts, strict=True) if _points_elsewhere(k, d, layout)]
+    runs = Counter(re.sub(r"(_?\d\d?|_[a-j])$", "", name) for name in layout.unused)
+    if len(pointing) > len(keys) / 2 or max(runs.values(), default=0) > 2:
+        raise BadFile(
+            f"answers such as {quoted((pointing or keys)[0])} seem to choose an option, but no "
+            f"options were found in a column or at the end of the question (unused columns: "
+            f'{unused}). Name them, or give options = "" if there are none.',
+            MAPPING,
+        )
+    classes = list(dict.fromkeys(key.casefold() for key in keys))
+    if 1 < len(classes) <= _MOST_CLASSES and len(keys) >= 3 * len(classes) - 2:
+        raise BadFile(
+            f"the answers take only {len(classes)} values ({', '.join(map(quoted, classes))}), so "
+            "the questions look like a choice among them. List these in a column `options`, or "
+            "say that the set is open-ended.",
+            _OPEN,
+        )
+
+
+def _points_elsewhere(key: str, draft: Draft, layout: Layout) -> bool:
+    """Whether a key looks like a choice among options under names that we do not know."""
+    if _POINTER.fullmatch(key):
+        return True
+    places = [draft.question, *(draft.cells.get(name) for name in layout.unused)]
+    return key.casefold().rstrip(".") in _parts(places)
+
+
+def _parts(value: object) -> list[str]:
+    if isinstance(value, str):
+        value = literal(value) or value
+    if isinstance(value, dict | list):
+        inner = value.values() if isinstance(value, dict) else value
+        return [part for member in inner for part in _parts(member)]
+    text = str(value).casefold()
+    return [part.strip(" \t,").rstrip(".") for part in (text, *_BETWEEN_OPTIONS.split(text))]
