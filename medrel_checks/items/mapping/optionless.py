@@ -1,7 +1,7 @@
 """A file without options: they stand in the stems, or are yes and no, or there plainly are none."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_uppercase
@@ -127,8 +127,7 @@ def _refuse_choices(drafts: Sequence[Draft], keys: list[str], layout: Layout) ->
     """Refuses a set whose answers look chosen from options that were not found."""
     unused = ", ".join(map(quoted, layout.unused[:30])) or "none"
     pointing = [k for k, d in zip(keys, drafts, strict=True) if _points_elsewhere(k, d, layout)]
-    runs = Counter(re.sub(r"(_?\d\d?|_[a-j])$", "", name) for name in layout.unused)
-    if len(pointing) > len(keys) / 2 or max(runs.values(), default=0) > 2:
+    if len(pointing) > len(keys) / 2 or _has_numbered_options(drafts, layout):
         raise BadFile(
             f"answers such as {quoted((pointing or keys)[0])} seem to choose an option, but no "
             f"options were found in a column or at the end of the question (unused columns: "
@@ -143,6 +142,19 @@ def _refuse_choices(drafts: Sequence[Draft], keys: list[str], layout: Layout) ->
             "say that the set is open-ended.",
             _OPEN,
         )
+
+
+def _has_numbered_options(drafts: Sequence[Draft], layout: Layout) -> bool:
+    """Whether columns such as foil1, foil2 and foil3 differ within most rows, as raters' do not."""
+    runs = defaultdict(list)
+    for name in layout.unused:
+        runs[re.sub(r"(_?\d\d?|_[a-j])$", "", name)].append(name)
+    return any(
+        sum(len({tag_text(d.cells.get(name)) for name in run} - {""}) > 2 for d in drafts)
+        > len(drafts) / 2
+        for run in runs.values()
+        if len(run) > 2
+    )
 
 
 def _points_elsewhere(key: str, draft: Draft, layout: Layout) -> bool:
