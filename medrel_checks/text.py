@@ -18,3 +18,8 @@ def counted(number: int, noun: str) -> str:
 
 def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}"
+
+
+def one_line(text: str) -> str:
+    """Newlines written out too, so that a name from a file cannot pass for a line of ours."""
+    return printable(text).replace("\n", "\\n")

@@ -5,11 +5,11 @@ from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from string import ascii_uppercase
-from textwrap import fill, shorten
+from textwrap import shorten, wrap
 
-from medrel_checks.items import EXPORTED, EXPORTED_FOR_SLICES, ItemSet, findings
+from medrel_checks.items import ItemSet, exported, findings
 from medrel_checks.run.settings import load_settings
-from medrel_checks.text import counted, printable
+from medrel_checks.text import counted, one_line
 
 _IDS_SHOWN = 5
 _TAGS_SHOWN = 20
@@ -18,12 +18,10 @@ _TAGS_SHOWN = 20
 def run(options: Namespace) -> int:
     item_set = load_settings().load_items(options.set)
     if options.json:
-        sliced = any(getattr(i, name) for i in item_set.items for name in EXPORTED_FOR_SLICES)
-        names = EXPORTED + EXPORTED_FOR_SLICES if sliced else EXPORTED
-        for item in item_set.items:
-            print(json.dumps({name: getattr(item, name) for name in names}))
+        for row in exported(item_set.items):
+            print(json.dumps(row))
     else:
-        print(printable("\n".join(_description(item_set))))
+        print("\n".join(map(one_line, _description(item_set))))
     return 0
 
 
@@ -44,19 +42,20 @@ def _description(item_set: ItemSet) -> Iterator[str]:
     yield from (f"  {note}" for note in item_set.notes)
 
     first = items[0]
-    yield f"\nThe first item, {first.id}, with its key marked:"
+    yield ""
+    yield f"The first item, {first.id}, with its key marked:"
     yield f"  {shorten(first.question, 300, placeholder=' ...')}"
     for index, option in enumerate(first.options):
         yield f"  {'*' if index == first.answer else ' '} {ascii_uppercase[index]}. {option}"
 
     if found := findings(item_set):
-        yield "\nWorth a look:"
+        yield from ("", "Worth a look:")
     for finding in found:
         ids = ", ".join(finding.item_ids[:_IDS_SHOWN]) + (
             ", ..." * (len(finding.item_ids) > _IDS_SHOWN)
         )
         yield f"  {finding.message}" + (f" ({ids})" if ids else "")
-    yield "\nItems that each gate can use:"
+    yield from ("", "Items that each gate can use:")
     yield from _usable(item_set)
 
 
@@ -82,4 +81,4 @@ def _usable(item_set: ItemSet) -> Iterator[str]:
         alike[f"{len(kept):,}" + (f", leaving out {why}" if why else ", all")].append(gate.id)
     for usable, gates in alike.items():
         yield f"  {usable}"
-        yield fill(", ".join(gates), 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
+        yield from wrap(", ".join(gates), 100, initial_indent=" " * 6, subsequent_indent=" " * 6)

@@ -17,7 +17,7 @@ from medrel_checks.drift.diff import Diff, diff
 from medrel_checks.drift.snapshot import ENDING, Damaged, Snapshot, dumps, loads, served_as
 from medrel_checks.errors import UsageError
 from medrel_checks.gates import Item
-from medrel_checks.text import counted, printable
+from medrel_checks.text import counted, one_line, printable
 
 _LISTED = 10
 
@@ -118,7 +118,8 @@ def _told(found: Diff) -> Iterator[str]:
         elif gate.red:
             yield f"{gate.id}: no item could be scored."
     for before, now in (move.outcomes for move in found.lost[:_LISTED]):
-        yield f"  item {now.item}: now {now.chosen(None)}; before {before.chosen(None)} (right)"
+        name = one_line(now.item)
+        yield f"  item {name}: now {now.chosen(None)}; before {before.chosen(None)} (right)"
     if found.lost[_LISTED:]:
         yield f"  ... and {len(found.lost) - _LISTED:,} more"
 

@@ -22,7 +22,7 @@ from medrel_checks.stats.night import (
     decide_slices,
 )
 from medrel_checks.stats.values import Floats
-from medrel_checks.text import counted
+from medrel_checks.text import counted, one_line
 
 CENSUS = 5000
 """Of a larger set, a night asks this many items, and then some more of each slice."""
@@ -41,7 +41,7 @@ def slices_of(items: Iterable[Item], columns: Iterable[str]) -> dict[tuple[str, 
     for column in columns:
         for item in items:
             if value := item.column(column):
-                members[column, value].append(item)
+                members[column, one_line(value)].append(item)
     # Two columns can hold the same slice, which must be paid for once.
     names = {tuple(item.hash for item in its): name for name, its in reversed(members.items())}
     sized = (name for hashes, name in names.items() if SMALLEST_SLICE <= len(hashes) < len(items))
@@ -248,4 +248,4 @@ class MustPass(Drift):
 
 def _listed(ids: Sequence[str]) -> str:
     more = f" and {len(ids) - _NAMED:,} more" if ids[_NAMED:] else ""
-    return ", ".join(ids[:_NAMED]) + more
+    return one_line(", ".join(ids[:_NAMED])) + more

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from medrel_checks.items import Item, ItemSet, refers_to_options, repeats_option
+from medrel_checks.items import Item, ItemSet, is_padded, refers_to_options, repeats_option
 
 Unsuited = Callable[[Item, ItemSet], str | None]
 
@@ -18,7 +18,9 @@ def distinct(item: Item, item_set: ItemSet) -> str | None:
 
 def movable(item: Item, item_set: ItemSet) -> str | None:
     """Options that keep their meaning wherever they stand."""
-    return "options refer to each other" if refers_to_options(item) else distinct(item, item_set)
+    if refers_to_options(item):
+        return "options refer to each other"
+    return "an option is padding" if is_padded(item) else distinct(item, item_set)
 
 
 def removable(item: Item, item_set: ItemSet) -> str | None:

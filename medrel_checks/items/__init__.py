@@ -3,17 +3,15 @@
 from medrel_checks.items.catalogue import BUNDLED, CATALOGUE, examples_for
 from medrel_checks.items.findings import Finding, findings
 from medrel_checks.items.formats.read import read_table
-from medrel_checks.items.item import EXPORTED, EXPORTED_FOR_SLICES, Item, ItemSet, digest
+from medrel_checks.items.item import Item, ItemSet, digest, exported
 from medrel_checks.items.load import load_items
 from medrel_checks.items.rows import Row
 from medrel_checks.items.settings import SetSettings
-from medrel_checks.items.traits import mentions_image, refers_to_options, repeats_option
+from medrel_checks.items.traits import is_padded, mentions_image, refers_to_options, repeats_option
 
 __all__ = [
     "BUNDLED",
     "CATALOGUE",
-    "EXPORTED",
-    "EXPORTED_FOR_SLICES",
     "Finding",
     "Item",
     "ItemSet",
@@ -21,7 +19,9 @@ __all__ = [
     "SetSettings",
     "digest",
     "examples_for",
+    "exported",
     "findings",
+    "is_padded",
     "load_items",
     "mentions_image",
     "read_table",

@@ -7,11 +7,18 @@ from string import ascii_uppercase
 from typing import Literal
 
 from medrel_checks.items.item import Item, ItemSet
-from medrel_checks.items.traits import mentions_image, refers_to_options, repeats_option
+from medrel_checks.items.topics import near_twins
+from medrel_checks.items.traits import is_padded, mentions_image, refers_to_options, repeats_option
 from medrel_checks.text import counted
 
 Kind = Literal[
-    "repeated_question", "repeated_option", "referring_option", "missing_image", "bunched_keys"
+    "repeated_question",
+    "repeated_option",
+    "referring_option",
+    "missing_image",
+    "bunched_keys",
+    "padding_option",
+    "near_twins",
 ]
 
 
@@ -32,6 +39,11 @@ def findings(item_set: ItemSet) -> list[Finding]:
             'An option that refers to others, such as "All of the above"',
             list(filter(refers_to_options, items)),
         ),
+        (
+            "padding_option",
+            'A last option that is only padding, such as "n/a"',
+            list(filter(is_padded, items)),
+        ),
         ("missing_image", "A mention of a missing image", list(filter(mentions_image, items))),
     ]
     found = [
@@ -39,6 +51,7 @@ def findings(item_set: ItemSet) -> list[Finding]:
         for kind, what, group in groups
         if group
     ]
+    found += [Finding("near_twins", message, ids) for message, ids in near_twins(items)]
     return found + _bunched(items)
 
 

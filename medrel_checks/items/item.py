@@ -3,15 +3,19 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from statistics import mode
+from string import ascii_uppercase
 
 EXPORTED = ("id", "question", "options", "answer")
 """What `medrel items --json` prints of each item."""
 EXPORTED_FOR_SLICES = ("topic", "must_pass", "tags")
 """It prints these too, if any item of the set has one."""
+EXPORTED_REST = ("explanation", "tempting", "why_wrong", "nota_valid", "context", "narrative")
+"""And every field, if any item has one of these."""
+EXPORTS = (EXPORTED, EXPORTED + EXPORTED_FOR_SLICES, EXPORTED + EXPORTED_FOR_SLICES + EXPORTED_REST)
 
 
 def digest(*parts: object) -> str:
@@ -69,6 +73,17 @@ class Item:
     @cached_property
     def is_yes_no(self) -> bool:
         return {option.casefold() for option in self.options} - {"maybe"} == {"yes", "no"}
+
+
+def exported(items: Sequence[Item]) -> Iterator[dict[str, object]]:
+    """Rows of JSON values that load as the same items."""
+    sliced = any(getattr(item, name) for item in items for name in EXPORTED_FOR_SLICES)
+    more = any(getattr(item, name) is not None for item in items for name in EXPORTED_REST)
+    for item in items:
+        row = {name: getattr(item, name) for name in EXPORTS[2 if more else sliced]}
+        if item.tempting is not None:
+            row["tempting"] = ascii_uppercase[item.tempting]
+        yield row
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,17 @@ from types import MappingProxyType
 
 from medrel_checks import bundled
 from medrel_checks.errors import UsageError
+from medrel_checks.items.bulk import OUT_OF_MEMORY
 from medrel_checks.items.catalogue import BUNDLED, CATALOGUE, Entry, entry_with_hash, sources
 from medrel_checks.items.fetch import fetch, sha256_of
 from medrel_checks.items.formats.read import read_rows
 from medrel_checks.items.item import Item, ItemSet
+from medrel_checks.items.language import with_language_warning
 from medrel_checks.items.mapping.build import build_items
 from medrel_checks.items.mapping.columns import header_score, question_names
 from medrel_checks.items.rows import BadFile
 from medrel_checks.items.settings import SetSettings
+from medrel_checks.items.topics import with_one_spelling
 
 
 def load_items(
@@ -54,7 +57,7 @@ def load_items(
         name = _table_for(path, sets, root)
         settings = sets.get(name) or SetSettings()
         found = _from_file(path, name, spec, settings)
-    return _described(found, settings)
+    return with_language_warning(with_one_spelling(_described(found, settings)))
 
 
 def _read_items(
@@ -66,6 +69,8 @@ def _read_items(
     try:
         rows = read_rows(path, settings, score, question_names(settings), notes)
         items = build_items(rows, settings, notes)
+    except MemoryError:
+        raise UsageError(f"{path}: {OUT_OF_MEMORY}") from None
     except BadFile as fault:
         message = f"{path}: {fault}"
         if fault.setting:

@@ -11,3 +11,8 @@ MAX_CELLS = 20_000_000
 MAX_FIELD = 100_000
 MAX_OPTIONS = 26
 MAX_DEPTH = 20
+MAX_NESTED = 5_000_000
+"""Objects, lists or XML elements in a file: twenty for each question."""
+MAX_LINES = 16_000_000
+MAX_LINE = 8_000_000
+"""Characters in one line of a CSV file."""

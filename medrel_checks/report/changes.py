@@ -14,7 +14,7 @@ from medrel_checks.report import words
 from medrel_checks.report.missed import could_have_missed
 from medrel_checks.report.terminal import gate_table, plain_text, slice_tables
 from medrel_checks.run.archive import Archive
-from medrel_checks.text import counted
+from medrel_checks.text import counted, one_line
 
 _LISTED = 10
 
@@ -86,7 +86,7 @@ def changes(
 
 
 def _lines(item: MovedItem) -> Iterator[str]:
-    yield f"  item {item.item}" + (f": {_short(item.question)}" if item.question else "")
+    yield f"  item {one_line(item.item)}" + (f": {_short(item.question)}" if item.question else "")
     for when, answer, reply in (
         ("was", item.old_answer, item.old_reply),
         ("now", item.new_answer, item.new_reply),

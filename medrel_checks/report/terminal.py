@@ -16,7 +16,7 @@ from medrel_checks.gates.result import Example, Result, Unmeasured
 from medrel_checks.report import slices, words
 from medrel_checks.report.missed import could_have_missed
 from medrel_checks.run.archive import PAGE, RunRecord
-from medrel_checks.text import counted, printable
+from medrel_checks.text import counted, one_line, printable
 
 PIPED_WIDTH = 160
 _FIGURES_IN_A_LINE = 10
@@ -47,12 +47,13 @@ def _first_figures(result: Result) -> Iterator[str]:
 
 
 def _example(example: Example) -> Iterator[str]:
+    name = one_line(example.item)
     if example.change:
         again = {True: "confirmed by fresh calls", False: "noise: fresh calls agreed"}
         status = "not confirmed" if example.confirmed is None else again[example.confirmed]
-        yield f"  Smallest example: item {example.item}, {example.change} is enough ({status})"
+        yield f"  Smallest example: item {name}, {example.change} is enough ({status})"
     else:
-        yield f"  Example: item {example.item}"
+        yield f"  Example: item {name}"
     yield f"      {shorten(example.question, 200, placeholder=' ...')}"
     for asked, reply in example.replies:
         yield f"      {asked}: {reply}"

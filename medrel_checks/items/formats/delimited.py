@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 
+from medrel_checks.items.bulk import check_delimited
 from medrel_checks.items.formats.table import HEADER_WITHIN, HeaderScore, Line
 from medrel_checks.items.maxima import MAX_COLUMNS, MAX_FIELD, MAX_ROWS
 from medrel_checks.items.rows import BadFile, trimmed
@@ -25,6 +26,7 @@ def delimited_lines(
         text = "\n" * preamble[0].count("\n") + text[preamble.end() :]
         stated = re.search(r"#separator:(\w+)", preamble[0].lower())
         delimiter = delimiter or _SEPARATORS.get(stated[1] if stated else "")
+    check_delimited(text, delimiter or "".join(_DELIMITERS))
     if delimiter is None:
         from clevercsv import Sniffer
 

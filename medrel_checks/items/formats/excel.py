@@ -9,6 +9,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import repeat
 from typing import Any
 
+from medrel_checks.items.bulk import check_count
 from medrel_checks.items.formats.foreign import foreign
 from medrel_checks.items.formats.table import Line
 from medrel_checks.items.maxima import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_EXPANSION, MAX_ROWS
@@ -23,7 +24,7 @@ def read_sheets(data: bytes, wanted: str | None) -> dict[str, list[Line]]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # openpyxl warns about styles and data validation.
             return _sheets(data, wanted, has_formulas=_inspect(data))
-    except BadFile:
+    except (BadFile, MemoryError):
         raise
     except Exception as error:  # A damaged workbook raises almost anything inside openpyxl.
         raise BadFile(
@@ -52,6 +53,7 @@ def _inspect(data: bytes) -> bool:
             if part.filename.endswith((".xml", ".rels")):
                 if b"<!ENTITY" in content or b"<!DOCTYPE" in content:
                     raise BadFile("the workbook declares XML entities, which are not allowed.")
+                check_count(content.count(b"<") - content.count(b"</"), MAX_CELLS, "elements")
                 has_formulas |= re.search(rb"<(?:\w+:)?f[ >]", content) is not None
         return has_formulas
 

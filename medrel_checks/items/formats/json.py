@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from medrel_checks.items.bulk import check_count, check_json
 from medrel_checks.items.maxima import MAX_DEPTH, MAX_ROWS
 from medrel_checks.items.rows import MEMBER_NAME, BadFile, Row, column_name, headings_of, quoted
 
@@ -35,6 +36,7 @@ DECODER = json.JSONDecoder(
 
 def json_rows(text: str, questions: Collection[str], notes: list[str]) -> list[Row[object]]:
     """`questions` holds the names for the question's column, which marks an object as a row."""
+    check_json(text)
     values = list(_stream(text))
     if len(values) == 1:
         at, value = values[0]
@@ -90,6 +92,7 @@ def _located(error: Exception, text: str, start: int) -> BadFile:
 
 def _check_depth(value: object, depth: int) -> None:
     if isinstance(value, dict | list):
+        check_count(len(value), MAX_ROWS, "values in one list or object")
         if depth > MAX_DEPTH:
             raise BadFile(_TOO_DEEP)
         for child in value.values() if isinstance(value, dict) else value:

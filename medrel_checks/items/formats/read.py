@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from medrel_checks.errors import UsageError
+from medrel_checks.items.bulk import OUT_OF_MEMORY
 from medrel_checks.items.faults import Place, report
 from medrel_checks.items.formats import table
 from medrel_checks.items.formats.delimited import delimited_lines
@@ -93,5 +94,7 @@ def read_table(
                 faults.append((Place(row.line), fault))
         report(faults)
         return texts
+    except MemoryError:
+        raise UsageError(f"{path}: {OUT_OF_MEMORY}") from None
     except BadFile as fault:
         raise UsageError(f"{path}: {fault}") from None

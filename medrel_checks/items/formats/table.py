@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from medrel_checks.items.bulk import check_count
+from medrel_checks.items.maxima import MAX_CELLS
 from medrel_checks.items.rows import REPEATED, BadFile, Row, column_name
 from medrel_checks.items.settings import SetSettings
 from medrel_checks.text import counted
@@ -120,6 +122,7 @@ def under_header(lines: list[Line], at: int, notes: list[str]) -> list[Row[str]]
     if skipped := len(lines) - at - 1 - len(body):
         notes.append(f"Skipped {counted(skipped, 'line')} with a comment or the header again.")
     width = len(header.cells)
+    check_count(len(body) * len(names), MAX_CELLS, "cells")
     headings = {name: header.cells[index] for index, name in names.items()}
 
     def row(line: Line) -> Row[str]:

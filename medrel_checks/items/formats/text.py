@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from medrel_checks.items.bulk import check_text
 from medrel_checks.items.maxima import MAX_BYTES
 from medrel_checks.items.rows import BadFile, quoted
 
@@ -48,6 +49,7 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise BadFile(f"line {line}: not valid {name}. {_MEND}", _SETTING) from None
+    check_text(text)
     if not encoding and not name.lower().startswith("utf") and not data.isascii():
         notes.append(_code_page_note(data, name))
     # DOS programs end a file with Ctrl-Z.

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import XMLParser
 
+from medrel_checks.items.bulk import check_xml
 from medrel_checks.items.maxima import MAX_COLUMNS, MAX_DEPTH, MAX_ROWS
 from medrel_checks.items.rows import BadFile, Row, column_name, headings_of
 
@@ -45,6 +46,7 @@ class _Builder(TreeBuilder):
 
 
 def xml_rows(text: str) -> list[Row[object]]:
+    check_xml(text)
     builder = _Builder()
     try:
         builder.xml.feed(text)

@@ -17,7 +17,7 @@ from medrel_checks.items.mapping.tags import Tagger, agreed, nested
 from medrel_checks.items.maxima import MAX_COLUMNS, MAX_ITEMS
 from medrel_checks.items.rows import BadFile, Row, column_name, quoted, text_of
 from medrel_checks.items.settings import Role, SetSettings
-from medrel_checks.text import counted
+from medrel_checks.text import counted, one_line
 
 _SKIP = "skip_bad_rows = true"
 
@@ -113,7 +113,7 @@ def _item(
 
     tempting, why_wrong = _tempting(cell("tempting"), cell("why_wrong"), options, answer)
     return Item(
-        id=text_of(cell("id"), "the id") or str(draft.number),
+        id=one_line(text_of(cell("id"), "the id")) or str(draft.number),
         question=draft.question,
         options=options.texts,
         answer=answer,

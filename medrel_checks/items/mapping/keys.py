@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from medrel_checks.items.faults import BadRows, Fault, Place, each, report
-from medrel_checks.items.item import EXPORTED, EXPORTED_FOR_SLICES
+from medrel_checks.items.item import EXPORTS
 from medrel_checks.items.mapping.columns import MAPPING, Layout
 from medrel_checks.items.mapping.drafts import Draft, key_text
 from medrel_checks.items.mapping.optionless import without_options
@@ -18,7 +18,6 @@ _LETTER = re.compile(r"(?:(?:option|choice|answer|opzione)[ _:]*|op)?[(\[]?([a-z
 _LETTER_AND_TEXT = re.compile(r"\(?([a-z])\s?[.):\s-]\s*(.+)", re.DOTALL)
 _NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+|\.)?")
 _SEVERAL = re.compile(r"[a-z\d](?:(?:[\s,;/&+|]|and)+[a-z\d])+|[a-e]{2,5}")
-_EXPORTED = (EXPORTED, EXPORTED + EXPORTED_FOR_SLICES)
 
 Answered = tuple[Options, int]
 
@@ -69,9 +68,7 @@ def _slots(
 ) -> list[int]:
     # What `medrel items --json` prints counts from 0, even if no key happens to be 0.
     exported = all(
-        tuple(d.cells) in _EXPORTED
-        and type(d.cells["answer"]) is int
-        and type(d.cells["id"]) is str
+        tuple(d.cells) in EXPORTS and type(d.cells["answer"]) is int and type(d.cells["id"]) is str
         for d in drafts
     )
     readings: dict[str, list[int]] = {}

@@ -1,0 +1,84 @@
+"""Warns of questions in a language whose "All of the above" would go unnoticed."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import cache, lru_cache
+
+from medrel_checks.items.item import Item, ItemSet
+from medrel_checks.items.phrases import phrases, plain
+from medrel_checks.items.rows import quoted
+
+_SAMPLE = 500
+_OPENING = 300
+_OTHER = "other"
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+def with_language_warning(item_set: ItemSet) -> ItemSet:
+    choices = [item for item in item_set.items if len(item.options) > 1 and not item.is_yes_no]
+    if (example := _uncovered(choices[:: len(choices) // _SAMPLE + 1])) is None:
+        return item_set
+    warning = (
+        f"Warning: questions such as {quoted(example.id)} seem to be in a language that is not "
+        'covered. An option such as "All of the above" may go unnoticed and be shuffled, which '
+        "fails a sound model. Leave such items out, or the checks that move or remove options."
+    )
+    return replace(item_set, notes=(*item_set.notes, warning))
+
+
+def _uncovered(items: list[Item]) -> Item | None:
+    foreign, silent, unknown = [], [], set()
+    for item in items:
+        text = f"{item.question[:_OPENING]} {' '.join(item.options)[:_OPENING]}"
+        if not text.isascii() and _in_other_script(text):
+            return item
+        words = _WORD.findall(text.lower())
+        votes = Counter(language for word in words for language in _languages(word))
+        if votes[_OTHER] >= max(votes.values(), default=1):
+            foreign.append(item)
+        elif max(votes.values(), default=0) < len(words) / 12 and _could_tell(item.question):
+            silent.append(item)
+            unknown.update(words)
+    if len(foreign) > len(items) / 10:
+        return foreign[0]
+    # Terse English has items without a common word too, but not mostly.
+    return silent[0] if len(silent) > 0.7 * len(items) and len(unknown) > 15 else None
+
+
+def _could_tell(question: str) -> bool:
+    """Whether it has words enough, in a script that puts spaces between them."""
+    words = _WORD.findall(question[:_OPENING])
+    return len(words) > 2 and not any(
+        _script(word[0]) in phrases()["sure_scripts"] for word in words
+    )
+
+
+@lru_cache(maxsize=1 << 14)
+def _script(letter: str) -> str:
+    return unicodedata.name(unicodedata.normalize("NFKC", letter)[0], "?").split()[0].split("-")[0]
+
+
+def _in_other_script(text: str) -> bool:
+    scripts = Counter(_script(letter) for letter in text if letter.isalpha())
+    covered = sum(scripts[name] for name in (*phrases()["scripts"], *phrases()["sure_scripts"]))
+    # A few Greek letters are symbols.
+    return scripts.total() - covered > max(8, covered / 2)
+
+
+@cache
+def _common() -> dict[str, set[str]]:
+    found = defaultdict(set)
+    for language, words in phrases()["languages"].items():
+        for word in plain(words.get("common", "")).split():
+            found[word].add(language)
+    return dict(found)
+
+
+@lru_cache(maxsize=1 << 16)
+def _languages(word: str) -> set[str]:
+    other = phrases()[_OTHER]
+    if f" {word} " in other["common"] or not set(word).isdisjoint(other["letters"]):
+        return {_OTHER}
+    return _common().get(plain(word), set()) if len(word) > 1 else set()

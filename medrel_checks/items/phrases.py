@@ -1,0 +1,65 @@
+"""The words of each language that the rules on an item's text know, from `phrases.toml`."""
+
+import re
+import tomllib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+ROLES = ("all", "none", "aforesaid", "these", "answers", "correct", "and", "filler")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+
+
+@cache
+def phrases() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+
+
+def plain(text: str) -> str:
+    """Lower case and no accents, since banks are typed with and without them."""
+    if text.isascii():
+        return text.lower()
+    parts = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i").replace("’", "'"))
+    bare = "".join(c for c in parts if not unicodedata.category(c).startswith("M"))
+    return unicodedata.normalize("NFC", bare)
+
+
+@cache
+def pattern(name: str) -> re.Pattern[str]:
+    """Every language's expressions under this name as one, for `plain` text."""
+    parts = [part for words in phrases()["languages"].values() for part in words.get(name, ())]
+    return re.compile("|".join(part if part.isascii() else plain(part) for part in parts))
+
+
+@cache
+def _vocabulary() -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for language, words in phrases()["languages"].items():
+        for role in ROLES:
+            for word in plain(words.get(role, "")).split():
+                found[word].setdefault(language, role)
+    return dict(found)
+
+
+@cache
+def _word() -> re.Pattern[str]:
+    known = sorted(filter(re.compile(f"[{_UNSPACED}]").match, _vocabulary()), key=len, reverse=True)
+    return re.compile("|".join([*known, f"[{_UNSPACED}]", rf"[^\W{_UNSPACED}]+"]))
+
+
+def words_of(text: str) -> list[str]:
+    """Chinese and Japanese fall into the words that are known, and single characters."""
+    return re.findall(r"\w+", text) if text.isascii() else _word().findall(text)
+
+
+@lru_cache(maxsize=1 << 16)
+def roles_of(word: str) -> Mapping[str, str]:
+    """What a `plain` word does in each language that has it."""
+    known = _vocabulary()
+    found: dict[str, str] = {}
+    for end in range(1, min(len(word), 20) + 1):
+        found |= known.get(f"{word[:end]}*", {})
+    return found | known.get(word, {})
