@@ -39,7 +39,7 @@ class BadRows(BadFile):
     """Faults of single rows, without which the rest may load."""
 
     def __init__(self, faults: Sequence[Fault]) -> None:
-        lines = [line for cause in by_cause(faults) for line in cause]
+        lines = by_cause(faults)
         if len(faults) > 1:
             lines.insert(0, f"{len(faults):,} rows cannot be read.")
         setting = next((fault.setting for _, fault in faults if fault.setting), None)
@@ -66,18 +66,17 @@ def report(faults: Sequence[Fault]) -> None:
         raise BadRows(faults)
 
 
-def by_cause(faults: Sequence[Fault]) -> list[list[str]]:
+def by_cause(faults: Sequence[Fault]) -> list[str]:
     """For each cause, its first rows in full and where the others are."""
     causes = defaultdict(list)
     for place, fault in sorted(faults, key=lambda fault: fault[0].line):
         causes[_PARTICULARS.sub("", str(fault))].append((place, fault))
-    told = []
+    lines = []
     for alike in causes.values():
-        lines = [f"{p.unit} {p.line}: {fault}{_id_of(p)}" for p, fault in alike[:_EXAMPLES]]
+        lines += [f"{p.unit} {p.line}: {fault}{_id_of(p)}" for p, fault in alike[:_EXAMPLES]]
         if others := [place for place, _ in alike[_EXAMPLES:]]:
-            lines.append(f"and {len(others):,} more of this kind: {named(others)}.")
-        told.append(lines)
-    return told
+            lines.append(f"{len(others):,} more of this kind: {named(others)}.")
+    return lines
 
 
 def named(places: Sequence[Place]) -> str:

@@ -152,6 +152,23 @@ def test_skipping_does_not_excuse_the_wrong_key_column(load):
         load("question,A,B,answer\nP?,x,y,A\nQ?,x,y,hard\nR?,x,y,easy\n", skip_bad_rows=True)
 
 
+def test_options_that_stay_in_one_piece_make_no_open_question(load):
+    with pytest.raises(UsageError, match=r"(?s)only one option.*option_separator"):
+        load("question,options,answer\nQ?,Liver ~ Spleen,A\n")
+
+
+def test_two_numbers_are_not_a_decimal_among_other_pairs(load):
+    text = 'question,A,B,C,answer\nP?,x,y,z,0\nQ?,x,y,z,"1,2"\nR?,x,y,z,"2,0"\nS?,x,y,z,1\n'
+    assert ids(load(text, skip_bad_rows=True)) == ["0", "3"]
+
+
+def test_a_value_that_is_no_question_is_one_bad_row(load):
+    row = {"question": "Q?", "options": ["x", "y"], "answer": "A"}
+    bank = load([row, None, row], skip_bad_rows=True)
+    assert ids(bank) == ["0", "2"]
+    assert "line 2: a question should be an object" in warnings(bank)
+
+
 def test_questions_on_one_line_are_told_apart(load):
     rows = [{"question": "Q?", "options": ["x", "y"], "answer": key} for key in ("A", "AB", "B")]
     bank = load(json.dumps(rows), "json", skip_bad_rows=True)
@@ -198,6 +215,7 @@ SAME = {
     "dashes": [
         {"question": BILE[0], "options": "A - Spleen|B - Liver|C - Kidney", "answer": "B. Liver"}
     ],
+    "no spaces": [{"question": BILE[0], "options": "A.Spleen B.Liver C.Kidney", "answer": "B"}],
     "unknown names": [
         {
             "question": BILE[0],

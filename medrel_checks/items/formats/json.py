@@ -56,7 +56,12 @@ def json_rows(text: str, questions: Collection[str], notes: list[str]) -> list[R
     line, counted_to = 1, 0
     for at, value in values:
         line, counted_to = line + text.count("\n", counted_to, at), at
-        rows.append(_row(line, value))
+        try:
+            rows.append(_row(line, value))
+        except BadFile as fault:
+            if not rows:
+                raise
+            rows.append(Row(line, {}, fault=BadFile(str(fault).removeprefix(f"line {line}: "))))
     return rows
 
 

@@ -73,7 +73,7 @@ def _skipped(faults: list[Fault], good: int) -> list[str]:
         return []
     return [
         f"Warning: `skip_bad_rows` left out {counted(len(faults), 'row')}, and kept {good:,}.",
-        *(f"Warning: skipped {' '.join(cause)}" for cause in by_cause(faults)),
+        *(f"Warning: skipped {line}" for line in by_cause(faults)),
     ]
 
 

@@ -76,7 +76,12 @@ def _from_row(entry: Entry, layout: Layout, settings: SetSettings) -> Draft:
     [row] = entry.rows
     question = _question(row.cells, layout)
     if len(layout.options) == 1:
-        options = options_in(row.cells.get(layout.options[0]), settings.option_separator)
+        options = options_in(cell := row.cells.get(layout.options[0]), settings.option_separator)
+        # Left whole, the cell would pass for an open-ended question's reference answer.
+        if options.texts == (cell,) and cell not in map(row.cells.get, layout.keys):
+            raise BadFile(
+                f"only one option was found in {quoted(cell)}.", 'option_separator = "..."'
+            )
     elif layout.wrong and layout.keys:
         options = _mixed_in(row, question, layout, settings)
     else:

@@ -17,7 +17,7 @@ from medrel_checks.items.settings import SetSettings
 _LETTER = re.compile(r"(?:(?:option|choice|answer|opzione)[ _:]*|op)?[(\[]?([a-z])[.):\]]*")
 _LETTER_AND_TEXT = re.compile(r"\(?([a-z])\s?[.):\s-]\s*(.+)", re.DOTALL)
 _NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+|\.)?")
-_SEVERAL = re.compile(r"[a-z\d](?:(?:[\s,;/&+|]|and)+[a-z\d])+|[a-e]{2,5}")
+_SEVERAL = re.compile(r"[a-z\d](?:(?:[\s,;/&+|]|and|or)+[a-z\d])+|[a-e]{2,5}")
 
 Answered = tuple[Options, int]
 
@@ -141,6 +141,9 @@ def _resolve(
         return _complete(keys, letters)
     texts = nothing if kind in ("letter", "number") else [by_text(k.text, k.options) for k in keys]
     numbers = nothing if kind in ("letter", "text") else [_number(k.text) for k in keys]
+    if any(re.search(r"\d,[1-9]", key.text) for key in keys):
+        # Beside "1,3", the key "2,0" is two answers too, and no decimal.
+        numbers = [None if "," in k.text else n for k, n in zip(keys, numbers, strict=True)]
     positions = [
         None if number is None or not 0 <= number <= len(key.options.texts) else number
         for key, number in zip(keys, numbers, strict=True)
@@ -222,7 +225,7 @@ def _complete(keys: Sequence[Key], slots: list[int | None]) -> list[int]:
 def _names_several(key: Key) -> bool:
     if not _SEVERAL.fullmatch(text := key.text.casefold()):
         return False
-    letters = re.findall("[a-z]", text.replace("and", ""))
+    letters = re.findall("[a-z]", re.sub("and|or", "", text))
     return all(by_letter(letter, key.options) is not None for letter in letters)
 
 

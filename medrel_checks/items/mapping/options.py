@@ -132,10 +132,11 @@ def literal(text: str) -> object:
 def _split(text: str, separator: str | None) -> list[str]:
     if separator := separator or next((mark for mark in "\n|" if mark in text), None):
         return [part for part in text.split(separator) if separator != "\n" or part.strip()]
-    parts = re.split(r"(?:^|(?<=[\s;,]))\(?([A-Za-z])[.)]\s", text)
-    letters = "".join(parts[1::2]).upper()
-    if len(letters) > 1 and not parts[0] and ascii_uppercase.startswith(letters):
-        return [part.rstrip(" ;,") for part in parts[2::2]]
+    for label in (r"([A-Za-z])[.)]\s", r"([A-Z])[.):\uff0e\u3001]"):
+        parts = re.split(rf"(?:^|(?<=[\s;,]))\(?{label}", text)
+        letters = "".join(parts[1::2]).upper()
+        if len(letters) > 1 and not parts[0] and ascii_uppercase.startswith(letters):
+            return [part.rstrip(" ;,") for part in parts[2::2]]
     if re.search("[;,/]", text):
         # These also stand inside options, and a wrong split would move the key.
         mark = next(mark for mark in ";,/" if mark in text)
