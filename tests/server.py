@@ -1,4 +1,4 @@
-"""A loopback server that speaks the OpenAI and Azure chat protocol, for tests and benchmarks.
+"""A loopback server that speaks OpenAI's and Azure's protocols, for tests and benchmarks.
 
 with serve(lambda body: "B") as server:
     run("--model", "m", "--endpoint", server.url)
@@ -29,6 +29,24 @@ def completion(text, *, finish="stop", model="stand-in", tokens=(10, 1), **messa
                 "completion_tokens": tokens[1],
                 "total_tokens": sum(tokens),
             },
+        }
+    )
+
+
+def response(text, *, model="stand-in", tokens=(10, 1), **fields):
+    """A 200 reply of the Responses API. `fields` replace its own, such as `status`."""
+    part = {"type": "output_text", "text": text, "annotations": []}
+    usage = {"input_tokens": tokens[0], "output_tokens": tokens[1], "total_tokens": sum(tokens)}
+    return web.json_response(
+        {
+            "id": "resp_0",
+            "object": "response",
+            "model": model,
+            "status": "completed",
+            "error": None,
+            "output": [{"type": "message", "role": "assistant", "content": [part]}],
+            "usage": usage,
+            **fields,
         }
     )
 
@@ -71,13 +89,22 @@ class Server:
         """When each arrived, by `time.monotonic`."""
         self.answered = []
         """The bodies that got a 200 from `answer`."""
+        self.apis = ("/chat/completions",)
+        """How the paths that it serves end. Add "/responses" for that API."""
+        self.models = None
+        """The names that it lists, if any."""
+        self.paths = []
+        """Of every request, served or not."""
         self.last_path = None
         self.last_headers = None
         self.in_flight = 0
         self.peak = 0
 
     async def handle(self, request):
-        if request.method != "POST" or not request.path.endswith("/chat/completions"):
+        self.paths.append(request.path_qs)
+        if self.models is not None and request.path.endswith(("/models", "/deployments")):
+            return web.json_response({"data": [{"id": name} for name in self.models]})
+        if request.method != "POST" or not request.path.endswith(self.apis):
             return web.Response(status=404, text="Not Found")
         body = json.loads(await request.read())
         self.last_path, self.last_headers = request.path_qs, request.headers
@@ -103,17 +130,19 @@ class Server:
     def _answer(self, body):
         reply = self.answer(body)
         if isinstance(reply, str):
-            asked = sum(len(message["content"]) for message in body["messages"])
+            messages = body.get("input") or body["messages"]
+            asked = sum(len(message["content"]) for message in messages)
             model = self.served_model or body.get("model")
-            reply = completion(reply, model=model, tokens=(asked // 4 + 1, len(reply) // 4 + 1))
+            make = response if "input" in body else completion
+            reply = make(reply, model=model, tokens=(asked // 4 + 1, len(reply) // 4 + 1))
         if reply.status == 200:
             self.answered.append(body)
         return reply
 
 
 @contextmanager
-def serve(answer, *, latency=None, fault=None, served_model=None):
-    """Run a server in a thread.
+def serve(answer, *, latency=None, fault=None, served_model=None, tls=None):
+    """Run a server in a thread, over HTTPS if `tls` is an `ssl.SSLContext`.
 
     `answer(body)` returns the reply's text or a whole response. `latency()` returns seconds.
     `fault(number, body)`, where the first request is number 1, returns None, "drop", a name in
@@ -121,7 +150,7 @@ def serve(answer, *, latency=None, fault=None, served_model=None):
     """
     server = Server(answer, latency, fault, served_model)
     listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
-    server.root = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    server.root = f"{'https' if tls else 'http'}://127.0.0.1:{listener.getsockname()[1]}"
     server.url = f"{server.root}/v1"
     stop = asyncio.Event()
 
@@ -129,7 +158,7 @@ def serve(answer, *, latency=None, fault=None, served_model=None):
         handler = web.Server(server.handle, access_log=None)
         runner = web.ServerRunner(handler, shutdown_timeout=0.01)
         await runner.setup()
-        await web.SockSite(runner, listener, backlog=1024).start()
+        await web.SockSite(runner, listener, backlog=1024, ssl_context=tls).start()
         await stop.wait()
         await runner.cleanup()
 

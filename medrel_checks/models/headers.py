@@ -29,7 +29,8 @@ def header_problem(headers: Mapping[str, str]) -> str | None:
 
 def read_headers(spec: ModelSpec) -> tuple[dict[str, str], list[str]]:
     """The headers to send, and the secrets in them."""
-    headers, secrets = {}, []
+    headers: dict[str, str] = {}
+    secrets: list[str] = []
     for name, value in spec.headers.items():
         template = Template(value)
         found = {variable: read_secret(variable) for variable in template.get_identifiers()}

@@ -12,6 +12,7 @@ from medrel_checks.models.providers import DEFAULT, providers
 from medrel_checks.models.spec import ModelSettings, ModelSpec
 
 LOCAL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+_FUNCTION = re.compile(r"\w[\w.-]*:\w[\w.]*")
 
 
 def resolve(name: str, named: Mapping[str, ModelSettings], endpoint: str | None) -> ModelSpec:
@@ -36,7 +37,7 @@ def _is_for_compatible_server(spec: ModelSpec, general: str | None) -> bool:
         return True
     # A `key_env` that is not the provider's own is the compatible server's.
     keys = [name for name in provider.credentials if spec.key_env in (None, name)]
-    own = any(os.environ.get(name) for name in (provider.endpoint_variable or "", *keys))
+    own = any(os.environ.get(name) for name in (*provider.endpoint_variables, *keys))
     return bool(os.environ.get("OPENAI_BASE_URL")) and not own
 
 
@@ -48,7 +49,7 @@ def _check_name(spec: ModelSpec) -> None:
         raise UsageError("The model's name is a URL. Give the server with --endpoint.")
     if not spec.target.strip() or not (spec.name + spec.model).isprintable():
         raise UsageError(f"{spec.model!r} does not name a model. Give {forms}.")
-    if spec.provider == "py" and not re.fullmatch(r"\w[\w.-]*:\w[\w.]*", spec.target):
+    if spec.provider == "py" and not _FUNCTION.fullmatch(spec.target):
         raise UsageError(
             f"{spec.model!r} does not name a function. Give py:module:function, such as "
             "py:my_app.llm:answer for the function `answer` in my_app/llm.py."
@@ -64,7 +65,7 @@ def _check_settings(spec: ModelSpec) -> None:
         raise refuse(f"the parameter {taken[0]} is set by medrel itself; remove it")
     if parameters.get("n", 1) != 1:
         raise refuse("the parameter n would pay for replies that are never read; remove it")
-    for cap in parameters.keys() & {"max_tokens", "max_completion_tokens"}:
+    for cap in parameters.keys() & {"max_tokens", "max_completion_tokens", "max_output_tokens"}:
         if type(parameters[cap]) is not int or parameters[cap] < 1:
             raise refuse(f"{cap} must be a whole number above 0")
     try:
@@ -75,6 +76,13 @@ def _check_settings(spec: ModelSpec) -> None:
         raise refuse("only one of input_price and output_price is given; give both")
     if spec.key_env is not None and not re.fullmatch(r"[A-Za-z_]\w*", spec.key_env):
         raise refuse("key_env must be the name of an environment variable, not the key itself")
+    if spec.key_function is not None:
+        if not _FUNCTION.fullmatch(spec.key_function):
+            raise refuse("key_function must be written as module:function")
+        if spec.key_env:
+            raise refuse("both key_env and key_function are given; give one")
+        if spec.provider not in (DEFAULT, "azure", "gemini"):
+            raise refuse("key_function is for OpenAI, Azure, Gemini and compatible servers")
     if spec.api in ("chat", "responses"):
         if spec.provider not in (DEFAULT, "azure"):
             raise refuse(f'api = "{spec.api}" is for OpenAI, Azure and compatible servers')
@@ -93,7 +101,7 @@ def _endpoint(spec: ModelSpec, general: str | None) -> str | None:
         # The run's endpoint is a compatible server, which must not get another provider's key.
         "The endpoint": None if provider.own_server else general,
     }
-    if variable := provider.endpoint_variable:
+    for variable in provider.endpoint_variables:
         sources[variable] = os.environ.get(variable) or None
     for source, url in sources.items():
         if url is None:

@@ -14,6 +14,16 @@ REASONING_ROOM = 8192
 """Tokens added to a request's cap once a model turns out to reason before it answers."""
 
 _NEVER_REASONS = re.compile(r"(ft:|chat)?gpt-(3|4)")
+_TIERS = {"flex": 0.5, "priority": 2.0, "fast": 2.0, "ultrafast": None}
+"""Multiples of the list price, or None if that is not known. Other tiers cost the list price."""
+_SELLERS = {
+    "azure": "azure",
+    "anthropic": "anthropic",
+    "bedrock": "aws",
+    "gemini": "google",
+    "vertex": "google",
+}
+"""What genai-prices calls each provider."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +38,18 @@ class Price:
 
 
 def price_of(spec: ModelSpec) -> Price | None:
-    """The configured price, else the list price in genai-prices' bundled table."""
+    """The configured price, else that in genai-prices' bundled table, at the tier asked for."""
     if spec.input_price is not None and spec.output_price is not None:
         return Price(spec.input_price, spec.output_price)
     if not spec.hosted:
         return None
-    return _listed(spec.provider, spec.target, spec.endpoint and public_url(spec.endpoint))
+    listed = _listed(spec.provider, spec.target, spec.endpoint and public_url(spec.endpoint))
+    factor = tier_factor(spec.parameters.get("service_tier"))
+    return Price(listed.input * factor, listed.output * factor) if listed and factor else None
+
+
+def tier_factor(tier: object) -> float | None:
+    return _TIERS.get(str(tier), 1.0)
 
 
 @cache
@@ -42,8 +58,8 @@ def _listed(provider: str, model: str, url: str | None) -> Price | None:
 
     # A known host's own price comes first; behind a gateway, the name is all there is to go by.
     places: list[dict[str, Any]] = [{"provider_api_url": url}] if url else []
-    if provider == "azure":
-        places.append({"provider_id": "azure"})
+    if provider in _SELLERS:
+        places.append({"provider_id": _SELLERS[provider]})
     for place in [*places, {}]:
         with suppress(LookupError):
             # A thousand tokens stay below the dearer tiers for very long prompts.

@@ -25,7 +25,7 @@ class Provider:
     hosted: bool = False
     """Reached over HTTP by one of our adapters, so list prices and reasoning room apply."""
     takes_endpoint: bool = True
-    endpoint_variable: str | None = None
+    endpoint_variables: tuple[str, ...] = ()
     own_server: bool = False
     """It has a server of its own. Given a compatible one, the name goes there, prefix and all."""
     credentials: tuple[str, ...] = ()
@@ -40,7 +40,7 @@ _OPENAI = Provider(
     "medrel_checks.models.hosted:HostedModel",
     "medrel_checks.models.transports.openai:OpenAITransport",
     hosted=True,
-    endpoint_variable="OPENAI_BASE_URL",
+    endpoint_variables=("OPENAI_BASE_URL",),
     packages=("openai", "aiohttp"),
     requirement="openai[aiohttp]",
 )
@@ -53,31 +53,37 @@ _CLAUDE = replace(
 )
 BUILT_IN = {
     DEFAULT: _OPENAI,
-    "azure": replace(_OPENAI, form="azure:DEPLOYMENT", endpoint_variable="AZURE_OPENAI_ENDPOINT"),
+    "azure": replace(
+        _OPENAI, form="azure:DEPLOYMENT", endpoint_variables=("AZURE_OPENAI_ENDPOINT",)
+    ),
     "gemini": replace(
         _OPENAI,
         form="gemini:NAME",
-        endpoint_variable="GEMINI_BASE_URL",
+        endpoint_variables=("GEMINI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"),
         own_server=True,
         credentials=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     ),
     "anthropic": replace(
         _CLAUDE,
         form="anthropic:NAME",
-        endpoint_variable="ANTHROPIC_BASE_URL",
+        endpoint_variables=("ANTHROPIC_BASE_URL",),
         credentials=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
     ),
     "bedrock": replace(
         _CLAUDE,
         form="bedrock:NAME",
-        endpoint_variable="ANTHROPIC_BEDROCK_BASE_URL",
+        endpoint_variables=("ANTHROPIC_BEDROCK_BASE_URL",),
         credentials=("AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_PROFILE"),
     ),
     "vertex": replace(
         _CLAUDE,
         form="vertex:NAME",
-        endpoint_variable="ANTHROPIC_VERTEX_BASE_URL",
-        credentials=("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_APPLICATION_CREDENTIALS"),
+        endpoint_variables=("ANTHROPIC_VERTEX_BASE_URL",),
+        credentials=(
+            "ANTHROPIC_VERTEX_ACCESS_TOKEN",
+            "ANTHROPIC_VERTEX_PROJECT_ID",
+            "GOOGLE_APPLICATION_CREDENTIALS",
+        ),
     ),
     "hf": Provider(
         "hf:REPO_OR_FOLDER",

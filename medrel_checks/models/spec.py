@@ -18,6 +18,8 @@ class ModelSettings(BaseModel):
     """May hold credentials: show it only through `public_url`."""
     key_env: str | None = None
     """The environment variable that holds the key."""
+    key_function: str | None = None
+    """`module:function` that returns a bearer token, for one that expires during a run."""
     api: Literal["chat", "responses", "anthropic", "bedrock", "vertex", "gemini"] | None = None
     """One of OpenAI's two APIs, or a provider, which may then be given an `endpoint`."""
     headers: dict[str, str] = Field(default={}, repr=False)
@@ -72,4 +74,6 @@ class ModelSpec(ModelSettings):
     @property
     def token_cap(self) -> int | None:
         """The user's own cap on a reply, which replaces each request's."""
-        return self.parameters.get("max_completion_tokens") or self.parameters.get("max_tokens")
+        caps = self.parameters
+        own = caps.get("max_output_tokens") if self.api == "responses" else None
+        return own or caps.get("max_completion_tokens") or caps.get("max_tokens")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,6 +15,17 @@ from medrel_checks.models.protocol import Finish
 _FILTERED = ("content_filter", "safety", "prohibited_content", "blocklist", "recitation", "spii")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _THINKING_TAGS = ("<think>", "</think>", "<thinking>", "</thinking>", "[THINK]", "<thought>")
+_MESSAGE_KEYS = ("error", "message", "Message", "detail", "msg")
+_WRAPPERS = (
+    "error",
+    "errors",
+    "message",
+    "detail",
+    "details",
+    "innererror",
+    "inner_error",
+    "provider_specific_fields",
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,8 @@ class Completion:
     output_tokens: int
     reasoned: bool
     """It shows that the model spends tokens on reasoning before it answers."""
+    service_tier: str | None = None
+    """The one that served it, which need not be the one asked for."""
 
 
 @dataclass(frozen=True)
@@ -58,35 +72,88 @@ def read_completion(content: bytes) -> Completion | None:
     elif reason in _BROKEN_OFF or not (isinstance(parts, str | list) or ended_silent):
         return None
     usage = _table(body.get("usage"))
+    asked, visible = _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens"))
+    # Gemini bills reasoning but counts it only in the total.
+    written = max(visible, _count(usage.get("total_tokens")) - asked)
     reasoned = (
         message.get("reasoning")
         or message.get("reasoning_content")
         or _count(_table(usage.get("completion_tokens_details")).get("reasoning_tokens"))
+        or (asked and 0 < visible < written)
         or (finish == "length" and not text.strip())
         or any(tag in text for tag in _THINKING_TAGS)
     )
-    asked = _count(usage.get("prompt_tokens"))
-    # Gemini bills reasoning but counts it only in the total.
-    written = max(_count(usage.get("completion_tokens")), _count(usage.get("total_tokens")) - asked)
-    return Completion(
-        text, finish, _text(body.get("model")) or None, asked, written, bool(reasoned)
+    model, tier = _text(body.get("model")) or None, _text(body.get("service_tier")) or None
+    return Completion(text, finish, model, asked, written, bool(reasoned), tier)
+
+
+def read_response(content: bytes) -> Completion | None:
+    """As `read_completion`, for the Responses API."""
+    body = _table(_json(content))
+    status, output = body.get("status"), _tables(body.get("output"))
+    messages = [item for item in output if item.get("type") == "message"]
+    # A model may say what it is about to do, in a message of its own, before it answers.
+    messages = [item for item in messages if item.get("phase") != "commentary"] or messages
+    parts = [part for message in messages for part in _tables(message.get("content"))]
+    text = _text([part for part in parts if part.get("type") != "reasoning_text"])
+    refusals = [part.get("refusal") for part in parts if part.get("type") == "refusal"]
+    finish: Finish = "stop"
+    if _text(_table(body.get("incomplete_details")).get("reason")).startswith(_FILTERED):
+        finish = "filtered"
+    elif refusals:
+        finish, text = "refused", text or _text(refusals)
+    elif status == "incomplete":
+        finish = "length"
+    elif body.get("error") or not (status == "completed" or (status is None and parts)):
+        return None
+    usage = _table(body.get("usage"))
+    reasoned = (
+        any(item.get("type") == "reasoning" for item in output)
+        or _count(_table(usage.get("output_tokens_details")).get("reasoning_tokens"))
+        or (finish == "length" and not text.strip())
+        or any(tag in text for tag in _THINKING_TAGS)
     )
+    asked, written = _count(usage.get("input_tokens")), _count(usage.get("output_tokens"))
+    model, tier = _text(body.get("model")) or None, _text(body.get("service_tier")) or None
+    return Completion(text, finish, model, asked, written, bool(reasoned), tier)
 
 
 def read_complaint(status: int, content: bytes, headers: Mapping[str, str]) -> Complaint:
-    body = _json(content)
-    outer = _table(_first(body) or body)  # Gemini wraps its error in a list.
-    error = _table(outer.get("error")) or outer
-    message = error.get("message") or error.get("error") or error.get("detail")
-    codes = [error.get("type"), error.get("code"), error.get("status")]
-    codes.append(_table(error.get("innererror")).get("code"))
+    errors = _errors(_json(content))
+    said = (_text(error.get(key)) for error in errors for key in _MESSAGE_KEYS)
+    codes = (error.get(key) for error in errors for key in ("type", "code", "status"))
+    after = retry_after(headers)
     return Complaint(
         status=status,
-        message=str(message or content.decode(errors="replace")),
+        message=": ".join(dict.fromkeys(filter(None, said))) or content.decode(errors="replace"),
         codes=frozenset(code for code in codes if isinstance(code, str)),
-        param=_text(error.get("param")) or None,
-        after=retry_after(headers),
+        param=next(filter(None, map(_parameter, errors)), None),
+        after=_retry_delay(errors) if after is None else after,
     )
+
+
+def _errors(body: object, depth: int = 6) -> list[dict[str, Any]]:
+    """The error and those inside it, outermost first: each gateway wraps what it was told."""
+    found = []
+    for error in _tables(body)[:8] if depth else []:
+        found.append(error)
+        inner = [error.get(key) for key in _WRAPPERS]
+        raw = _table(error.get("metadata")).get("raw")  # OpenRouter keeps it as text.
+        if isinstance(raw, str):
+            inner.append(_json(raw.encode(errors="replace")) or {"message": raw})
+        found += [deeper for value in inner for deeper in _errors(value, depth - 1)]
+    return found
+
+
+def _parameter(error: Mapping[str, Any]) -> str:
+    place = error.get("loc")  # Servers built on FastAPI give ["body", "seed"].
+    return _text(error.get("param")) or (_text(place[1:2]) if isinstance(place, list) else "")
+
+
+def _retry_delay(errors: list[dict[str, Any]]) -> float | None:
+    """Gemini gives its wait in the body, as in `"retryDelay": "37s"`."""
+    delays = (re.fullmatch(r"(\d+\.?\d*)s", _text(error.get("retryDelay"))) for error in errors)
+    return next((float(delay[1]) for delay in delays if delay), None)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -118,6 +185,11 @@ def _json(content: bytes) -> Any:
 
 def _table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def _tables(value: object) -> list[dict[str, Any]]:
+    values = value if isinstance(value, list) else [value]
+    return [table for table in values if isinstance(table, dict)]
 
 
 def _first(value: object) -> Any:

@@ -1,31 +1,34 @@
-"""OpenAI, Azure and compatible servers, through the `openai` client."""
+"""OpenAI, Azure, Gemini and compatible servers, through the `openai` client."""
 
 import json
+import math
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
-from urllib.parse import quote as escape
 
 import aiohttp
 import httpx2
 import openai
 
 from medrel_checks.errors import CouldNotMeasure
+from medrel_checks.models.headers import read_headers
+from medrel_checks.models.prices import tier_factor
 from medrel_checks.models.protocol import TryAgain
-from medrel_checks.models.redaction import (
-    basic_token,
-    describe,
-    public_url,
-    url_secrets,
-)
+from medrel_checks.models.redaction import describe, public_url, quote, url_secrets
 from medrel_checks.models.spec import ModelSpec
-from medrel_checks.models.wire import Complaint, Completion, read_complaint, read_completion
+from medrel_checks.models.transports import responses
+from medrel_checks.models.transports.keys import Tokens, find_key
+from medrel_checks.models.transports.routes import CONNECT_TIMEOUT, Route, is_wrong_route, routes
+from medrel_checks.models.wire import (
+    Complaint,
+    Completion,
+    read_complaint,
+    read_completion,
+    read_response,
+)
 
 OPENAI_URL = "https://api.openai.com/v1"
 GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta/openai"
-AZURE_API_VERSION = "2024-10-21"
-CONNECT_TIMEOUT = 4.0
 _NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
 
@@ -38,118 +41,171 @@ class OpenAITransport:
         endpoint = spec.endpoint or (GEMINI_URL if spec.provider == "gemini" else OPENAI_URL)
         self._spec = spec
         self.shown = public_url(endpoint)
-        self.key_env, key = _key(spec, endpoint)
-        self.secrets = [key, *url_secrets(endpoint)]
-        self._http = openai.DefaultAioHttpClient(follow_redirects=False)
-        self._client = _client(spec, endpoint, self.key_env, key, self._http)
-        self._first: httpx2.Request | None = None
+        self.key_env, key = find_key(spec, endpoint)
+        headers, hidden = read_headers(spec)
+        self.secrets = [key, *url_secrets(endpoint), *hidden]
+        self.notes: tuple[str, ...] = ()
+        self._tokens = Tokens(spec.key_function, self.secrets) if spec.key_function else None
+        self._http = _http_client()
+        bearer = bool(self._tokens) or self.key_env.endswith("_AD_TOKEN")
+        self._routes = routes(spec, endpoint, key, bearer=bearer, headers=headers, http=self._http)
+        self._route, *self._untried = self._routes
+        self._first_refusal: Complaint | None = None
 
     async def send(
         self, messages: Sequence[Mapping[str, str]], parameters: Mapping[str, Any]
     ) -> Completion | Complaint:
-        response = await self._post(
-            {"model": self._spec.target, "messages": messages, **parameters}
-        )
-        completion = read_completion(response.content) if response.is_success else None
-        return completion or read_complaint(
-            response.status_code, response.content, response.headers
-        )
+        route, model = self._route, self._spec.target
+        body = {"model": model, "messages": messages, **parameters}
+        if route.responses:
+            body = responses.body(model, messages, parameters)
+        response = await self._post(route, json.dumps(body).encode())
+        read = read_response if route.responses else read_completion
+        if response.is_success and (completion := read(response.content)):
+            self._untried, self._first_refusal = [], None
+            self._note(route.note)
+            self._note_tier(completion.service_tier or parameters.get("service_tier"))
+            return completion
+        complaint = read_complaint(response.status_code, response.content, response.headers)
+        if route.responses:
+            complaint = responses.in_chat_terms(complaint, parameters)
+        return self._reroute(route, complaint)
 
     async def model_names(self) -> list[str]:
+        route = self._routes[0]
+        url, query = f"{route.base}/models", {}
+        if self._spec.provider == "azure":
+            # Azure's `models` is its catalogue, and only this old version lists deployments.
+            url = f"{route.base.rpartition('/openai/')[0]}/openai/deployments"
+            query = {"api-version": "2022-12-01"}
         try:
-            page = await self._client.models.list(timeout=CONNECT_TIMEOUT)
-            return [model.id for model in page.data if isinstance(model.id, str)]
+            headers = _bearer(await self._tokens.current() if self._tokens else "")
+            response = await route.client.get(
+                url,
+                cast_to=httpx2.Response,
+                options={"timeout": CONNECT_TIMEOUT, "params": query, "headers": headers},
+            )
+            listed = response.json()
+            models = listed if isinstance(listed, list) else listed["data"]
+            names = [model["id"] for model in models if isinstance(model["id"], str)]
         except Exception:  # It only adds a hint to another error.
             return []
+        if self._spec.provider == "gemini":
+            return [name.removeprefix("models/") for name in names]
+        return names
 
     async def aclose(self) -> None:
-        await self._client.close()
+        await self._http.aclose()
 
-    async def _post(self, body: dict[str, Any]) -> httpx2.Response:
-        try:
-            return await self._send(json.dumps(body).encode())
-        except openai.APIStatusError as error:
-            return error.response
-        except (openai.APIError, httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
-            root: BaseException = error
-            while root.__cause__ and not isinstance(root, aiohttp.ClientError):
-                root = root.__cause__
-            if isinstance(root, _NO_CONNECTION):
-                detail = describe(getattr(root, "os_error", root), self.secrets)
-                cause = f"could not connect to {self.shown} ({detail})"
-                raise TryAgain(cause, unreachable=True) from None
-            cause = f"the connection to {self.shown} broke ({describe(root, self.secrets)})"
-            raise TryAgain(cause, billed=None) from None
+    def _reroute(self, route: Route, complaint: Complaint) -> Complaint:
+        """Until one has answered, each route gets one try. It is the engine's, which counts it."""
+        # Some servers answer every unknown address with a web page.
+        a_page = self._first_refusal and complaint.status < 300 and not complaint.codes
+        if not (is_wrong_route(complaint) or a_page):
+            return complaint
+        if route is self._route:
+            if not self._untried:
+                # None serves it, so the first route's reason is the one that the user can act on.
+                refusal, self._first_refusal = self._first_refusal, None
+                if refusal:
+                    self._route = self._routes[0]
+                return refusal or complaint
+            self._first_refusal = self._first_refusal or complaint
+            self._route = self._untried.pop(0)
+        said = quote(complaint.message, self.secrets)
+        raise TryAgain(f"{public_url(route.url)} answered {complaint.status} ({said})", after=0)
 
-    async def _send(self, content: bytes) -> httpx2.Response:
+    def _note(self, note: str) -> None:
+        if note and note not in self.notes:
+            self.notes += (note,)
+
+    def _note_tier(self, tier: str | None) -> None:
+        counted = tier_factor(self._spec.parameters.get("service_tier")) or math.inf
+        if (tier_factor(tier) or math.inf) > counted and self._spec.input_price is None:
+            self._note(
+                f"The server used its {quote(str(tier or 'default'), self.secrets)} tier, which "
+                "costs more than was counted: set service_tier to match."
+            )
+
+    async def _post(self, route: Route, content: bytes) -> httpx2.Response:
+        if not (tokens := self._tokens):
+            return await self._exchange(route, content, {})
+        token = await tokens.current()
+        response = await self._exchange(route, content, _bearer(token))
+        if response.is_success:
+            tokens.accepted.add(token)
+        expired = response.status_code == 401 and token in tokens.accepted
+        if expired and await tokens.current(refused=token) != token:
+            raise TryAgain(f"the token for {self.shown} expired", after=0)
+        return response
+
+    async def _exchange(
+        self, route: Route, content: bytes, headers: dict[str, str]
+    ) -> httpx2.Response:
         """The client works out the address and headers once, as that takes 40% of a call's CPU.
 
         With `client.post` for every call, a run at concurrency 64 took a tenth longer.
         """
-        if first := self._first:
-            request = httpx2.Request(
-                "POST",
-                first.url,
-                headers=first.headers,
-                content=content,
-                extensions=first.extensions,
+        try:
+            if first := route.first:
+                request = httpx2.Request(
+                    "POST",
+                    first.url,
+                    headers=first.headers,
+                    content=content,
+                    extensions=first.extensions,
+                )
+                request.headers["Content-Length"] = str(len(content))
+                if headers:
+                    request.headers.update(headers)
+                return await self._http.send(request)
+            response = await route.client.post(
+                route.url, content=content, cast_to=httpx2.Response, options={"headers": headers}
             )
-            request.headers["Content-Length"] = str(len(content))
-            return await self._http.send(request)
-        url = f"{str(self._client.base_url).rstrip('/')}/chat/completions"
-        response = await self._client.post(url, content=content, cast_to=httpx2.Response)
-        self._first = response.request
-        return response
+            route.first = response.request
+            return response
+        except openai.APIStatusError as error:
+            return error.response
+        except (openai.APIError, httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
+            raise self._broken(error) from None
+
+    def _broken(self, error: BaseException) -> TryAgain:
+        while error.__cause__ and not isinstance(error, aiohttp.ClientError):
+            error = error.__cause__
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            detail = f"the proxy answered {error.status}: check HTTPS_PROXY and NO_PROXY"
+        elif isinstance(error, aiohttp.ClientProxyConnectionError):
+            detail = f"no proxy at {error.host}:{error.port}: check HTTPS_PROXY and HTTP_PROXY"
+        elif isinstance(error, aiohttp.ClientConnectorCertificateError):
+            reason = getattr(error.certificate_error, "verify_message", "not valid")
+            detail = (
+                f"its certificate is not trusted: {quote(reason)}. "
+                "SSL_CERT_FILE names a private authority's file"
+            )
+        elif isinstance(error, _NO_CONNECTION):
+            detail = describe(getattr(error, "os_error", error), self.secrets)
+        else:
+            cause = f"the connection to {self.shown} broke ({describe(error, self.secrets)})"
+            return TryAgain(cause, billed=None)
+        return TryAgain(f"could not connect to {self.shown} ({detail})", unreachable=True)
 
 
-def _key(spec: ModelSpec, endpoint: str) -> tuple[str, str]:
-    """The variable that should hold the key, and the key, which a private server may do without."""
-    usual = ["OPENAI_API_KEY"]
-    if spec.provider == "azure":
-        usual = ["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"]
-    elif spec.provider == "gemini":
-        usual = ["GEMINI_API_KEY", "GOOGLE_API_KEY"]
-    names = [spec.key_env] if spec.key_env else usual
-    for name in names:
-        if key := os.environ.get(name, "").strip():
-            if not (key.isascii() and key.isprintable()):
-                raise CouldNotMeasure(f"{name} holds characters that no key has. Set it again.")
-            return name, key
-    official = (urlsplit(endpoint).hostname or "").endswith("api.openai.com")
-    if spec.key_env or spec.provider != "openai" or official:
+def _bearer(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+def _http_client() -> httpx2.AsyncClient:
+    """It reads the proxies and the certificates that the environment names."""
+    try:
+        return openai.DefaultAioHttpClient(follow_redirects=False)
+    except OSError as error:
         raise CouldNotMeasure(
-            f"Model {spec.name!r} needs a key, and {names[0]} is not set. Set it; or give your "
-            "own server with --endpoint; or try --model local, which needs no key."
-        )
-    return names[0], ""
-
-
-def _client(
-    spec: ModelSpec, endpoint: str, key_env: str, key: str, http: httpx2.AsyncClient
-) -> openai.AsyncOpenAI:
-    parts = urlsplit(endpoint)
-    path = parts.path.rstrip("/").removesuffix("/chat/completions")
-    query = dict(parse_qsl(parts.query))
-    options: dict[str, Any] = {
-        "max_retries": 0,
-        "timeout": openai.Timeout(None, connect=CONNECT_TIMEOUT),
-        "http_client": http,
-        "default_headers": {"Content-Type": "application/json"},
-        "default_query": query,
-    }
-    root = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-    if basic := basic_token(endpoint):  # aiohttp refuses credentials in a URL beside a header.
-        options["default_headers"]["Authorization"] = f"Basic {basic}"
-    if spec.provider != "azure" or path.endswith("/openai/v1"):
-        if spec.api_version:
-            query["api-version"] = spec.api_version
-        # The client insists on a key; a server that needs none ignores this one.
-        return openai.AsyncOpenAI(base_url=root + path, api_key=key or "none", **options)
-    version = spec.api_version or query.get("api-version") or os.environ.get("OPENAI_API_VERSION")
-    options["azure_ad_token" if key_env.endswith("_AD_TOKEN") else "api_key"] = key
-    resource = root + path.partition("/openai/")[0].removesuffix("/openai")
-    return openai.AsyncAzureOpenAI(
-        base_url=f"{resource}/openai/deployments/{escape(spec.target, safe='')}",
-        api_version=version or AZURE_API_VERSION,
-        **options,
-    )
+            f"Could not read the certificates in SSL_CERT_FILE, {os.environ.get('SSL_CERT_FILE')} "
+            f"({describe(error)}). Give a PEM file."
+        ) from None
+    except (ValueError, httpx2.InvalidURL):
+        # Not quoted: credentials cannot be told from the rest of a malformed URL.
+        raise CouldNotMeasure(
+            "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY is malformed. "
+            "Write a proxy like http://proxy.example.org:3128."
+        ) from None

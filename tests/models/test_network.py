@@ -1,0 +1,137 @@
+"""Proxies and private certificates, all on loopback."""
+
+import asyncio
+import base64
+import select
+import shutil
+import socket
+import socketserver
+import ssl
+import subprocess
+import threading
+from urllib.parse import urlsplit
+
+import pytest
+
+from medrel_checks.errors import CouldNotMeasure
+from medrel_checks.models import connect
+from tests.engine.asking import question, spec_for
+from tests.server import serve
+
+# The `openai` client gives aiohttp a proxy's password in a way that aiohttp deprecates.
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:openai")
+
+
+class Relay(socketserver.BaseRequestHandler):
+    def handle(self):
+        head = self.request.recv(65536)
+        self.server.seen.append(head.decode())
+        method, target, _ = head.decode().split(" ", 2)
+        if self.server.refuses:
+            return self.request.sendall(b"HTTP/1.1 407 No\r\nContent-Length: 0\r\n\r\n")
+        port = urlsplit(f"//{target}" if method == "CONNECT" else target).port
+        with socket.create_connection(("127.0.0.1", port)) as far:
+            if method == "CONNECT":
+                self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            else:
+                far.sendall(head)
+            other = {far: self.request, self.request: far}
+            while (ready := select.select(other, [], [], 5)[0]) and (data := ready[0].recv(65536)):
+                other[ready[0]].sendall(data)
+
+
+@pytest.fixture
+def proxy():
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as proxy:
+        proxy.daemon_threads, proxy.seen, proxy.refuses = True, [], False
+        proxy.url = f"http://me:hush-hush@127.0.0.1:{proxy.server_address[1]}"
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        yield proxy
+        proxy.shutdown()
+
+
+@pytest.fixture(scope="module")
+def private(tmp_path_factory):
+    """A server whose certificate no public authority has signed."""
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    folder = tmp_path_factory.mktemp("tls")
+    command = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem -days 2 "
+        "-subj /CN=ward -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(folder / "ca.pem", folder / "key.pem")
+    with serve(lambda _: "B", tls=tls) as server:
+        server.authority = str(folder / "ca.pem")
+        yield server
+
+
+def twice(url):
+    """The first call is the client's own, and later ones are copies of it."""
+
+    async def main():
+        model = connect(spec_for(url))
+        try:
+            return [(await model.complete(question("q"))).text for _ in range(2)]
+        except Exception as error:
+            return str(error)
+        finally:
+            await model.aclose()
+
+    return asyncio.run(main())
+
+
+def test_a_private_certificate(private, monkeypatch):
+    assert "certificate is not trusted" in twice(private.url)
+    monkeypatch.setenv("SSL_CERT_FILE", private.authority)
+    assert twice(private.url) == ["B", "B"]
+
+
+@pytest.mark.parametrize("variable", ["HTTPS_PROXY", "https_proxy", "ALL_PROXY"])
+def test_https_through_a_proxy(private, proxy, monkeypatch, variable):
+    monkeypatch.setenv("SSL_CERT_FILE", private.authority)
+    monkeypatch.setenv(variable, proxy.url)
+    assert twice(private.url) == ["B", "B"]
+    assert proxy.seen[0].startswith("CONNECT 127.0.0.1:")
+    assert base64.b64encode(b"me:hush-hush").decode() in proxy.seen[0]
+    assert "Proxy-Authorization" not in private.last_headers
+
+
+def test_http_through_a_proxy_and_past_it(proxy, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    with serve(lambda _: "B") as server:
+        assert twice(server.url) == ["B", "B"]
+        assert proxy.seen[0].startswith(f"POST {server.url}/chat/completions")
+        assert "Proxy-Authorization" in server.last_headers  # This relay passes everything on.
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        proxy.refuses = True
+        assert twice(server.url) == ["B", "B"]
+
+
+def test_a_proxy_s_faults_are_laid_at_its_door(private, proxy, monkeypatch):
+    proxy.refuses = True
+    monkeypatch.setenv("HTTPS_PROXY", proxy.url)
+    assert "the proxy answered 407" in twice(private.url)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        monkeypatch.setenv("HTTPS_PROXY", f"http://me:hush@{address}")
+        assert f"(no proxy at {address}:" in twice(private.url)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [
+        ("SSL_CERT_FILE", "absent.pem"),
+        ("SSL_CERT_FILE", __file__),
+        ("HTTPS_PROXY", "htp://me:hush@127.0.0.1:1"),
+        ("HTTPS_PROXY", "http://me:hush@127.0.0.1:x"),
+    ],
+)
+def test_a_mistaken_variable_is_named(private, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(CouldNotMeasure, match=variable) as caught:
+        twice(private.url)
+    assert "hush" not in str(caught.value)
