@@ -56,7 +56,8 @@ def _speaks_of_options(roles: Roles) -> bool:
     opening = roles[: roles.index(None)]
     if not _COUNTING.isdisjoint(opening):
         whole = "these" in opening and opening[-1] in ("filler", "correct", "answers")
-        return whole or "aforesaid" in has
+        judged = opening[-2:] == ["answers", "filler"] and unknown == 1
+        return whole or judged or "aforesaid" in has
     return counts and "aforesaid" in has and unknown <= 2
 
 

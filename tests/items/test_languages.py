@@ -49,6 +49,9 @@ REFERRING = split("""
     جميع ما سبق | لا شيء مما سبق | همه موارد | هیچکدام | उपरोक्त सभी | इनमें से कोई नहीं
     以上均不正确 | 以上皆非 | A和B | 两者均可 | すべて正しい | 上記すべて | aとb
     위의 모든 것 | 정답 없음
+    Sia la prima che la seconda | Non vi è alcuna risposta corretta | Vanno bene tutte
+    Ninguna de las opciones es adecuada | Todas pueden producirlo | Aucune réponse ne convient
+    Both the first and second options | Più di una risposta è corretta
     A ja B | A és C | A, B og C | A και B
 """)
 ORDINARY = split("""
