@@ -151,6 +151,17 @@ def test_passing_faults(response):
     assert not fault.throttled
 
 
+def test_a_response_is_not_read_past_its_limit(monkeypatch):
+    monkeypatch.setattr("medrel_checks.models.transports.size.MOST_BYTES", 1000)
+    with serve(lambda body: "B" * len(body["messages"][0]["content"])) as server:
+        long, short = question("q" * 2000), question("q")
+        first, reply, later = attempts(spec_for(server.url), long, short, long)
+    assert reply.text == "B"
+    for fault in (first, later):
+        assert isinstance(fault, TryAgain)
+        assert "over 1,000 bytes" in str(fault)
+
+
 def test_a_slow_or_dropped_call_may_have_been_billed():
     with serve(lambda _: "B", latency=lambda: 60) as server:
         (slow,) = attempts(spec_for(server.url, timeout=0.05))

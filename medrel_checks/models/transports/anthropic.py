@@ -14,6 +14,7 @@ from medrel_checks.models.headers import read_headers, read_secret
 from medrel_checks.models.protocol import TryAgain
 from medrel_checks.models.redaction import basic_token, describe, public_url, url_secrets
 from medrel_checks.models.spec import ModelSpec
+from medrel_checks.models.transports.size import limit_size
 from medrel_checks.models.wire import Complaint, Completion, read_complaint, read_completion
 
 CONNECT_TIMEOUT = 4.0
@@ -115,7 +116,9 @@ def _client(spec: ModelSpec, key: str, headers: dict[str, str]) -> Client:
     options: dict[str, Any] = {
         "max_retries": 0,  # The client's own would escape the budget.
         "timeout": anthropic.Timeout(None, connect=CONNECT_TIMEOUT),
-        "http_client": anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+        "http_client": anthropic.DefaultAsyncHttpxClient(
+            event_hooks={"response": [limit_size]}, follow_redirects=False
+        ),
         "default_headers": headers,
     }
     if spec.endpoint:

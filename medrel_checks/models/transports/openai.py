@@ -19,6 +19,7 @@ from medrel_checks.models.spec import ModelSpec
 from medrel_checks.models.transports import responses
 from medrel_checks.models.transports.keys import Tokens, find_key
 from medrel_checks.models.transports.routes import CONNECT_TIMEOUT, Route, is_wrong_route, routes
+from medrel_checks.models.transports.size import limit_size
 from medrel_checks.models.wire import (
     Complaint,
     Completion,
@@ -197,7 +198,9 @@ def _bearer(token: str) -> dict[str, str]:
 def _http_client() -> httpx2.AsyncClient:
     """It reads the proxies and the certificates that the environment names."""
     try:
-        return openai.DefaultAioHttpClient(follow_redirects=False)
+        return openai.DefaultAioHttpClient(
+            event_hooks={"response": [limit_size]}, follow_redirects=False
+        )
     except OSError as error:
         raise CouldNotMeasure(
             f"Could not read the certificates in SSL_CERT_FILE, {os.environ.get('SSL_CERT_FILE')} "
