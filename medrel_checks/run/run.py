@@ -11,7 +11,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from medrel_checks.answers import READER_VERSION
-from medrel_checks.drift.snapshot import Snapshot, served_as
+from medrel_checks.drift.snapshot import Header, Snapshot, served_as
 from medrel_checks.drift.update import fit_to_record
 from medrel_checks.engine import Store
 from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
@@ -54,6 +54,7 @@ class Run:
         self._publish = publish
         self._entries: dict[JobId, Result | Unmeasured] = {}
         self._snapshots: dict[JobId, Snapshot] = {}
+        self._foremost: dict[JobId, tuple[int, str, bool, str]] = {}
         self._served: dict[str, set[str]] = {}
         self._began = time.monotonic()
         self._manifest = Manifest(
@@ -161,13 +162,19 @@ class Run:
             # A gate and its drift gates share one snapshot, of all the items that they asked.
             snapshot = entry.snapshot
             self._served.setdefault(verdict.model, set()).update(snapshot.header.served_models)
-            kept = self._snapshots.setdefault(snapshot.header.job_id, snapshot)
-            if kept.header.seed == snapshot.header.seed:
+            gate, place = snapshot.header.job_id, rank(verdict.id)
+            kept = self._snapshots.setdefault(gate, snapshot)
+            foremost = self._foremost.setdefault(gate, place)
+            if _asked_alike(kept.header, snapshot.header):
                 # Of an item's outcomes the fullest stays, as one job may have asked it again.
                 both = sorted([*kept.outcomes, *snapshot.outcomes], key=lambda o: len(o.noted))
                 outcomes = tuple({outcome.hash: outcome for outcome in both}.values())
                 header = replace(kept.header, served_models=served_as([kept, snapshot]))
-                self._snapshots[snapshot.header.job_id] = Snapshot(header, outcomes)
+                self._snapshots[gate] = Snapshot(header, outcomes)
+            elif place < foremost:
+                # The gate's own stays, whichever ends first: the others hold only common items.
+                self._snapshots[gate] = snapshot
+            self._foremost[gate] = min(place, foremost)
 
     def stop(self, cause: str) -> None:
         """The first cause stays."""
@@ -307,6 +314,11 @@ class Run:
             },
             versions=versions() | {"reader": str(READER_VERSION)},
         )
+
+
+def _asked_alike(one: Header, other: Header) -> bool:
+    pools = all(other.pools.get(name, pool) == pool for name, pool in one.pools.items())
+    return pools and one.seed == other.seed
 
 
 def _place(gate: JobId) -> tuple[object, ...]:
