@@ -210,8 +210,10 @@ def rerun(job: Job, plan: Plan, run: str, narrowing: Sequence[str]) -> str:
     parts += ["--model", job.spec, "--items", plan.item_set(job.items).source]
     if len(plan.prompts) > 1 or job.prompt != "direct":
         parts += ["--prompt", plan.prompts[job.prompt].source]
-    if job.id in settings.limits:
-        parts += ["--limit", f"{job.id}={settings.limits[job.id]:g}"]
+    # -m takes the whole check, and under another limit a gate may need replies that are not stored.
+    for name, limit in settings.limits.items():
+        if parent_id(name).partition(".")[0] == job.gate.check:
+            parts += ["--limit", f"{name}={limit:g}"]
     for prefix, compared in plan.comparisons.items():
         parts += [f"--{PREFIXES[prefix]}", compared.name]
     if plan.judge:
