@@ -10,7 +10,7 @@ from medrel_checks.drift.baseline import mixture_warning
 from medrel_checks.drift.extension import BaselineExtension
 from medrel_checks.drift.keys import as_keyed_in, rescored
 from medrel_checks.drift.paired import PLAIN
-from medrel_checks.errors import UsageError
+from medrel_checks.errors import MedrelError, UsageError
 from medrel_checks.files import file_name
 from medrel_checks.gates import Item
 from medrel_checks.registry import known_gates
@@ -19,7 +19,7 @@ from medrel_checks.report.files import write_diff_page
 from medrel_checks.report.missed import could_have_missed
 from medrel_checks.run.archive import FORMAT, Archive, find_archive, of_one_model
 from medrel_checks.run.jobs import check_gate_names, rank
-from medrel_checks.run.settings import Settings, load_settings
+from medrel_checks.run.settings import Settings, from_root, load_settings
 
 
 def run(options: Namespace) -> int:
@@ -29,9 +29,9 @@ def run(options: Namespace) -> int:
         gates = [*known_gates(), *(snapshot.header.gate for snapshot in new.snapshots)]
         check_gate_names(dict(options.limit or ()), {}, gates)
         extension = BaselineExtension.judging_by(settings.limits, settings.waivers, settings.strict)
-        items = _items(of_one_model(old), of_one_model(new))
+        items, unread = _items(of_one_model(old), of_one_model(new), settings)
         before, notes = rescored(old.snapshots, items, old.name)
-        notes += [*_warnings(old), *_warnings(new)]
+        notes += [*unread, *_warnings(old), *_warnings(new)]
         found = extension().compare(before, new.snapshots, items, settings.slices)
         in_order = tuple(sorted(found.gates, key=lambda gate: rank(gate.id)))
         first = (replace(gate, notes=(*notes, *gate.notes)) for gate in in_order[:1])
@@ -63,11 +63,21 @@ def run(options: Namespace) -> int:
     return found.exit_code
 
 
-def _items(old: Archive, new: Archive) -> list[Item]:
-    """The plain questions that either side holds, under the new version's keys."""
+def _items(old: Archive, new: Archive, settings: Settings) -> tuple[list[Item], list[str]]:
+    """The plain questions, under the new version's keys, and a warning for a set not at hand."""
     plain = [(side, s) for side in (old, new) for s in side.snapshots if s.header.gate == PLAIN]
     items = [item for side, s in plain for item in side.items(s.header.items).values()]
-    return as_keyed_in(new.snapshots, items)
+    # A baseline holds no question, so between two the slices come from the set itself.
+    sources = () if items else (s.header.items_source for side, s in plain if side is new)
+    offline, warnings = settings.model_copy(update={"offline": True}), []
+    for source in dict.fromkeys(filter(None, sources)):
+        try:
+            items += offline.load_items(from_root(source, settings.root)).items
+        except MedrelError:
+            warnings.append(
+                f"Warning: {source} cannot be read, so no slice or must_pass item is compared."
+            )
+    return as_keyed_in(new.snapshots, items), warnings
 
 
 def _warnings(side: Archive) -> list[str]:
