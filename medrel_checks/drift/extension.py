@@ -65,7 +65,9 @@ class BaselineExtension(SingleFileSnapshotExtension):
             found = self._between(snapshot_data, serialized_data)
         except UsageError:
             return False  # So that --snapshot-update can replace a damaged file.
-        return not found.exit_code and not found.uncompared
+        # syrupy never rewrites a snapshot that matches, so a revised gate would stay off for good.
+        revised = any(gate.revised for gate in found.gates)
+        return not (found.exit_code or found.uncompared or revised)
 
     def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
         if not snapshot_data:
@@ -108,7 +110,9 @@ def _told(found: Diff) -> Iterator[str]:
     if found.uncompared:
         yield f"Not in both, so not compared: {', '.join(found.uncompared)}."
     for gate in found.gates:
-        if gate.red and gate.estimate is not None:
+        if gate.revised:
+            yield f"{gate.id}: the check itself has changed. Record it with --snapshot-update."
+        elif gate.red and gate.estimate is not None:
             yield f"{gate.id}: {gate.failure}"
             yield (
                 f"  {100 * gate.estimate:.1f} points worse ({100 * (gate.low or 0):.1f} to "

@@ -220,6 +220,7 @@ class Drift:
             ),
             failing=tuple(now.item for _, now in lost),
             waiver=waiver,
+            revised=bool(revised),
             lost=len(lost),
             gained=len(gained),
             changed=sum(before.answers != now.answers for before, now in pairs),
@@ -260,8 +261,11 @@ def common_items_note(common: int, old: int, new: int) -> list[str]:
     ]
 
 
-def revision_note(old: Header, new: Header, entries: Iterable[str] = ()) -> str | None:
-    """Whether the gate itself has changed. `entries` are those of its own that it has used."""
+def revision_note(old: Header, new: Header) -> str | None:
+    """Whether the gate itself has changed. A change in the user's own prompt is under test."""
+    ours = {"check", "bundled"} if old.prompt_source == new.prompt_source else {"check"}
+    # A user can reword an entry, but not add one.
+    entries = [e for e, author in new.entries.items() if author in ours or e not in old.templates]
     reworded = [e for e in entries if old.templates and old.templates.get(e) != new.templates[e]]
     if old.revision == new.revision and not reworded:
         return None

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
@@ -22,6 +22,7 @@ from medrel_checks.stats import UNUSABLE_LIMIT, Direction
 
 FORMAT = 1
 ENDING = "snap.jsonl"
+Author = Literal["user", "check", "bundled"]
 
 
 class Damaged(UsageError):
@@ -52,6 +53,8 @@ class Header:
     reader: int | None = None
     judge: str | None = None
     templates: dict[str, str] = field(default_factory=dict)
+    entries: dict[str, Author] = field(default_factory=dict)
+    """Those of the `templates` that the gate used, and whose text each is."""
     pools: dict[str, Any] = field(default_factory=dict)
 
     @property

@@ -96,6 +96,8 @@ class Result(JobId):
     waiver: str | None = None
     only_strict: bool = False
     """It is red only because the run is strict."""
+    revised: bool = False
+    """A drift gate that is shown but not gated, as the check itself has changed."""
     lost: int | None = None
     gained: int | None = None
     changed: int | None = None

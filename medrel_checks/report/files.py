@@ -16,7 +16,7 @@ from medrel_checks.run.archive import ANSWERS, PAGE, SUMMARY, Archive, RunRecord
 def write_files(record: RunRecord, run: Archive) -> None:
     """Called once the run's outcomes, items and replies are in its folder."""
     assert run.run
-    missed = could_have_missed(record.gates, record.exit_code)
+    missed = could_have_missed(record.gates, record.exit_code, record.unmeasured)
     write_record(replace(record, could_have_missed=missed), run.run)
     write_whole(run.run / SUMMARY, markdown.summary(record))
     with run:

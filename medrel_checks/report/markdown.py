@@ -30,7 +30,7 @@ def summary(report: RunRecord) -> str:
     blocks.append(
         plain(f"{words.tally(report.gates, report.unmeasured)}. {words.spending(report)}.")
     )
-    blocks.append(plain(could_have_missed(report.gates, report.exit_code) or ""))
+    blocks.append(plain(could_have_missed(report.gates, report.exit_code, report.unmeasured) or ""))
     blocks += map(plain, report.notes)
     subjects = defaultdict(list)
     for gate in gates:

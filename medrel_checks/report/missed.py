@@ -4,16 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from medrel_checks.drift.paired import PLAIN, parent_id
-from medrel_checks.gates.result import Result
+from medrel_checks.gates.result import Result, Unmeasured
 from medrel_checks.report import words
 
 
-def could_have_missed(gates: Iterable[Result], exit_code: int) -> str | None:
-    """One sentence, or None unless the verdict is green and something was compared."""
+def could_have_missed(
+    gates: Iterable[Result], exit_code: int, unmeasured: Iterable[Unmeasured] = ()
+) -> str | None:
+    """One sentence, or None unless the verdict is green and something was to be compared."""
     if exit_code:
         return None
     bounds: dict[str, list[tuple[float, str]]] = defaultdict(list)
+    ungated = [gate.id for gate in unmeasured if parent_id(gate.id) != gate.id]
     for gate in gates:
+        if words.is_drift(gate) and (gate.revised or not gate.n):
+            ungated.append(gate.id)
+            continue
         # A waived drop was seen, not missed.
         if not words.is_drift(gate) or not gate.green or gate.high is None:
             continue
@@ -33,4 +39,6 @@ def could_have_missed(gates: Iterable[Result], exit_code: int) -> str | None:
             size = f"up to {words.percent(max(high, 0))}"
             said = f"in {where}, {size}" if parts else f"a drop in {where} of {size} points"
             parts.append(f"{said} ({name})" if name else said)
+    if ungated:
+        parts.append(f"any drop in what was not gated ({', '.join(dict.fromkeys(ungated))})")
     return f"Could have missed: {'; '.join(parts)}." if parts else None

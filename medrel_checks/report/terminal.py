@@ -139,7 +139,7 @@ def summary(record: RunRecord, folder: Path) -> Iterator[RenderableType]:
     else:
         tally = words.tally(record.gates, record.unmeasured)
         yield Text.assemble(headline, f"  {tally}. {words.spending(record)}.")
-    if missed := could_have_missed(record.gates, record.exit_code):
+    if missed := could_have_missed(record.gates, record.exit_code, record.unmeasured):
         yield plain_text(missed)
     if record.gates and (folder / PAGE).is_file():
         yield plain_text(f"Report: {relative(folder / PAGE)}")

@@ -20,7 +20,7 @@ from medrel_checks.drift.paired import (
     revision_note,
 )
 from medrel_checks.drift.plain import drift_for
-from medrel_checks.drift.snapshot import Header, Snapshot
+from medrel_checks.drift.snapshot import Author, Header, Snapshot
 from medrel_checks.engine import Engine, Exchange, Store
 from medrel_checks.errors import CouldNotMeasure, NotApplicable
 from medrel_checks.gates import Figure, Item, Outcome
@@ -236,12 +236,7 @@ class _Work:
         return covers and old.header.statistic == self.job.gate.statistic.name
 
     def _revised(self, old: Snapshot) -> str | None:
-        """A change in the user's own prompt, or system message, is under test. Ours is not."""
-        gate, prompt = self.job.gate, self.setup.prompt
-        ours = gate.entries.keys() - prompt.rewordings.get(gate.check, {}).keys()
-        if prompt.is_bundled and old.header.prompt_source == prompt.source:
-            ours |= prompt.entries.keys() - {"system"}
-        return revision_note(old.header, self._header(), ours & prompt.used.keys())
+        return revision_note(old.header, self._header())
 
     @property
     def _may_stop(self) -> bool:
@@ -302,8 +297,15 @@ class _Work:
             reader=READER_VERSION,
             judge=plan.judge.name if plan.judge else None,
             templates=setup.prompt.hashes,
+            entries={entry: self._author(entry) for entry in sorted(setup.prompt.used)},
             pools=dict(sorted(setup.pools.used.items())),
         )
+
+    def _author(self, entry: str) -> Author:
+        gate, prompt = self.job.gate, self.setup.prompt
+        if entry in gate.entries:
+            return "user" if entry in prompt.rewordings.get(gate.check, {}) else "check"
+        return "bundled" if prompt.is_bundled and entry != "system" else "user"
 
     async def example(self, result: Result, old: Snapshot | None) -> Example:
         job, setup, store = self.job, self.sparing, self.store
