@@ -1,12 +1,13 @@
 """What one server accepts, learnt from its refusals, and the requests that follow.
 
-A refusal that names its cause is believed. After any other, the request is tried without each
-thing that the server has not yet been seen to take, and a change is kept only if it gets through.
+A refused request is tried without what the refusal names, or else without each thing that the
+server has not yet been seen to take. A change is kept only if it gets through, since the refusal
+of a blocked question may well speak of a "safety system", or quote a patient's temperature.
 """
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from medrel_checks.models.faults import is_overflow
@@ -31,8 +32,8 @@ class Habits:
     cap_name: str
     refused: frozenset[str] = frozenset()
     takes_system: bool = True
-    tokens: int | None = None
-    """The most that a prompt and its cap may come to."""
+    lowered: tuple[int, int] | None = None
+    """A prompt's length and the cap that it gets. A shorter prompt gets that much more."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -44,9 +45,18 @@ class Habits:
         ]
         if not self.takes_system:
             notes.append("The server refused a system message, so it opened the user's message.")
-        if self.tokens is not None:
+        if self.lowered:
             notes.append("The server refused the cap on some replies, so it was lowered.")
         return tuple(notes)
+
+
+@dataclass
+class _Trials:
+    """The forms of one refused request."""
+
+    ahead: list[Habits] = field(default_factory=list)
+    refused: list[Habits] = field(default_factory=list)
+    guessed: bool = False
 
 
 class Dialect:
@@ -54,20 +64,22 @@ class Dialect:
         self._spec = spec
         newer = "max_completion_tokens" in spec.parameters
         self.habits = Habits("max_completion_tokens" if newer else "max_tokens")
-        self._trials: dict[Request, list[Habits]] = {}
+        self._trials: dict[Request, _Trials] = {}
         self._temperatures: set[float] = set()
         self._system_passed = False
+        self._largest_sum = 0
         self.largest_cap = 0
         """Of the requests that were answered."""
 
     def form(self, request: Request) -> Habits:
         """How the request's next attempt is made."""
-        return next(iter(self._trials.get(request, ())), self.habits)
+        trials = self._trials.get(request)
+        return trials.ahead[0] if trials and trials.ahead else self.habits
 
     def cap(self, request: Request, habits: Habits) -> int:
         wanted = self._spec.token_cap or request.max_tokens
-        room = wanted if habits.tokens is None else habits.tokens - _length(request)
-        return min(wanted, max(room, _LEAST_CAP))
+        length, cap = habits.lowered or (0, wanted)
+        return min(wanted, max(cap + max(length - _length(request), 0), _LEAST_CAP))
 
     def body(self, request: Request, habits: Habits) -> tuple[Messages, dict[str, Any]]:
         messages = [message._asdict() for message in request.messages]
@@ -83,29 +95,35 @@ class Dialect:
 
     def passed(self, request: Request, habits: Habits, sent: dict[str, Any]) -> None:
         if self._trials.pop(request, None):
-            self.habits = replace(habits, refused=habits.refused | self.habits.refused)
-        self._temperatures.add(sent.get("temperature", -1))
+            # What other requests have passed with, they keep.
+            dropped = habits.refused - ({"temperature"} if self._temperatures else set())
+            self.habits = replace(
+                habits,
+                refused=dropped | self.habits.refused,
+                takes_system=habits.takes_system or self._system_passed,
+            )
+        if "temperature" in sent:
+            self._temperatures.add(sent["temperature"])
         self._system_passed |= habits.takes_system and _has_system(request)
         self.largest_cap = max(self.largest_cap, sent[habits.cap_name])
+        self._largest_sum = max(self._largest_sum, _length(request) + sent[habits.cap_name])
 
     def adapt(self, complaint: Complaint, request: Request, habits: Habits) -> bool:
         """Learn from a refusal of the request in that form. True if its next form will differ."""
         if complaint.status not in (400, 413, 422):
             return False
-        if (trials := self._trials.get(request)) and trials[0] is habits:
-            del trials[0]
-        elif self.body(request, self.habits) != self.body(request, habits):
+        if self.body(request, self.form(request)) != self.body(request, habits):
             return True  # Another request has already taught us.
-        if (told := self._as_told(complaint, request)) != self.habits:
-            self.habits = told
-            self._trials.pop(request, None)
-            return True
-        if request not in self._trials and not is_overflow(complaint):
-            self._trials[request] = list(self._guesses(request))
-        return bool(self._trials.get(request))
+        trials = self._trials.setdefault(request, _Trials())
+        trials.refused.append(habits)
+        if (told := self._as_told(complaint, request, habits)) not in trials.refused:
+            trials.ahead, trials.guessed = [told], False
+        elif not (trials.guessed or is_overflow(complaint)):
+            trials.ahead, trials.guessed = list(self._guesses(request, habits)), True
+        trials.ahead = [form for form in trials.ahead if form not in trials.refused]
+        return bool(trials.ahead)
 
-    def _as_told(self, complaint: Complaint, request: Request) -> Habits:
-        habits = self.habits
+    def _as_told(self, complaint: Complaint, request: Request, habits: Habits) -> Habits:
         name = _named_parameter(complaint, list(self.body(request, habits)[1]))
         if _REFUSAL.search(" ".join([complaint.message, *complaint.codes])):
             # A cap that is too large is refused with its size. One of the wrong name is not.
@@ -120,20 +138,20 @@ class Dialect:
         too_large = complaint.status == 413 or is_overflow(complaint)
         cap = self.cap(request, habits)
         if (too_large or _CAP.search(f"{name} {complaint.message}")) and cap > _LEAST_CAP:
-            return replace(habits, tokens=_length(request) + cap // 2)
+            return replace(habits, lowered=(_length(request), cap // 2))
         return habits
 
-    def _guesses(self, request: Request) -> Iterator[Habits]:
-        habits, forms = self.habits, [self.habits]
+    def _guesses(self, request: Request, habits: Habits) -> Iterator[Habits]:
+        forms, length = [habits], _length(request)
         sent, cap = self.body(request, habits)[1], self.cap(request, habits)
         if "temperature" in sent and sent["temperature"] not in self._temperatures:
             forms.append(replace(habits, refused=habits.refused | {"temperature"}))
         if _has_system(request) and habits.takes_system and not self._system_passed:
             forms += [replace(form, takes_system=False) for form in forms]
         yield from forms[1:]
-        while cap > max(self.largest_cap, 4 * _LEAST_CAP):
+        while cap > max(min(self.largest_cap, self._largest_sum - length), 4 * _LEAST_CAP):
             cap //= 2
-            yield replace(habits, tokens=_length(request) + cap)
+            yield replace(habits, lowered=(length, cap))
 
 
 def _has_system(request: Request) -> bool:

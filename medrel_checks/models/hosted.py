@@ -57,28 +57,29 @@ class HostedModel:
             input_tokens=said.input_tokens,
             output_tokens=said.output_tokens,
             sent=sent,
-            notes=(*self._notes, *(note for note, applies in remarks.items() if applies)),
+            notes=(*self._notes(form), *(note for note, applies in remarks.items() if applies)),
         )
 
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    @property
-    def _notes(self) -> tuple[str, ...]:
-        return (*getattr(self._transport, "notes", ()), *self._dialect.habits.notes)
+    def _notes(self, form: Habits) -> tuple[str, ...]:
+        return (*getattr(self._transport, "notes", ()), *form.notes)
 
     async def _unanswered(
         self, complaint: Complaint, request: Request, form: Habits, sent: dict[str, Any]
     ) -> Reply:
         if faults.is_filtered(complaint):
-            return Reply("", "filtered", sent=sent, notes=self._notes)
+            return Reply("", "filtered", sent=sent, notes=self._notes(self._dialect.habits))
         if faults.is_spent_cap(complaint):
+            self._dialect.passed(request, form, sent)
             return Reply("", "length", output_tokens=sent[form.cap_name], sent=sent)
         said, spent = quote(complaint.message, self._secrets), faults.is_out_of_quota(complaint)
         if not spent and self._dialect.adapt(complaint, request, form):
             raise TryAgain(f"the server refused a parameter ({said})", after=0)
         if faults.is_overflow(complaint):
-            return Reply("", "length", sent=sent, notes=(*self._notes, OVERFLOW_NOTE))
+            notes = (*self._notes(self._dialect.habits), OVERFLOW_NOTE)
+            return Reply("", "length", sent=sent, notes=notes)
         if complaint.status < 300 and not spent:
             raise TryAgain(f"{self._shown} sent no chat completion ({said})", billed=None)
         misnamed = complaint.status in (400, 404, 422) and not self._dialect.largest_cap
