@@ -77,6 +77,9 @@ class Ledger:
             connection.execute(
                 "DELETE FROM claims WHERE key = ? AND worker = ?", (request_id, self._worker)
             )
+            # Claimed anew, it would still be the one to try the server, and all would wait for it.
+            query = "UPDATE servers SET first_key = '' WHERE first_key = ?"
+            connection.execute(query, (request_id,))
 
     def renew(self) -> None:
         """Show that this worker lives, and free the claims of any that does not."""

@@ -207,6 +207,11 @@ class Sender:
             return False
         if fault.throttled:
             self._ledger.throttle(name, wait)
+            # Only this late, since a server that is really busy should get no extra request.
+            if now - retries.since >= retries.patience and retries.count >= _DOUBT:
+                await self._sleep(call, now + wait)
+                if await self._others_succeed(call, model, now):
+                    return True
         elif not fault.unreachable and retries.count >= _DOUBT:
             if await self._others_succeed(call, model, now):
                 await self._sleep(call, now + wait)
@@ -222,7 +227,9 @@ class Sender:
             await asyncio.sleep(min(left, _NAP))
 
     def _stand_aside(self, call: Call, answered: float | None) -> None:
-        if answered is None and not call.stood_aside and self._stood_aside < _MOST_FIRST_REQUESTS:
+        # A filtered or cut-off reply is an answer, but leaves no request to try the server with.
+        untried = answered is None or self._ledger.answered_request(self._spec.name) is None
+        if untried and not call.stood_aside and self._stood_aside < _MOST_FIRST_REQUESTS:
             call.stood_aside = True
             self._stood_aside += 1
             raise StandAside

@@ -25,7 +25,9 @@ def test_random_faults_change_no_reply(store):
     faults = ["429", "500", "drop", "malformed"]
     with serve(echo, fault=lambda *_: rng.choice(faults) if rng.random() < 0.3 else None) as server:
         assert ask_all(store, spec(server), texts) == texts
-    assert len(server.answered) == store.usage().calls == 200
+    assert store.usage().calls == 200
+    # A late request with three faults in a row has an answered one sent again, to try the server.
+    assert 200 <= len(server.answered) <= 210
     assert store.usage().retries == len(server.requests) - 200 > 50
 
 
