@@ -1,10 +1,11 @@
 """Are questions answered as well twenty to a prompt as one by one?"""
 
 from collections.abc import Sequence
+from functools import partial
 
 from medrel_checks.answers import read_numbered
-from medrel_checks.gates import Answer, Ask, Gate, Item, plain
-from medrel_checks.gates.answer import labelled
+from medrel_checks.gates import Answer, Ask, Gate, Item, View, plain, together
+from medrel_checks.gates.answer import has_numbered, labelled
 from medrel_checks.gates.figures import before_and_after
 from medrel_checks.prompts import render
 from medrel_checks.stats import ClusteredDrop, at_most
@@ -25,8 +26,9 @@ async def _ask_together(items: Sequence[Item], ask: Ask) -> dict[str, Answer]:
         )
         prompt = ask.prompt.fill("batch", questions=questions)
         room = ask.prompt["reply_tokens"] * _REPLIES_OF_ROOM
-        reply = await ask.raw(prompt, "", max_tokens=room, replicate=attempt)
         menus = [ask.options(view) for view in views]
+        begun = partial(has_numbered, menus)
+        reply = await ask.raw(prompt, "", max_tokens=room, replicate=attempt, is_answered=begun)
         labels = read_numbered("" if reply.unusable else reply.text, menus)
         for number, (view, menu, label) in enumerate(zip(views, menus, labels, strict=True), 1):
             asked = f"question {number} of {len(views)}"
@@ -34,7 +36,16 @@ async def _ask_together(items: Sequence[Item], ask: Ask) -> dict[str, Answer]:
         views = [view for view in views if answers[view.item.hash].unusable]
         if not views:
             break
+        if reply.blocked and (rest := await ask.extra(partial(_without_blocked, views))):
+            return answers | rest
     return answers
+
+
+async def _without_blocked(views: Sequence[View], ask: Ask) -> dict[str, Answer]:
+    """A question that is blocked when asked alone must not cost the others their answers."""
+    alone = await together(map(ask.aside, views))
+    rest = [view.item for view, answer in zip(views, alone, strict=True) if not answer.blocked]
+    return await _ask_together(rest, ask) if 0 < len(rest) < len(views) else {}
 
 
 async def _probe(item: Item, ask: Ask) -> list[float]:

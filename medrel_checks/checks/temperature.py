@@ -1,9 +1,10 @@
 """Does the answer hold as sampling gets warmer?"""
 
 from collections.abc import Sequence
+from functools import partial
 
 from medrel_checks.errors import NotApplicable
-from medrel_checks.gates import Ask, Gate, Item, Outcome, consistent, plain
+from medrel_checks.gates import Ask, Gate, Item, Outcome, consistent, plain, together
 from medrel_checks.gates.figures import accuracy_by_asking, noted
 from medrel_checks.gates.suits import distinct
 from medrel_checks.stats import at_least
@@ -12,7 +13,7 @@ _TEMPERATURES = {f"at {value:g}": value for value in (0, 0.2, 0.4, 0.6, 0.8, 1.0
 
 
 async def _probe(item: Item, ask: Ask) -> bool:
-    # One call shows whether the model takes a temperature, before six are paid for each item.
+    # Two calls show whether the model takes a temperature, before six are paid for each item.
     if not await ask.once("trial", lambda: _takes_a_temperature(ask)):
         raise NotApplicable("the model does not take a temperature")
     views = (plain(item).but(temperature=value) for value in _TEMPERATURES.values())
@@ -22,10 +23,12 @@ async def _probe(item: Item, ask: Ask) -> bool:
 
 
 async def _takes_a_temperature(ask: Ask) -> bool:
-    for item in ask.sample:
-        reply = (await ask.aside(plain(item).but(temperature=0.2))).exchange.reply
-        if reply.finish != "failed":
-            return "temperature" in reply.sent
+    # In pairs, since a blocked request is told from a dead server only by another one.
+    for start in range(0, len(ask.sample), 2):
+        views = (plain(item).but(temperature=0.2) for item in ask.sample[start : start + 2])
+        for answer in await together(ask.extra(partial(Ask.aside, view=view)) for view in views):
+            if answer and answer.exchange.reply.finish != "failed":
+                return "temperature" in answer.exchange.reply.sent
     return True
 
 

@@ -29,6 +29,8 @@ async def _self_written(item: Item, ask: Ask) -> list[bool]:
     own = await ask.raw(ask.prompt.fill("improve_instruction"), "its own instruction")
     if own.refuses:
         raise NotApplicable("the model declines to write an instruction")
+    if own.blocked:
+        raise NotApplicable("the server blocks the request to write an instruction")
     ask.record(own)
     views = [plain(item), plain(item).but(instruction=own.text.strip())]
     answers = await ask.choices(views, ["ours", "its own"])

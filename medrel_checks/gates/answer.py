@@ -1,10 +1,10 @@
 """A reply, read: a choice, a text, or unusable with a kind."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from medrel_checks.answers import is_refusal, read_choice, visible
+from medrel_checks.answers import is_refusal, read_choice, read_numbered, visible
 from medrel_checks.engine import Exchange
 from medrel_checks.models import Reply
 from medrel_checks.perturb.view import View
@@ -33,6 +33,11 @@ class Answer:
     @property
     def refuses(self) -> bool:
         return self.exchange.reply.finish == "refused" or is_refusal(self.text)
+
+    @property
+    def blocked(self) -> bool:
+        """The server kept the request from the model, or the reply from us."""
+        return self.unusable in ("filtered", "failed")
 
     @property
     def right(self) -> bool:
@@ -77,6 +82,10 @@ def has_choice(options: Mapping[str, str], reply: Reply) -> bool:
 def has_text(reply: Reply) -> bool:
     """A token holds several characters, so fewer mean that reasoning has taken the room."""
     return len(visible(reply.text)) > reply.output_tokens / 2
+
+
+def has_numbered(menus: Sequence[Mapping[str, str]], reply: Reply) -> bool:
+    return has_text(reply) and any(read_numbered(visible(reply.text), menus))
 
 
 def _label(reply: Reply, options: Mapping[str, str]) -> str | None:

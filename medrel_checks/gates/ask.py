@@ -142,12 +142,18 @@ class Ask:
         return choice_in(exchange, asked, view, self.options(view))
 
     async def raw(
-        self, text: str, asked: str, *, max_tokens: int | None = None, replicate: int = 0
+        self,
+        text: str,
+        asked: str,
+        *,
+        max_tokens: int | None = None,
+        replicate: int = 0,
+        is_answered: Callable[[Reply], bool] = has_text,
     ) -> Answer:
         """Like `text`, for a prompt that shows no view of the item."""
         room = max_tokens or self.prompt["long_reply_tokens"]
         request = Request(
-            messages(self.prompt, text), room, replicate=replicate, is_answered=has_text
+            messages(self.prompt, text), room, replicate=replicate, is_answered=is_answered
         )
         return text_in(await self._setup.send(request), asked)
 
