@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from concurrent.futures import Future
+from functools import lru_cache
 
 import torch
 from jinja2 import TemplateError
@@ -16,6 +17,7 @@ BRIEF_TOKENS = 14
 REASONING_TOKENS = 4096
 _THINK, _END_THINK = "<think>", "</think>"
 _LABEL = re.compile(r"\s*[A-Z][.)]")
+_MARKS_REASONING = re.compile(r"think|thought|reasoning|channel|unused9[45]", re.IGNORECASE)
 
 
 class Generation:
@@ -71,7 +73,7 @@ class Generation:
         if token in self._loaded.end_tokens:
             self._finish = "stop"
         else:
-            written = self._loaded.tokenizer.decode(self.tokens, skip_special_tokens=True)
+            written = decode(self._loaded.tokenizer, self.tokens)
             self._text = f"{self._opening}{written}"
             self._finish = self._reason_to_stop()
         return token
@@ -105,6 +107,19 @@ class Generation:
             | self._loaded.placement,
             notes=() if self._room > 0 else (too_long,),
         )
+
+
+def decode(tokenizer: PreTrainedTokenizerBase, tokens: Sequence[int]) -> str:
+    """Of the special tokens, those around reasoning stay, or a draft would pass for the answer."""
+    unwritten = _unwritten(tokenizer)
+    return str(tokenizer.decode([token for token in tokens if token not in unwritten]))
+
+
+@lru_cache(maxsize=4)
+def _unwritten(tokenizer: PreTrainedTokenizerBase) -> frozenset[int]:
+    added = tokenizer.added_tokens_decoder.items()
+    special = {*tokenizer.all_special_ids, *(number for number, token in added if token.special)}
+    return frozenset(n for n in special if not _MARKS_REASONING.search(str(tokenizer.decode([n]))))
 
 
 def states_a_label(statement: str, prompt: str) -> bool:
