@@ -264,6 +264,10 @@ class Sender:
             raise Unwanted
         self._ledger.check_running()
 
+    @property
+    def _surcharge(self) -> float:
+        return getattr(self._model, "surcharge", 1.0)
+
     def _worst(self, model: Model, request: Request) -> float:
         if self._price is None or self._allowance.max_cost is None:
             return 0.0
@@ -271,7 +275,7 @@ class Sender:
         # An adapter that knows the cap it will send spares the budget a guess at reasoning room.
         if most_output := getattr(model, "most_output", None):
             written = most_output(request)
-        return self._price.cost(asked, written)
+        return self._price.cost(asked, written) * self._surcharge
 
     def _bill_for(self, reply: Reply, worst: float) -> Bill:
         tokens = (reply.input_tokens, reply.output_tokens)
@@ -281,7 +285,7 @@ class Sender:
     def _bill(self, tokens: tuple[int, int] | None, worst: float) -> Bill:
         if tokens is None:
             return Bill(charge=worst)
-        cost = self._price.cost(*tokens) if self._price else None
+        cost = self._price.cost(*tokens) * self._surcharge if self._price else None
         return Bill(int(tokens[0]), int(tokens[1]), cost, cost or 0.0)
 
 

@@ -30,6 +30,11 @@ class HostedModel:
         self._dialect = Dialect(spec)
         self._names: list[str] | None = None
 
+    @property
+    def surcharge(self) -> float:
+        """The multiple of its price that the server has been seen to charge, by a dearer tier."""
+        return getattr(self._transport, "surcharge", 1.0)
+
     def most_output(self, request: Request) -> int:
         """The cap that the next attempt will carry, for the budget to reserve."""
         return self._dialect.cap(request, self._dialect.form(request))

@@ -396,3 +396,14 @@ def test_a_dearer_tier_than_was_counted_is_noted(server, asked, served, noted):
     server.answer = lambda _: response("B", service_tier=served)
     transport, _ = sends(spec_for(server.url, api="responses", parameters={"service_tier": asked}))
     assert [f"its {served} tier" in note for note in transport.notes] == [True] * noted
+
+
+def test_calls_count_at_the_dearer_tier_that_the_server_uses(server, tmp_path):
+    spec, costs = spec_for(server.url, "gpt-4", api="responses"), []
+    for tier in ("default", "priority"):
+        server.answer = lambda _, tier=tier: response("B", service_tier=tier)
+        with Store(tmp_path / tier) as store:
+            assert ask_all(store, spec, "ab") == ["B", "B"]
+            costs.append(store.usage().cost)
+    assert costs[1] == pytest.approx(2 * costs[0])
+    assert costs[0] > 0

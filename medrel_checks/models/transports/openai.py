@@ -45,6 +45,7 @@ class OpenAITransport:
         self.key_env, key = find_key(spec, endpoint)
         headers, hidden = read_headers(spec)
         self.secrets = [key, *url_secrets(endpoint), *hidden]
+        self.surcharge = 1.0
         self.notes: tuple[str, ...] = ()
         self._tokens = Tokens(spec.key_function, self.secrets) if spec.key_function else None
         self._http = _http_client()
@@ -122,10 +123,12 @@ class OpenAITransport:
 
     def _note_tier(self, tier: str | None) -> None:
         counted = tier_factor(self._spec.parameters.get("service_tier")) or math.inf
-        if (tier_factor(tier) or math.inf) > counted and self._spec.input_price is None:
+        used = tier_factor(tier)
+        if (used or math.inf) > counted and self._spec.input_price is None:
+            self.surcharge = max(self.surcharge, (used or counted) / counted)
             self._note(
                 f"The server used its {quote(str(tier or 'default'), self.secrets)} tier, which "
-                "costs more than was counted: set service_tier to match."
+                "costs more than the one asked for: set service_tier to match."
             )
 
     async def _post(self, route: Route, content: bytes) -> httpx2.Response:
