@@ -30,7 +30,8 @@ class Versatile(Sound):
             return self.batch([self.read(block, dice, body) for block in blocks])
         if "in a few words" in prompt:
             return self.open_ended(self.find_reworded(prompt))
-        return super().__call__(body)
+        # Sampling changes a real model's wording, even where its choice holds.
+        return super().__call__(body) + "." * (body.get("temperature") == 1)
 
     def find_reworded(self, prompt):
         said = set(prompt.split())

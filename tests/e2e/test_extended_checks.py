@@ -47,6 +47,7 @@ def test_the_documented_check_of_ones_own_runs(project, starter):
 def test_every_check_runs_on_the_embedded_model(project):
     pytest.importorskip("torch")
     project.write("medrel.toml", "[models.local]\nparameters = {max_tokens = 6}")
-    options = ["-m", "core or extended", "--judge", "local", "--max-items", "1"]
+    project.write("judge.py", "def rule(prompt):\n    return 'A'\n")  # The model cannot judge.
+    options = ["-m", "core or extended", "--judge", "py:judge:rule", "--max-items", "1"]
     run = project.medrel("check", "--model", "local", *options, env={"OMP_NUM_THREADS": "1"})
     assert (run.code, set(run.gates)) == (1, set(GATES)), run.output
