@@ -1,5 +1,6 @@
 """One job, from sampling to its result and example."""
 
+from asyncio import to_thread
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -169,7 +170,8 @@ class _Work:
         snapshot = Snapshot(self._header(), tuple(sampled))
         outcomes = snapshot.outcomes
         scored = [outcome for outcome in outcomes if outcome.score]
-        details = list(gate.details(scored, item_set)) if scored else []
+        # In a thread, as importing a library for a figure must not hold up the other gates' calls.
+        details = await to_thread(lambda: list(gate.details(scored, item_set))) if scored else []
         if scored and decision.verdict != "fail" and (doubt := gate.doubt(scored)):
             decision = replace(decision, verdict="inconclusive", more_items=None)
             details.insert(0, doubt)
