@@ -87,7 +87,10 @@ class Collection:
     def pytest_collection_modifyitems(
         self, session: pytest.Session, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None]:
-        items[:] = checks = self._checks(items)
+        checks = self._checks(items)
+        if others := [item for item in items if JOB not in item.stash]:
+            config.hook.pytest_deselected(items=others)
+        items[:] = checks
         if self._plan.recording:
             config.option.markexpr = when_recording(config.option.markexpr)
         yield  # pytest applies -m and -k here.
