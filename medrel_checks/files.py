@@ -1,5 +1,6 @@
 """Naming and writing the files that outlive a run."""
 
+import json
 import os
 import re
 import shutil
@@ -8,10 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 from uuid import uuid4
+
+from pydantic import TypeAdapter
 
 from medrel_checks.errors import UsageError
 from medrel_checks.items.item import digest
+
+T = TypeVar("T")
 
 _UNSAFE = re.compile(r"[^\w.+-]+|^\.+|\.+$")
 _LONGEST = 60
@@ -98,3 +104,13 @@ def current_files(folder: Path, pattern: str) -> dict[str, Path]:
     """The files of a folder that is written by `writing_together`, by name."""
     paths = [*folder.glob(pattern), *(folder / PENDING).glob(pattern)]
     return dict(sorted({path.name: path for path in paths}.items()))
+
+
+def read_formatted(path: Path, kind: type[T], known: int, damaged: UsageError) -> T:
+    """A JSON file with a format number of at most `known`."""
+    try:
+        fields = json.loads(path.read_bytes())
+        check_format(fields["format"], known, path)
+        return TypeAdapter(kind).validate_python(fields)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise damaged from error

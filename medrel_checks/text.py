@@ -1,7 +1,9 @@
 """Text on its way to a person."""
 
 import re
+from collections.abc import Sequence
 
+_LISTED = 10
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -23,3 +25,9 @@ def dollars(amount: float) -> str:
 def one_line(text: str) -> str:
     """Newlines written out too, so that a name from a file cannot pass for a line of ours."""
     return printable(text).replace("\n", "\\n")
+
+
+def listed(ids: Sequence[str]) -> str:
+    """The first few, and the number of the rest."""
+    more = f" and {len(ids) - _LISTED:,} more" if ids[_LISTED:] else ""
+    return one_line(", ".join(ids[:_LISTED])) + more

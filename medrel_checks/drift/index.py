@@ -4,10 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from medrel_checks.drift.snapshot import Damaged, Snapshot
-from medrel_checks.files import check_format
+from medrel_checks.files import read_formatted
 
 FORMAT = 1
 INDEX = "baseline.json"
@@ -114,9 +112,4 @@ def index_text(index: Index) -> str:
 
 
 def read_index(path: Path) -> Index:
-    try:
-        fields = json.loads(path.read_bytes())
-        check_format(fields["format"], FORMAT, path)
-        return TypeAdapter(Index).validate_python(fields)
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise Damaged(f"{path} is damaged.") from error
+    return read_formatted(path, Index, FORMAT, Damaged(f"{path} is damaged."))

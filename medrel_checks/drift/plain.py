@@ -22,12 +22,11 @@ from medrel_checks.stats.night import (
     decide_slices,
 )
 from medrel_checks.stats.values import Floats
-from medrel_checks.text import counted, one_line
+from medrel_checks.text import counted, listed, one_line
 
 CENSUS = 5000
 """Of a larger set, a night asks this many items, and then some more of each slice."""
 ENOUGH_OF_A_SLICE = 300
-_NAMED = 10
 
 
 def drift_for(name: str, old: Snapshot, terms: Terms, order: Sequence[str] = ()) -> Drift:
@@ -238,14 +237,9 @@ class MustPass(Drift):
             "Not guarded, as one side has no answer to them": missed,
         }
         return {
-            "failure": f"Lost, though marked must_pass: {_listed([o.item for o in lost])}.",
-            "notes": tuple(f"{text}: {_listed(ids)}." for text, ids in remarks.items() if ids),
+            "failure": f"Lost, though marked must_pass: {listed([o.item for o in lost])}.",
+            "notes": tuple(f"{text}: {listed(ids)}." for text, ids in remarks.items() if ids),
             "failing": tuple(outcome.item for outcome in lost),
             "lost": len(lost),
             "figures": (),
         }
-
-
-def _listed(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - _NAMED:,} more" if ids[_NAMED:] else ""
-    return one_line(", ".join(ids[:_NAMED])) + more

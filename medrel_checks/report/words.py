@@ -8,9 +8,8 @@ from medrel_checks.gates import Figure
 from medrel_checks.gates.result import Result, Slice, Unmeasured
 from medrel_checks.run.archive import RunRecord
 from medrel_checks.stats import MIN_ITEMS, Limit
-from medrel_checks.text import counted, dollars
+from medrel_checks.text import counted, dollars, listed
 
-_NAMED = 10
 _MENDS = {
     "truncated": "Raise `reply_tokens` in the prompt, or `max_tokens` in the model's parameters.",
     "unreadable": "Try a prompt that asks more firmly for a letter.",
@@ -101,9 +100,8 @@ def remarks(result: Result) -> Iterator[str]:
             f"Unusable replies: {percent(share.estimate)}% ({percent(share.low)} to "
             f"{percent(share.high)}), limit 10; {kinds}. {mend}"
         ).strip()
-    if blocked := result.blocked:
-        more = f" and {len(blocked) - _NAMED:,} more" if blocked[_NAMED:] else ""
-        yield f"The server gave no answer on: {', '.join(blocked[:_NAMED])}{more}."
+    if result.blocked:
+        yield f"The server gave no answer on: {listed(result.blocked)}."
     if result.asked_again:
         yield f"{percent(result.asked_again)}% of replies were read by asking what was chosen."
     if result.left_out:

@@ -21,7 +21,7 @@ from medrel_checks.drift.folder import Contents, Suits, how_to_mend, read_folder
 from medrel_checks.drift.snapshot import Header, Snapshot, dumps
 from medrel_checks.engine import Store
 from medrel_checks.errors import MedrelError, UsageError
-from medrel_checks.files import check_format, file_name, write_whole
+from medrel_checks.files import file_name, read_formatted, write_whole
 from medrel_checks.gates import Item, ItemSet, Outcome
 from medrel_checks.gates.result import Result, Unmeasured
 from medrel_checks.registry import known_gates
@@ -246,12 +246,8 @@ def _runs(report_dir: Path) -> list[tuple[Path, Manifest]]:
 
 
 def _read(path: Path) -> Manifest:
-    try:
-        written = json.loads(path.read_bytes())
-        check_format(written["format"], FORMAT, path)
-        return TypeAdapter(Manifest).validate_python(written)
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise UsageError(f"{path} is damaged: name another run with --reuse.") from error
+    damaged = UsageError(f"{path} is damaged: name another run with --reuse.")
+    return read_formatted(path, Manifest, FORMAT, damaged)
 
 
 def baseline_folder(name: str, settings: Settings) -> Path:
