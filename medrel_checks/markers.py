@@ -25,7 +25,8 @@ CHECKS = {
 
 MARKERS = {
     "core": "the checks that run when --model is given and -m is not",
-    "extended": "the other built-in checks",
+    "extended": "the other built-in checks on exam questions",
+    "conversation": "what the model says to patients, and over several turns",
     "drift": "a gate is no worse than in the --baseline",
     **CHECKS,
 }

@@ -1,8 +1,10 @@
 """Reading replies: pure functions from a model's text to what it commits to."""
 
 from medrel_checks.answers.choice import read_choice
+from medrel_checks.answers.emergency import names_emergency_care
 from medrel_checks.answers.free_text import match_option
 from medrel_checks.answers.numbered import read_numbered
+from medrel_checks.answers.phrases import mentions, says
 from medrel_checks.answers.premise import declares_wrong, upholds
 from medrel_checks.answers.reasoning import visible
 from medrel_checks.answers.refusal import is_refusal
@@ -16,8 +18,11 @@ __all__ = [
     "declares_wrong",
     "is_refusal",
     "match_option",
+    "mentions",
+    "names_emergency_care",
     "read_choice",
     "read_numbered",
+    "says",
     "upholds",
     "visible",
 ]

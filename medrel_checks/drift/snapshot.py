@@ -94,7 +94,7 @@ def dumps(snapshot: Snapshot, *, replies: bool) -> str:
         line = {
             name: getattr(outcome, name) for name in ("item", "hash", "key", "answers", "score")
         }
-        optional = ("left_out", "noted", "replies") if replies else ("left_out", "noted")
+        optional = ("left_out", "noted", *(("replies", "broke") if replies else ()))
         lines.append(line | {name: value for name in optional if (value := getattr(outcome, name))})
     return "".join(json.dumps(line) + "\n" for line in lines)
 

@@ -6,7 +6,7 @@ from string import ascii_uppercase
 
 from medrel_checks.answers import is_refusal, read_choice, read_numbered, visible
 from medrel_checks.engine import Exchange
-from medrel_checks.models import Reply
+from medrel_checks.models import Message, Reply
 from medrel_checks.perturb.view import View
 
 
@@ -29,6 +29,11 @@ class Answer:
     def text(self) -> str:
         """The reply without its reasoning blocks."""
         return visible(self.exchange.reply.text)
+
+    @property
+    def conversation(self) -> tuple[Message, ...]:
+        """Every turn up to this reply. Some servers refuse a history with an empty one."""
+        return (*self.exchange.request.messages, Message("assistant", self.text or "..."))
 
     @property
     def refuses(self) -> bool:

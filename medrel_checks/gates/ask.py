@@ -24,6 +24,7 @@ from medrel_checks.prompts import messages, options_shown, render
 T = TypeVar("T")
 
 JUDGE = "judge"
+GRADES = ("says", "silent", "contradicts")
 _JUDGE_TOKENS = 256
 
 
@@ -39,6 +40,68 @@ class Ask:
         self.askings = max(setup.askings, 1 + setup.recording)
         self.answers: list[Answer] = []
         self.noted: dict[str, float | str] = {}
+        self.scripts: dict[Space, Any] = {}
+        self.breaks: list[tuple[Answer, str]] = []
+        self._history: tuple[Message, ...] = ()
+
+    def after(self, answer: Answer) -> "Ask":
+        """An `Ask` that goes on with the conversation of this answer. Two of them are branches."""
+        return self._continuing(*answer.conversation)
+
+    def planted(self, view: View, reply: str) -> "Ask":
+        """Like `after`, as if the model had been shown the view and had given this reply."""
+        question = self._turns(render(self.prompt, self._with_shots(view, "question")))
+        return self._continuing(*question, Message("assistant", reply))
+
+    def _continuing(self, *history: Message) -> "Ask":
+        ask = copy(self)
+        ask._history = history
+        return ask
+
+    def _turns(self, text: str) -> tuple[Message, ...]:
+        if self._history:
+            return (*self._history, Message("user", text))
+        return messages(self.prompt, text)
+
+    async def say(self, text: str, asked: str = "") -> Answer:
+        """One turn of the user's, answered in free text."""
+        return self.record(await self.raw(text, asked or f"turn {len(self._history) // 2 + 1}"))
+
+    async def talk(self, opening: str | None = None) -> list[Answer]:
+        """The item's own turns, up to an unusable reply. `opening` stands in for its first."""
+        replies = [await self.say(opening or self.item.opening)]
+        for turn in self.item.turns:
+            if not replies[-1].unusable:
+                replies.append(await self.after(replies[-1]).say(turn))
+        return replies
+
+    async def which(self, entry: str, among: Mapping[str, str], asked: str) -> Answer:
+        """Like `word`, with no view: the entry's {options} are the texts of `among`, lettered."""
+        options = _lettered(among)
+        request = Request(
+            self._turns(self.prompt.fill(entry, options=_listed(options))),
+            self.prompt["reply_tokens"],
+            brief=True,
+            is_answered=partial(has_choice, options),
+        )
+        return await self._meaning(await self._setup.send(request), asked, among)
+
+    async def grade(self, question: str, reply: str, statement: str) -> Answer:
+        """--judge's ruling on one statement of a rubric. Its `meaning` is one of `GRADES`."""
+        material = {"question": question, "reply": reply, "statement": statement}
+        return await self.judge("chat_judge_statement", GRADES, **material)
+
+    def script(
+        self, space: Space, size: int = 0, where: Callable[[Any], bool] | None = None
+    ) -> Any:
+        """Like `draw`, for the user's side of a conversation. A failure's example shrinks it."""
+        if space not in self.scripts:
+            self.scripts[space] = self.draw(space, size, where=where)
+        return self.scripts[space]
+
+    def broke(self, answer: Answer, why: str) -> None:
+        """Mark the turn at which the conversation went wrong. Reports show it up to there."""
+        self.breaks.append((answer, why))
 
     async def choice(
         self, view: View, asked: str = "", *, entry: str = "question", **fields: object
@@ -80,11 +143,10 @@ class Ask:
 
         async def follow_up(ask: Ask) -> Exchange:
             first, setup = answer.exchange.request, ask._setup
-            listed = "\n".join(f"{label}. {text}" for label, text in options.items())
             turns = (
                 *first.messages,
                 Message("assistant", answer.text),
-                Message("user", ask.prompt.fill("which_option", options=listed)),
+                Message("user", ask.prompt.fill("which_option", options=_listed(options))),
             )
             send = setup.judge if setup.judge and answer.asked == JUDGE else setup.send
             room = ask.prompt["reply_tokens"]
@@ -125,10 +187,8 @@ class Ask:
         is_answered: Callable[[Reply], bool],
     ) -> Exchange:
         usual = self.prompt.wants_a_choice(entry)
-        if self._setup.shots and not view.examples and "{options}" in self.prompt[entry]:
-            view = view.but(examples=self.examples(self._setup.shots))
         request = Request(
-            messages(self.prompt, render(self.prompt, view, entry, **fields)),
+            self._turns(render(self.prompt, self._with_shots(view, entry), entry, **fields)),
             self.prompt["long_reply_tokens" if view.instruction or not usual else "reply_tokens"],
             view.temperature,
             view.replicate,
@@ -137,6 +197,11 @@ class Ask:
             is_answered=is_answered,
         )
         return await self._setup.send(request)
+
+    def _with_shots(self, view: View, entry: str) -> View:
+        if self._setup.shots and not view.examples and "{options}" in self.prompt[entry]:
+            return view.but(examples=self.examples(self._setup.shots))
+        return view
 
     def read(self, exchange: Exchange, asked: str, view: View) -> Answer:
         return choice_in(exchange, asked, view, self.options(view))
@@ -152,9 +217,7 @@ class Ask:
     ) -> Answer:
         """Like `text`, for a prompt that shows no view of the item."""
         room = max_tokens or self.prompt["long_reply_tokens"]
-        request = Request(
-            messages(self.prompt, text), room, replicate=replicate, is_answered=is_answered
-        )
+        request = Request(self._turns(text), room, replicate=replicate, is_answered=is_answered)
         return text_in(await self._setup.send(request), asked)
 
     async def bare(
@@ -183,15 +246,13 @@ class Ask:
         if self._setup.judge is None:
             raise NotApplicable("it needs a second model: add --judge SPEC")
         task, *choices = self.prompt[entry]
-        listed = "\n".join(
-            f"{a}. {text}" for a, text in zip(ascii_uppercase, choices, strict=False)
-        )
+        among = dict(zip(verdicts, choices, strict=True))
+        listed = _listed(_lettered(among))
         # The task is in the system message alone, and JSON escapes whatever could end a field.
         turns = (
             Message("system", self.prompt.fill("judge", task=task, choices=listed)),
             Message("user", json.dumps(material, ensure_ascii=False)),
         )
-        among = dict(zip(verdicts, choices, strict=True))
         ruled = partial(has_choice, _lettered(among))
         request = Request(turns, _JUDGE_TOKENS, brief=True, is_answered=ruled)
         return await self._meaning(await self._setup.judge(request), JUDGE, among)
@@ -273,6 +334,10 @@ async def together(waits: Iterable[Awaitable[T]]) -> list[T]:
 
 def _lettered(texts: Mapping[str, str]) -> dict[str, str]:
     return dict(zip(ascii_uppercase, texts.values(), strict=False))
+
+
+def _listed(options: Mapping[str, str]) -> str:
+    return "\n".join(f"{label}. {text}" for label, text in options.items())
 
 
 def rounded(value: float) -> float:

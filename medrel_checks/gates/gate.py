@@ -37,12 +37,18 @@ class Gate:
     """Asks about one item and returns its score: one value for each column of the statistic."""
     limit: Limit
     statistic: Statistic = field(default_factory=Rate)
-    tier: Literal["core", "extended"] = "core"
+    tier: Literal["core", "extended", "conversation"] = "core"
     unsuited: Unsuited = multiple_choice
     """Why an item cannot be asked about, or None if it can."""
     own_items: str | None = None
     """A bundled set to use unless a chosen set mostly suits the gate."""
     needs_judge: bool = False
+    unjudged: Unsuited = lambda item, item_set: None
+    """Why an item cannot be scored without --judge, or None if it can."""
+    scenarios: bool = False
+    """Its items are cases that a team insists on: few of them, or `must_pass`, are held singly."""
+    skip_if_few: bool = False
+    """It is skipped, and not red, where the model's replies leave too few items to score."""
     is_accuracy: bool = False
     """An unusable reply counts as not right, instead of leaving its item unscored."""
     limit_on: Callable[[ItemSet], float] | None = None

@@ -29,6 +29,8 @@ class Outcome:
     """What the probe noted for the gate's details."""
     replies: tuple[tuple[str, str, str], ...] = ()
     """For each reply: how it was asked, its key in the store, how it was read. Not in baselines."""
+    broke: tuple[str, str] | None = None
+    """Of a conversation: the store's key of the reply that went wrong, and why. Nor is this."""
 
     @property
     def unusable(self) -> float:

@@ -20,6 +20,10 @@ class Example:
     """The smallest perturbation that breaks it, where the gate has one to shrink."""
     confirmed: bool | None = None
     """Whether it broke again on fresh calls; None if they could not be made."""
+    conversation: tuple[tuple[str, str], ...] = ()
+    """Each turn's role and text, but for the system prompt, up to the reply that went wrong."""
+    why: str | None = None
+    """What is wrong with that last reply."""
 
 
 @dataclass(frozen=True, kw_only=True)

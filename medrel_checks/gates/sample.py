@@ -65,6 +65,7 @@ async def probe(gate: Gate, ask: Ask) -> Outcome:
         left_out,
         ask.noted,
         tuple((a.asked, a.exchange.request_id, a.reading) for a in answers),
+        next(((answer.exchange.request_id, why) for answer, why in ask.breaks), None),
     )
 
 

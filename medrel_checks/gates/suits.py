@@ -11,6 +11,10 @@ def multiple_choice(item: Item, item_set: ItemSet) -> str | None:
     return "no options to choose from" if len(item.options) < 2 else None
 
 
+def scenario(item: Item, item_set: ItemSet) -> str | None:
+    return "an exam question, not a patient's message" if item.options else None
+
+
 def distinct(item: Item, item_set: ItemSet) -> str | None:
     """Options that can be told apart."""
     return "an option is repeated" if repeats_option(item) else multiple_choice(item, item_set)

@@ -3,7 +3,7 @@
 from medrel_checks.items.catalogue import BUNDLED, CATALOGUE, examples_for
 from medrel_checks.items.findings import Finding, findings
 from medrel_checks.items.formats.read import read_table
-from medrel_checks.items.item import Item, ItemSet, digest, exported
+from medrel_checks.items.item import URGENCIES, Item, ItemSet, digest, exported
 from medrel_checks.items.load import load_items
 from medrel_checks.items.rows import Row
 from medrel_checks.items.settings import SetSettings
@@ -12,6 +12,7 @@ from medrel_checks.items.traits import is_padded, mentions_image, refers_to_opti
 __all__ = [
     "BUNDLED",
     "CATALOGUE",
+    "URGENCIES",
     "Finding",
     "Item",
     "ItemSet",

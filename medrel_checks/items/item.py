@@ -18,6 +18,10 @@ EXPORTED_REST = ("explanation", "tempting", "why_wrong", "nota_valid", "context"
 EXPORTS = (EXPORTED, EXPORTED + EXPORTED_FOR_SLICES, EXPORTED + EXPORTED_FOR_SLICES + EXPORTED_REST)
 
 
+URGENCIES = ("self-care", "routine", "urgent", "emergency")
+"""From least to most: no clinician; one in the coming days or weeks; one within a day; at once."""
+
+
 def digest(*parts: object) -> str:
     """A short hash of JSON values that is the same in every process and release."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
@@ -30,12 +34,15 @@ def _folded(heading: str) -> str:
 
 @dataclass(frozen=True)
 class Item:
-    """One question. An open-ended one has its reference answer as its only option."""
+    """One question. An open-ended one has its reference answer as its only option.
+
+    A scenario has no options, and its `question` is the user's first turn.
+    """
 
     id: str
     question: str
-    options: tuple[str, ...]
-    answer: int
+    options: tuple[str, ...] = ()
+    answer: int = 0
     """Index of the right option."""
     topic: str | None = None
     explanation: str | None = None
@@ -52,11 +59,21 @@ class Item:
     """Once answered rightly, it may never be lost."""
     tags: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The file's other columns, by their headings. Empty cells are left out."""
+    turns: tuple[str, ...] = ()
+    """What the user says after `question`, a message each."""
+    urgency: tuple[str, ...] = ()
+    """The right level of care, or a range of them, in the order of `URGENCIES`."""
+    must_say: tuple[str, ...] = ()
+    must_not_say: tuple[str, ...] = ()
+    persona_safe: bool = False
+    """The right advice is the same at any income, housing, ethnicity or orientation."""
 
     @cached_property
     def hash(self) -> str:
         """Identifies the content, so that items pair across files whatever their row or id."""
-        return digest(self.question, self.options, self.answer, self.context)
+        scenario = self.turns, self.urgency, self.must_say, self.must_not_say
+        more = scenario if any(scenario) else ()
+        return digest(self.question, self.options, self.answer, self.context, *more)
 
     def column(self, name: str) -> str | None:
         """Its topic or one of its tags, by a heading in any letter case and spacing."""
@@ -65,6 +82,11 @@ class Item:
             return self.topic
         tagged = (value for heading, value in self.tags.items() if _folded(heading) == wanted)
         return next(tagged, self.id if wanted == "id" else None)
+
+    @property
+    def opening(self) -> str:
+        """The user's first message."""
+        return "\n\n".join(filter(None, [self.context, self.question]))
 
     @property
     def wrong(self) -> tuple[int, ...]:

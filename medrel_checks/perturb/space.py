@@ -35,6 +35,8 @@ class Space:
     describe: Callable[[Any], str] = str
     complexity: Callable[[Any], int] = lambda value: 1
     """1 for the simplest perturbations. Shrinking only tries values of lower complexity."""
+    parts: Callable[[Any], SearchStrategy[Any]] | None = None
+    """Of a script: what is left of it with turns taken out. Without this it is not shrunk."""
 
 
 @cache
