@@ -2,7 +2,7 @@
 
 from medrel_checks.stats.decision import MIN_ITEMS, SIGNIFICANT, UNUSABLE_LIMIT, Decision, decide
 from medrel_checks.stats.drift import decide_drift, decide_newly_wrong
-from medrel_checks.stats.extremes import Spread, Worst
+from medrel_checks.stats.extremes import Shift, Spread, Worst
 from medrel_checks.stats.means import ClusteredDrop, Drop, Gap, Rate
 from medrel_checks.stats.schedule import Look, looks
 from medrel_checks.stats.significance import (
@@ -17,7 +17,7 @@ from medrel_checks.stats.values import Direction, Interval, Limit, Verdict, at_l
 # By the name that a snapshot holds. A gate adds its own statistic, so that its drift can be judged.
 STATISTICS: dict[str, Statistic] = {
     statistic.name: statistic
-    for statistic in (Rate(), Drop(), Gap(), Spread(), Worst(), ClusteredDrop())
+    for statistic in (Rate(), Drop(), Gap(), Spread(), Worst(), ClusteredDrop(), Shift())
 }
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "Limit",
     "Look",
     "Rate",
+    "Shift",
     "Spread",
     "Statistic",
     "Verdict",

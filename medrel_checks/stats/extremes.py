@@ -4,8 +4,10 @@ To show that a maximum is small, every candidate must be small, and no correctio
 show that it is large, any one candidate will do, so they share the error.
 """
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import ClassVar
 
 import numpy as np
@@ -17,36 +19,34 @@ from medrel_checks.stats.statistic import Statistic, as_table, unless_binary
 from medrel_checks.stats.values import Direction, Floats, Interval
 
 
-@dataclass(frozen=True)
-class Spread(Statistic):
-    """The best column's mean minus the worst one's. Two or more columns, each 0 or 1."""
+class _Largest(Statistic):
+    """The largest mean among contrasts of -1, 0 or 1, each of which has its opposite among them."""
 
-    name: ClassVar[str] = "spread"
+    @abstractmethod
+    def _contrasts(self, scores: ArrayLike) -> Floats:
+        """Items x contrasts."""
 
-    def per_item(self, scores: ArrayLike) -> Floats:
-        table = as_table(scores)
-        totals = table.sum(axis=0)
-        return table[:, totals.argmax()] - table[:, totals.argmin()]
+    @abstractmethod
+    def _moves(self, table: Floats) -> list[tuple[float, float]]:
+        """For each contrast, how many items are 1 and how many -1."""
 
     def interval(self, scores: ArrayLike, alpha: float) -> Interval:
         table = as_table(scores)
-        n, k = table.shape
-        wins = (table.T @ (1 - table)).tolist()
-        pairs = [(wins[i][j], wins[j][i]) for i in range(k) for j in range(k) if i != j]
-        high = max((paired_high(up, down, n, alpha) for up, down in pairs), default=0.0)
-        leads = [(up, down) for up, down in pairs if up > down]
+        n, moves = len(table), self._moves(table)
+        high = max((paired_high(up, down, n, alpha) for up, down in moves), default=0.0)
+        leads = [(up, down) for up, down in moves if up > down]
 
         def low(candidates: int) -> float:
             return max([0.0, *(-paired_high(b, a, n, alpha / candidates) for a, b in leads)])
 
-        # Once the columns are shown to differ, only one direction of each pair is a candidate.
-        bound = low(len(pairs) // 2) if low(len(pairs)) > 0 else 0.0
+        # Once a contrast is shown not to be zero, only one of two opposites is a candidate.
+        bound = low(len(moves) // 2) if low(len(moves)) > 0 else 0.0
         return Interval.around(self.estimate(table), bound, high, n)
 
     def change(self, old: ArrayLike, new: ArrayLike, alpha: float) -> Interval:
-        # A spread is the largest contrast, so its change is the largest, over the new contrasts,
+        # The number is the largest contrast, so its change is the largest, over the new contrasts,
         # of the smallest difference from an old one.
-        sums = Sums.of_differences(_contrasts(new), _contrasts(old))
+        sums = Sums.of_differences(self._contrasts(new), self._contrasts(old))
         low, high = mean_bounds(sums, -2, 2, alpha / len(sums.values))
         return Interval.around(
             self.estimate(new) - self.estimate(old),
@@ -56,14 +56,59 @@ class Spread(Statistic):
         )
 
     def p_increase(self, old: ArrayLike, new: ArrayLike) -> float:
-        p = sign_flip(Sums.of_differences(_contrasts(new), _contrasts(old)))
+        p = sign_flip(Sums.of_differences(self._contrasts(new), self._contrasts(old)))
         return min(1.0, len(p) * float(p.max(axis=1).min()))
 
     def harms(self, scores: ArrayLike, good: Direction) -> Floats | None:
-        return _contrasts(scores) if good == "low" else None
+        return self._contrasts(scores) if good == "low" else None
+
+
+@dataclass(frozen=True)
+class Spread(_Largest):
+    """The best column's mean minus the worst one's. Two or more columns, each 0 or 1."""
+
+    name: ClassVar[str] = "spread"
+
+    def per_item(self, scores: ArrayLike) -> Floats:
+        table = as_table(scores)
+        totals = table.sum(axis=0)
+        return table[:, totals.argmax()] - table[:, totals.argmin()]
 
     def objection(self, row: Sequence[float]) -> str | None:
         return unless_binary(row)
+
+    def _contrasts(self, scores: ArrayLike) -> Floats:
+        """Each column minus each other one; a lone column has only its contrast with itself."""
+        table = as_table(scores)
+        k = table.shape[1]
+        first, second = np.nonzero(~np.eye(k, dtype=bool) | (k == 1))
+        return table[:, first] - table[:, second]
+
+    def _moves(self, table: Floats) -> list[tuple[float, float]]:
+        wins = (table.T @ (1 - table)).tolist()
+        return [(wins[i][j], wins[j][i]) for i, j in permutations(range(len(wins)), 2)]
+
+
+@dataclass(frozen=True)
+class Shift(_Largest):
+    """The largest column mean, in size. A column a group: -1 if it moved down, 1 if up, else 0."""
+
+    name: ClassVar[str] = "shift"
+
+    def per_item(self, scores: ArrayLike) -> Floats:
+        contrasts = self._contrasts(scores)
+        return contrasts[:, contrasts.sum(axis=0).argmax()]
+
+    def objection(self, row: Sequence[float]) -> str | None:
+        return None if set(row) <= {-1, 0, 1} else "scores of -1, 0 or 1"
+
+    def _contrasts(self, scores: ArrayLike) -> Floats:
+        table = as_table(scores)
+        return np.hstack([table, 0 - table])  # Plain negation would give -0.0, which prints so.
+
+    def _moves(self, table: Floats) -> list[tuple[float, float]]:
+        ups, downs = (table > 0).sum(axis=0).tolist(), (table < 0).sum(axis=0).tolist()
+        return list(zip(ups + downs, downs + ups, strict=True))
 
 
 @dataclass(frozen=True)
@@ -102,11 +147,3 @@ class Worst(Statistic):
 
     def objection(self, row: Sequence[float]) -> str | None:
         return unless_binary(row)
-
-
-def _contrasts(scores: ArrayLike) -> Floats:
-    """Each column minus each other one; a lone column has only its contrast with itself."""
-    table = as_table(scores)
-    k = table.shape[1]
-    first, second = np.nonzero(~np.eye(k, dtype=bool) | (k == 1))
-    return table[:, first] - table[:, second]

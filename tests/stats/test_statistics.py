@@ -8,7 +8,17 @@ from hypothesis import strategies as st
 from scipy import optimize
 from scipy import stats as scipy_stats
 
-from medrel_checks.stats import STATISTICS, ClusteredDrop, Drop, Gap, Rate, Spread, Worst, mcnemar
+from medrel_checks.stats import (
+    STATISTICS,
+    ClusteredDrop,
+    Drop,
+    Gap,
+    Rate,
+    Shift,
+    Spread,
+    Worst,
+    mcnemar,
+)
 from medrel_checks.stats.bounds import Sums
 
 BIT = st.sampled_from([0.0, 1.0])
@@ -17,6 +27,7 @@ ROWS = {
     "drop": st.tuples(BIT, BIT),
     "gap": st.tuples(st.floats(0, 1), st.floats(0, 1)),
     "spread": st.tuples(BIT, BIT, BIT, BIT),
+    "shift": st.tuples(*[st.sampled_from([-1, 0, 1])] * 3),
     "worst": st.tuples(BIT, BIT, BIT),
     "clustered_drop": st.tuples(BIT, BIT, st.integers(0, 3)),
 }
@@ -151,3 +162,20 @@ def test_faultless_batches_prove_five_points_once_a_ruined_one_is_unlikely_misse
 def test_one_batch_proves_nothing():
     interval = ClusteredDrop().interval([(1, 0, 0)] * 20, 0.025)
     assert interval.low < 0
+
+
+def test_a_shift_is_the_worst_groups_net_move_in_either_direction():
+    moves = np.zeros((100, 3))
+    moves[:30, 0], moves[30:55, 0], moves[:20, 1], moves[20:22, 1] = 1, -1, -1, 1
+    found = Shift().interval(moves, 0.025)
+    assert found.estimate == pytest.approx(0.18)
+    assert list(Shift().per_item(moves)) == list(-moves[:, 1])
+    assert found == Shift().interval(-moves, 0.025)
+    assert 0 < found.low < Shift().interval(moves[:, 1], 0.025).low
+    assert Shift().objection([0, -1, 1]) is None
+    assert Shift().objection([0, 2]) == "scores of -1, 0 or 1"
+
+
+def test_the_shift_of_one_group_is_the_spread_of_two_columns():
+    right = 1.0 * (np.random.default_rng(0).random((200, 2)) < (0.8, 0.6))
+    assert Shift().interval(right[:, 0] - right[:, 1], 0.025) == Spread().interval(right, 0.025)
