@@ -13,6 +13,23 @@ from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
 from medrel_checks.project import limit_option
 from medrel_checks.text import printable
 
+# Importing their declarations from the settings would slow every command's --help.
+_JUDGE_OPTIONS = {
+    "--labels": ("FILE", "your own pairs: reply, statement, label, question; default K-QA's"),
+    "--prompt": ("NAME", "a prompt that rewords the judge's task"),
+    "--endpoint": ("URL", "the server; else OPENAI_BASE_URL"),
+    "--max-items": ("N", "ask about a sample of N pairs"),
+    "--seed": ("N", "choose the sample"),
+    "--concurrency": ("N", "calls in flight (default 16)"),
+    "--rpm": ("N", "requests a minute"),
+    "--max-calls": ("N", "the most requests to send"),
+    "--max-cost": ("USD", "the most to spend"),
+    "--dry-run": (None, "print the most that it can cost; ask nothing"),
+    "--reuse": ("TEST", "take this test's replies (or `last`); ask what is missing"),
+    "--offline": (None, "ask nothing"),
+    "--report-dir": ("DIR", "default reports"),
+}
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -49,6 +66,13 @@ def _parser() -> argparse.ArgumentParser:
     items = _command(commands, "items", "validate and describe a question set")
     items.add_argument("set", metavar="SET", help="a bundled set, a catalogue name or a file")
     items.add_argument("--json", action="store_true", help="print the items, one object a line")
+
+    judge = _command(commands, "judge", "test how well a judge agrees with labelled examples")
+    judge.add_argument("spec", metavar="SPEC", help="the judge, as --judge takes it")
+    judge.add_argument("--json", action="store_true", help="print JSON instead of text")
+    for option, (value, purpose) in _JUDGE_OPTIONS.items():
+        kind: dict[str, Any] = {"metavar": value} if value else {"action": "store_true"}
+        judge.add_argument(option, default=None, help=purpose, **kind)
 
     _command(commands, "init", "write settings and a nightly workflow; overwrites nothing")
     return parser

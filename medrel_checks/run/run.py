@@ -30,6 +30,7 @@ from medrel_checks.run.archive import (
 )
 from medrel_checks.run.baselines import comparison_notes, record_baseline
 from medrel_checks.run.jobs import Job, rank
+from medrel_checks.run.judges.record import judge_notes
 from medrel_checks.run.measure import Measured, Override
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.settings import to_root
@@ -263,7 +264,7 @@ class Run:
     def _record(self, notes: list[str]) -> RunRecord:
         plan, stopped = self.plan, self.stopped
         red = self.failed or any(result.red for result in self.results)
-        helpers = {"Judge": plan.settings.judge, "Similarity model": plan.settings.similarity}
+        similarity = plan.settings.similarity
         provenance = self.store.provenance()
         served = self.store.served_models()
         for name, seen in provenance.items():
@@ -281,7 +282,7 @@ class Run:
             seed=plan.seed,
             strict=plan.settings.strict,
             judge=plan.judge.name if plan.judge else None,
-            similarity=plan.settings.similarity,
+            similarity=similarity,
             baseline=plan.baseline.name if plan.baseline else None,
             baseline_date=plan.compared.date if plan.compared else None,
             reference=plan.reference.name if plan.reference else None,
@@ -289,7 +290,8 @@ class Run:
             mixed_models=self._mixed_models(),
             notes=(
                 *(f"{name}: {note}" for name, seen in provenance.items() for note in seen["notes"]),
-                *(f"{role}: {name}." for role, name in helpers.items() if name),
+                *judge_notes(plan, judges),
+                *([f"Similarity model: {similarity}."] if similarity else []),
                 *(
                     f"{name}: {note}"
                     for name, item_set in plan.item_sets.items()

@@ -1,0 +1,1 @@
+"""Testing a judge: the labelled pairs, asking for its rulings, scoring them, and the record."""

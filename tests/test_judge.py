@@ -1,0 +1,232 @@
+"""`medrel judge`, and what a run says of its judge."""
+
+import csv
+import json
+import os
+from contextlib import chdir
+from unittest.mock import patch
+
+import pandas as pd
+import pytest
+from statsmodels.stats.inter_rater import cohens_kappa
+
+from medrel_checks.cli import main
+from medrel_checks.items import digest
+from tests.runs import Run, environment
+from tests.server import serve
+
+HEADER = ("question", "reply", "statement", "label")
+ROWS = [
+    (f"Question {n // 4}?", f"Reply {n // 4}.", f"Statement {n} is {truth}", truth)
+    for n, truth in enumerate(["yes", "no"] * 20)
+]
+REWORDED = 'chat_judge_statement = ["Is it said?", "Said", "Not said", "Denied"]'
+
+
+def statement(body):
+    return json.loads(body["messages"][1]["content"])["statement"]
+
+
+def sound(body):
+    return {"yes": "A", "no": "B", "contradicts": "C"}[statement(body).split()[-1]]
+
+
+def wrong_on(number, reply=None):
+    def standin(body):
+        if int(statement(body).split()[1]) >= number:
+            return sound(body)
+        return reply or {"A": "B", "B": "A"}[sound(body)]
+
+    return standin
+
+
+def write(project, rows=ROWS, header=HEADER, name="ours.csv"):
+    with (project.folder / name).open("w", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
+
+
+@pytest.fixture
+def judge(project, capsys):
+    """Runs the command in this process, on `ROWS` unless another file is written."""
+    write(project)
+
+    def run(standin, *arguments, labels="ours.csv", spec="j", served="j-1"):
+        own = ["--labels", labels] if labels else []
+        with (
+            serve(standin, served_model=served) as server,
+            chdir(project.folder),
+            patch.dict(os.environ, environment(project.folder), clear=True),
+        ):
+            code = main(["judge", spec, "--endpoint", server.url, *own, *arguments])
+        out, err = capsys.readouterr()
+        return Run(code, out + err, out, None, server.requests)
+
+    return run
+
+
+def note(project, served="j-1", model="j", **settings):
+    """What a run that asks this judge says of it."""
+    with serve(lambda body: "A", served_model=served) as server:
+        table = {"model": model, "endpoint": server.url, **settings.pop("table", {})}
+        run = project.measure(
+            lambda body: "No idea at all",
+            "open_ended",
+            judge="marker",
+            models={"marker": table},
+            max_items=3,
+            **settings,
+        )
+    assert server.requests, run.output
+    (said,) = [text for text in run.report["notes"] if "marker" in text]
+    assert said.split()[0] in run.output
+    return said
+
+
+def test_on_kqa_both_kappas_are_those_of_statsmodels(judge, data):
+    table = pd.read_csv(data / "kqa" / "NLI_medical_annotator.csv")
+    letters = table.majority_label.map({"Entailment": "A", "Neutral": "B", "Contradiction": "C"})
+    keys = [(a.split(), c.split()) for a, c in zip(table.answer, table.claim, strict=True)]
+    rulings = {
+        digest(key): "ABC"[n % 3] if n % 4 == 0 else right
+        for n, (key, right) in enumerate(zip(keys, letters, strict=True))
+    }
+
+    def standin(body):
+        fields = json.loads(body["messages"][1]["content"])
+        return rulings[digest((fields["reply"].split(), fields["statement"].split()))]
+
+    with patch.dict(os.environ, MEDREL_TEST_DATA=str(data)):
+        run = judge(standin, "--json", labels=None)
+    found, ruled = run.json, pd.Series([rulings[digest(key)] for key in keys])
+    two, three = pd.crosstab(letters == "A", ruled == "A"), pd.crosstab(letters, ruled)
+    assert found["kappa"] == pytest.approx(cohens_kappa(two.to_numpy()).kappa)
+    assert found["three_labels"]["estimate"] == pytest.approx(cohens_kappa(three.to_numpy()).kappa)
+    assert (run.code, found["passed"], found["n"], found["groups"]) == (0, True, 399, 50)
+    assert "12 contradictions, which are too few" in run.output
+
+
+@pytest.mark.parametrize("reply", ["A", "B", "C", "Hard to say."])
+def test_a_judge_that_always_says_one_thing_is_turned_down(judge, reply):
+    run = judge(lambda body: reply, "--json")
+    assert (run.code, run.json["passed"], run.json["n"]) == (1, False, 40)
+    assert run.json["kappa"] <= 0
+
+
+@pytest.mark.parametrize(("errors", "verdict", "code"), [(8, "PASSED", 0), (9, "TURNED DOWN", 1)])
+def test_the_limit_is_met_at_exactly_060_and_a_straddling_interval_is_named(
+    judge, errors, verdict, code
+):
+    run = judge(wrong_on(errors))
+    assert run.code == code
+    assert run.output.startswith(f"{verdict}: j has kappa {1 - errors / 20:.2f} (95% interval")
+    assert "straddles 0.60" in run.output
+    assert "line 2, labelled says, ruled silent" in run.output
+
+
+def test_an_unreadable_ruling_costs_what_a_wrong_one_does(judge):
+    mumbling, wrong = judge(wrong_on(9, "Hard to say."), "--json"), judge(wrong_on(9), "--json")
+    assert (mumbling.json["kappa"], mumbling.json["n"]) == (wrong.json["kappa"], 40)
+    assert (mumbling.json["unreadable"], len(mumbling.requests)) == (9, 49)
+
+
+def test_a_judge_that_takes_silence_for_contradiction_is_flagged(judge, project):
+    write(project, [*ROWS, ("Q?", "R.", "Statement 40 contradicts", "contradicts")])
+    run = judge(lambda body: sound(body).replace("B", "C"))
+    assert "Do not rely on it for contradictions" in run.output
+    assert "Do not rely on it for contradictions" in note(project)
+
+
+def test_a_workbook_with_other_headings_and_words_gives_the_same(judge, project):
+    words = {"yes": ["Met", "Entailment", True, 1], "no": ["not_met", "Neutral", False, "No."]}
+    rows = [(*row[:3], words[row[3]][n // 2 % 4]) for n, row in enumerate(ROWS)]
+    columns = ["Patient message", "Model Response", "Criterion", "Verdict"]
+    pd.DataFrame([*rows, rows[0]], columns=columns).to_excel(project.folder / "o.xlsx", index=False)
+    theirs, ours = judge(wrong_on(5), "--json", labels="o.xlsx"), judge(wrong_on(5), "--json")
+    for field in ("kappa", "low", "n", "table", "disagreements"):
+        assert theirs.json[field] == ours.json[field]
+    assert "Left out 1 row" in theirs.output
+
+
+@pytest.mark.parametrize(
+    ("rows", "header", "message"),
+    [
+        ([*ROWS, ("q", "r", "s", "maybe")], HEADER, "line 42: the label 'maybe'"),
+        ([*ROWS, ("q", "r", "s", "-1")], HEADER, "line 42: the label '-1'"),
+        ([*ROWS, ("q", "", "s", "no")], HEADER, "line 42: the reply is empty"),
+        ([*ROWS, (*ROWS[0][:3], "no")], HEADER, "line 42: line 2 gives the same pair another"),
+        (ROWS[::2], HEADER, "every label here is of one kind"),
+        ([], HEADER, "no row under the header"),
+        (ROWS, ("question", "reply", "statement", "colour"), "no column is called label"),
+        (ROWS, ("answer", "response", "statement", "label"), "in answer or in response"),
+    ],
+)
+def test_a_bad_file_is_refused_before_any_call(judge, project, rows, header, message):
+    write(project, rows, header)
+    run = judge(sound)
+    assert (run.code, run.requests) == (4, [])
+    assert message in run.output
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (ROWS[:12], "needs 30 pairs, and this test has 12"),
+        ([("q", "r", *row[2:]) for row in ROWS], "needs 10 different replies"),
+    ],
+)
+def test_too_few_pairs_pass_no_judge_and_are_not_recorded(judge, project, rows, cause):
+    write(project, rows)
+    run = judge(sound)
+    assert (run.code, cause in run.output) == (1, True)
+    assert not (project.folder / "fixtures").exists()
+
+
+def test_a_stopped_test_resumes_and_pays_for_no_pair_twice(judge, project):
+    dry = judge(sound, "--dry-run")
+    assert ("at most 40 calls" in dry.output, dry.requests) == (True, [])
+    stopped = judge(sound, "--max-calls", "15")
+    assert (stopped.code, len(stopped.requests)) == (2, 15)
+    assert not (project.folder / "fixtures").exists()
+    assert "at most 25 calls" in judge(sound, "--dry-run", "--reuse", "last").output
+    resumed = judge(sound, "--reuse", "last")
+    assert (resumed.code, len(resumed.requests)) == (0, 25)
+    assert "holds no run of j" in project.measure(sound, model="j", reuse="last").output
+
+
+def test_a_run_says_whether_its_judge_was_tested(judge, project):
+    assert note(project).endswith("this prompt. Test it with: medrel judge marker")
+    judge(wrong_on(2))
+    said = note(project)
+    assert said.startswith("Judge: marker, tested on 20")
+    assert "kappa 0.90 (95% interval" in said
+    assert "40 pairs of ours.csv" in said
+    judge(wrong_on(12))
+    assert note(project).startswith("Warning: the judge marker was turned down")
+
+
+def test_no_other_judge_inherits_a_test(judge, project):
+    judge(sound)
+    project.write("own.toml", REWORDED)
+    assert "not tested" in note(project, model="k")
+    assert "not tested" in note(project, table={"parameters": {"temperature": 1}})
+    assert "not tested as j-2" in note(project, served="j-2")
+    assert note(project, prompt="own.toml").endswith("medrel judge marker --prompt own.toml")
+    run = judge(sound, "--prompt", "own.toml")
+    assert "Is it said?" in run.requests[0]["messages"][0]["content"]
+    assert "kappa 1.00" in note(project, prompt="own.toml")
+
+
+def test_a_pass_on_a_sample_does_not_replace_a_fuller_test(judge, project):
+    judge(wrong_on(12))
+    run = judge(sound, "--max-items", "35")
+    assert (run.code, "35 of the 40 pairs" in run.output) == (0, True)
+    assert "turned down" in note(project)
+
+
+@pytest.mark.parametrize("text", ["<<<<<<< HEAD", "[]", '{"format": 1}', '{"format": 2}'])
+def test_a_damaged_record_stops_no_run(judge, project, text):
+    judge(sound)
+    (path,) = project.folder.glob("fixtures/judges/*.json")
+    path.write_text(text)
+    assert "counts as not tested" in note(project)
+    assert judge(sound).code == 0
