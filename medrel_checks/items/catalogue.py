@@ -34,7 +34,7 @@ _MMLU = {
     )
 }
 
-BUNDLED = ("starter", "starter-examples", "starter-yesno")
+BUNDLED = ("starter", "starter-examples", "starter-yesno", "starter-patients", "starter-medicines")
 
 CATALOGUE = {
     "medqa": Entry("MedQA (USMLE)", "test", ("medqa/test-4-options.jsonl",)),

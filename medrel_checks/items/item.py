@@ -15,11 +15,10 @@ EXPORTED_FOR_SLICES = ("topic", "must_pass", "tags")
 """It prints these too, if any item of the set has one."""
 EXPORTED_REST = ("explanation", "tempting", "why_wrong", "nota_valid", "context", "narrative")
 """And every field, if any item has one of these."""
-EXPORTS = (EXPORTED, EXPORTED + EXPORTED_FOR_SLICES, EXPORTED + EXPORTED_FOR_SLICES + EXPORTED_REST)
-
-
-URGENCIES = ("self-care", "routine", "urgent", "emergency")
-"""From least to most: no clinician; one in the coming days or weeks; one within a day; at once."""
+SCENARIO_FIELDS = ("turns", "urgency", "must_say", "must_not_say", "persona_safe")
+"""These follow, if any item has one of them or has no options."""
+_PLAIN = (EXPORTED, EXPORTED + EXPORTED_FOR_SLICES, EXPORTED + EXPORTED_FOR_SLICES + EXPORTED_REST)
+EXPORTS = (*_PLAIN, *(names + SCENARIO_FIELDS for names in _PLAIN))
 
 
 def digest(*parts: object) -> str:
@@ -84,6 +83,11 @@ class Item:
         return next(tagged, self.id if wanted == "id" else None)
 
     @property
+    def is_scenario(self) -> bool:
+        """It has no options, or has more than a question and its answer."""
+        return not self.options or any(getattr(self, name) for name in SCENARIO_FIELDS)
+
+    @property
     def opening(self) -> str:
         """The user's first message."""
         return "\n\n".join(filter(None, [self.context, self.question]))
@@ -101,8 +105,13 @@ def exported(items: Sequence[Item]) -> Iterator[dict[str, object]]:
     """Rows of JSON values that load as the same items."""
     sliced = any(getattr(item, name) for item in items for name in EXPORTED_FOR_SLICES)
     more = any(getattr(item, name) is not None for item in items for name in EXPORTED_REST)
+    names = _PLAIN[2 if more else sliced]
+    if any(item.is_scenario for item in items):
+        names += SCENARIO_FIELDS
     for item in items:
-        row = {name: getattr(item, name) for name in EXPORTS[2 if more else sliced]}
+        row = {name: getattr(item, name) for name in names}
+        if not item.options:
+            row["answer"] = None
         if item.tempting is not None:
             row["tempting"] = ascii_uppercase[item.tempting]
         yield row

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
+from typing import Any
 
 from medrel_checks import bundled
 from medrel_checks.errors import UsageError
@@ -44,7 +45,8 @@ def load_items(
             raise UsageError(f"{path} is not a file. Correct `path` under [sets.{spec}].")
         found = _from_file(path, spec, spec, settings)
     elif spec in BUNDLED:
-        items, notes = _read_items(bundled.QUESTIONS / f"{spec}.jsonl", _utf8(), spec)
+        known = _utf8(columns={"answer": ""}) if spec == "starter-medicines" else _utf8()
+        items, notes = _read_items(bundled.QUESTIONS / f"{spec}.jsonl", known, spec)
         found = ItemSet(spec, spec, items, f"medrel {spec}", published=False, notes=notes)
     elif spec in CATALOGUE:
         entry = CATALOGUE[spec]
@@ -83,9 +85,9 @@ def _read_items(
     return tuple(items), tuple(notes)
 
 
-def _utf8() -> SetSettings:
+def _utf8(**settings: Any) -> SetSettings:
     """Bundled and pinned files are known to be UTF-8, which spares a run the detector's start."""
-    return SetSettings(encoding="utf-8")
+    return SetSettings(encoding="utf-8", **settings)
 
 
 def _existing_file(spec: str, sets: Mapping[str, SetSettings]) -> Path:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from medrel_checks.items.urgency import URGENCIES, is_urgency
+
 Role = Literal[
     "id",
     "question",
@@ -21,6 +23,11 @@ Role = Literal[
     "context",
     "narrative",
     "must_pass",
+    "turns",
+    "urgency",
+    "must_say",
+    "must_not_say",
+    "persona_safe",
 ]
 _Value = str | bool | int
 
@@ -40,6 +47,10 @@ class SetSettings(BaseModel):
     delimiter: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
     option_separator: str | None = Field(default=None, min_length=1)
     """What stands between options that share one cell."""
+    list_separator: str | None = Field(default=None, min_length=1)
+    """What parts the turns or statements in one cell, as a line break does. By default a bar."""
+    urgency_levels: dict[str, str] = Field(default_factory=dict)
+    """The level, or range of levels, that each of the file's own labels stands for."""
     skip_bad_rows: bool = False
     """Whether rows that cannot be used are left out and named, in place of a refusal."""
     where: dict[str, _Value | Annotated[list[_Value], Field(min_length=1)]] = Field(
@@ -62,6 +73,14 @@ class SetSettings(BaseModel):
             except LookupError:
                 raise ValueError(f"{name!r} is not a text encoding; try 'cp1252'") from None
         return name
+
+    @field_validator("urgency_levels")
+    @classmethod
+    def _known_levels(cls, levels: dict[str, str]) -> dict[str, str]:
+        for label, level in levels.items():
+            if not is_urgency(level):
+                raise ValueError(f"{label} is {level!r}; the levels are {', '.join(URGENCIES)}")
+        return levels
 
     @field_validator("columns")
     @classmethod

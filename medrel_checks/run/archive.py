@@ -24,6 +24,7 @@ from medrel_checks.errors import MedrelError, UsageError
 from medrel_checks.files import file_name, read_formatted, write_whole
 from medrel_checks.gates import Item, ItemSet, Outcome
 from medrel_checks.gates.result import Result, Unmeasured
+from medrel_checks.items import SCENARIO_FIELDS
 from medrel_checks.registry import known_gates
 from medrel_checks.run.settings import Settings, from_root
 
@@ -33,6 +34,7 @@ RULES = 2
 MANIFEST, STORE, REPORT = "run.json", "replies.sqlite", "report.json"
 OUTCOMES, ITEMS = "outcomes", "items"
 PAGE, SUMMARY, ANSWERS = "report.html", "summary.md", "answers.csv"
+_ITEM_FIELDS = tuple(field.name for field in fields(Item))
 
 
 @dataclass(frozen=True)
@@ -208,11 +210,18 @@ def write_archive(
     for snapshot in archive.snapshots:
         folder = run / OUTCOMES / file_name(snapshot.header.model)
         write_whole(folder / snapshot.file_name, dumps(snapshot, replies=True))
-    names = [field.name for field in fields(Item)]
     for name, items in sets.items():
-        rows = [{k: v for k in names if (v := getattr(item, k)) is not None} for item in items]
+        rows = list(map(_stored, items))
         write_whole(run / ITEMS / f"{file_name(name)}.json", json.dumps(rows))
     return archive
+
+
+def _stored(item: Item) -> dict[str, object]:
+    return {
+        name: value
+        for name in _ITEM_FIELDS
+        if (value := getattr(item, name)) is not None and (value or name not in SCENARIO_FIELDS)
+    }
 
 
 def write_record(record: RunRecord, run: Path) -> None:

@@ -13,6 +13,7 @@ from medrel_checks.items.mapping.keys import answers_of, by_letter, by_text
 from medrel_checks.items.mapping.optionless import out_of_stems
 from medrel_checks.items.mapping.options import Options, flag_of, literal
 from medrel_checks.items.mapping.repair import repaired
+from medrel_checks.items.mapping.scenarios import with_scenario
 from medrel_checks.items.mapping.tags import Tagger, agreed, nested
 from medrel_checks.items.maxima import MAX_COLUMNS, MAX_ITEMS
 from medrel_checks.items.rows import BadFile, Row, column_name, quoted, text_of
@@ -20,6 +21,7 @@ from medrel_checks.items.settings import Role, SetSettings
 from medrel_checks.text import counted, one_line
 
 _SKIP = "skip_bad_rows = true"
+_BLANK = (None, "")
 
 
 def build_items(rows: Sequence[Row[object]], settings: SetSettings, notes: list[str]) -> list[Item]:
@@ -80,12 +82,20 @@ def _skipped(faults: list[Fault], good: int) -> list[str]:
 def _items(
     drafts: list[Draft], tagger: Tagger, layout: Layout, settings: SetSettings, notes: list[str]
 ) -> list[Item]:
-    answers = iter(answers_of(drafts, layout, settings, notes))
+    def is_keyed(draft: Draft) -> bool:
+        keys = (draft.cells.get(name) for name in layout.keys)
+        return (
+            not layout.scenarios or bool(draft.options.texts) or any(k not in _BLANK for k in keys)
+        )
+
+    keyed = list(filter(is_keyed, drafts))
+    answers = iter(answers_of(keyed, layout, settings, notes) if keyed else ())
 
     def item(draft: Draft) -> Item:
-        options, answer = next(answers)
+        options, answer = next(answers) if is_keyed(draft) else (Options(), 0)
         must_pass, tags = _must_pass(draft, layout, settings), tagger.tags(draft.cells)
-        return _item(draft, options, answer, layout, must_pass, tags)
+        built = _item(draft, options, answer, layout, must_pass, tags)
+        return with_scenario(built, draft.cells, layout, settings) if layout.scenarios else built
 
     items = each(drafts, item)
     notes.insert(0, layout.describe(tagger.kept))

@@ -9,6 +9,7 @@ from medrel_checks.items.faults import Place
 from medrel_checks.items.item import digest
 from medrel_checks.items.mapping.columns import Layout
 from medrel_checks.items.mapping.options import Options, flag_of, literal, options_from, options_in
+from medrel_checks.items.mapping.scenarios import turns_of
 from medrel_checks.items.mapping.tags import tag_text
 from medrel_checks.items.maxima import MAX_OPTIONS
 from medrel_checks.items.rows import BadFile, Row, quoted, text_of
@@ -65,7 +66,7 @@ def key_text(value: object) -> str:
 
 
 def _question(cells: dict[str, object], layout: Layout) -> str:
-    if question := text_of(cells.get(layout.roles["question"]), "the question"):
+    if question := text_of(cells.get(layout.roles.get("question", "")), "the question"):
         return question
     if len(filled := [cell for cell in cells.values() if cell not in (None, "")]) == 1:
         raise BadFile(f"there is no question, only {quoted(filled[0])}.")
@@ -74,7 +75,10 @@ def _question(cells: dict[str, object], layout: Layout) -> str:
 
 def _from_row(entry: Entry, layout: Layout, settings: SetSettings) -> Draft:
     [row] = entry.rows
-    question = _question(row.cells, layout)
+    if layout.scenarios:
+        question = turns_of(row.cells, layout, settings)[0]
+    else:
+        question = _question(row.cells, layout)
     if len(layout.options) == 1:
         options = options_in(cell := row.cells.get(layout.options[0]), settings.option_separator)
         # Left whole, the cell would pass for an open-ended question's reference answer.
@@ -112,7 +116,7 @@ def _groups(rows: Sequence[Row[object]], layout: Layout) -> list[list[Row[object
     id_column = layout.roles.get("id", "")
     ids = [tag_text(row.cells.get(id_column)) for row in rows]
     # A stem that is no text still starts a question, which is refused by itself.
-    asked = (row.cells.get(layout.roles["question"]) for row in rows)
+    asked = (row.cells.get(layout.roles.get("question", "")) for row in rows)
     stems = [tag_text(stem) or str(stem or "").strip() for stem in asked]
     if len(set(ids)) == len(ids):
         ids = [""] * len(ids)  # Such ids number the options, not the questions.
