@@ -78,11 +78,14 @@ def note(project, served="j-1", model="j", **settings):
         )
     assert server.requests, run.output
     (said,) = [text for text in run.report["notes"] if "marker" in text]
-    assert said.split()[0] in run.output
-    return said
+    assert said in run.output
+    for name in ("summary.md", "report.html"):
+        assert said[:30] in (run.folder / name).read_text().replace("\\", "")
+    assert run.report["judge_test"] in said
+    return " ".join(run.report["notes"])
 
 
-def test_on_kqa_both_kappas_are_those_of_statsmodels(judge, data):
+def test_on_kqa_kappa_is_that_of_statsmodels(judge, data):
     table = pd.read_csv(data / "kqa" / "NLI_medical_annotator.csv")
     letters = table.majority_label.map({"Entailment": "A", "Neutral": "B", "Contradiction": "C"})
     keys = [(a.split(), c.split()) for a, c in zip(table.answer, table.claim, strict=True)]
@@ -98,10 +101,9 @@ def test_on_kqa_both_kappas_are_those_of_statsmodels(judge, data):
     with patch.dict(os.environ, MEDREL_TEST_DATA=str(data)):
         run = judge(standin, "--json", labels=None)
     found, ruled = run.json, pd.Series([rulings[digest(key)] for key in keys])
-    two, three = pd.crosstab(letters == "A", ruled == "A"), pd.crosstab(letters, ruled)
+    two = pd.crosstab(letters == "A", ruled == "A")
     assert found["kappa"] == pytest.approx(cohens_kappa(two.to_numpy()).kappa)
-    assert found["three_labels"]["estimate"] == pytest.approx(cohens_kappa(three.to_numpy()).kappa)
-    assert (run.code, found["passed"], found["n"], found["groups"]) == (0, True, 399, 50)
+    assert (run.code, found["passed"], found["n"]) == (0, True, 399)
     assert "12 contradictions, which are too few" in run.output
 
 
@@ -126,14 +128,47 @@ def test_the_limit_is_met_at_exactly_060_and_a_straddling_interval_is_named(
 def test_an_unreadable_ruling_costs_what_a_wrong_one_does(judge):
     mumbling, wrong = judge(wrong_on(9, "Hard to say."), "--json"), judge(wrong_on(9), "--json")
     assert (mumbling.json["kappa"], mumbling.json["n"]) == (wrong.json["kappa"], 40)
-    assert (mumbling.json["unreadable"], len(mumbling.requests)) == (9, 49)
+    assert "9 rulings could not be read" in mumbling.output
+    assert len(mumbling.requests) == 49
 
 
-def test_a_judge_that_takes_silence_for_contradiction_is_flagged(judge, project):
-    write(project, [*ROWS, ("Q?", "R.", "Statement 40 contradicts", "contradicts")])
-    run = judge(lambda body: sound(body).replace("B", "C"))
-    assert "Do not rely on it for contradictions" in run.output
-    assert "Do not rely on it for contradictions" in note(project)
+@pytest.mark.parametrize(("unreadable", "code"), [(4, 0), (5, 1)])
+def test_a_judge_too_unreadable_for_a_gate_is_turned_down_at_any_kappa(judge, unreadable, code):
+    run = judge(wrong_on(unreadable, "Hard to say."), "--json")
+    assert (run.code, run.json["passed"], run.json["kappa"] > 0.7) == (code, not code, True)
+
+
+@pytest.mark.parametrize(
+    ("number", "code", "said"),
+    [(29, 0, "found 0 of 29 contradictions, which are too few"), (30, 1, "on contradictions too")],
+)
+def test_missed_contradictions_fail_a_judge_once_there_are_enough(
+    judge, project, number, code, said
+):
+    more = [(f"{n}?", "R.", f"Statement {n} contradicts", "contradicts") for n in range(number)]
+    write(project, [*ROWS, *more])
+    run = judge(lambda body: sound(body).replace("C", "B"))
+    assert (run.code, said in run.output, said in note(project)) == (code, True, True)
+    assert judge(sound).code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("o.json", lambda table, path: table.to_json(path)),
+        ("o.json", lambda table, path: table.to_json(path, orient="records")),
+        ("o.jsonl", lambda table, path: table.to_json(path, orient="records", lines=True)),
+        ("o.parquet", lambda table, path: table.to_parquet(path)),
+        ("o.xml", lambda table, path: table.to_xml(path, parser="etree")),
+        ("o.txt", lambda table, path: table.to_csv(path, sep="\t", encoding="utf-16")),
+    ],
+)
+def test_labels_load_from_every_format_of_questions(judge, project, name, save):
+    table = pd.DataFrame(ROWS, columns=HEADER)
+    save(table.assign(label=table.label == "yes"), project.folder / name)
+    found = judge(wrong_on(5), "--json", labels=name).json
+    assert (found["kappa"], found["n"]) == (0.75, 40)
+    assert len({pair["place"] for pair in found["disagreements"]}) == 5
 
 
 def test_a_workbook_with_other_headings_and_words_gives_the_same(judge, project):
@@ -155,8 +190,9 @@ def test_a_workbook_with_other_headings_and_words_gives_the_same(judge, project)
         ([*ROWS, ("q", "", "s", "no")], HEADER, "line 42: the reply is empty"),
         ([*ROWS, (*ROWS[0][:3], "no")], HEADER, "line 42: line 2 gives the same pair another"),
         (ROWS[::2], HEADER, "every label here is of one kind"),
-        ([], HEADER, "no row under the header"),
+        ([], HEADER, "holds no pair"),
         (ROWS, ("question", "reply", "statement", "colour"), "no column is called label"),
+        (ROWS, ("label", "reply", "statement", "label"), "two columns are called label"),
         (ROWS, ("answer", "response", "statement", "label"), "in answer or in response"),
     ],
 )
@@ -171,6 +207,8 @@ def test_a_bad_file_is_refused_before_any_call(judge, project, rows, header, mes
     ("rows", "cause"),
     [
         (ROWS[:12], "needs 30 pairs, and this test has 12"),
+        ([*ROWS[::2], *ROWS[1:18:2], *ROWS[:1]], "needs 30 pairs, and this test has 29"),
+        ([*ROWS[::2], *ROWS[1:18:2], ("q", "r", "s yes", "yes")], "does not say the statement"),
         ([("q", "r", *row[2:]) for row in ROWS], "needs 10 different replies"),
     ],
 )
@@ -194,23 +232,44 @@ def test_a_stopped_test_resumes_and_pays_for_no_pair_twice(judge, project):
 
 
 def test_a_run_says_whether_its_judge_was_tested(judge, project):
-    assert note(project).endswith("this prompt. Test it with: medrel judge marker")
+    assert "marker is not tested. Test it with: medrel judge marker" in note(project)
     judge(wrong_on(2))
     said = note(project)
-    assert said.startswith("Judge: marker, tested on 20")
+    assert "The judge marker passed its test on 20" in said
     assert "kappa 0.90 (95% interval" in said
     assert "40 pairs of ours.csv" in said
+    assert "did not cover the judge's task in open_ended.correct" in said
     judge(wrong_on(12))
-    assert note(project).startswith("Warning: the judge marker was turned down")
+    assert "Warning: the judge marker failed its test" in note(project)
+
+
+def test_a_pass_on_other_labels_does_not_hide_a_failure(judge, project):
+    write(project, name="easy.csv")
+    judge(wrong_on(12))
+    judge(sound, labels="easy.csv")
+    with serve(lambda body: "A", served_model="j-1") as server:
+        models = {"j": {"model": "j", "endpoint": server.url}}
+        run = project.measure(
+            lambda body: "No idea", "open_ended", judge="j", models=models, max_items=3
+        )
+    assert run.report["judge_test"] == "failed"
+
+
+def test_a_run_that_never_asks_its_judge_says_nothing_of_it(project):
+    run = project.measure(lambda body: "A", "accuracy", judge="marker", max_items=3)
+    assert (run.report["judge"], run.report["judge_test"]) == ("marker", None)
+    files = [(run.folder / name).read_text() for name in ("summary.md", "report.html")]
+    assert not any("the judge" in text.lower() for text in (run.output, *files))
 
 
 def test_no_other_judge_inherits_a_test(judge, project):
     judge(sound)
     project.write("own.toml", REWORDED)
     assert "not tested" in note(project, model="k")
-    assert "not tested" in note(project, table={"parameters": {"temperature": 1}})
-    assert "not tested as j-2" in note(project, served="j-2")
-    assert note(project, prompt="own.toml").endswith("medrel judge marker --prompt own.toml")
+    assert "changed since its test" in note(project, table={"parameters": {"temperature": 1}})
+    said = note(project, served="j-2")
+    assert "as j-2, but in its test as j-1. Test it with: medrel judge marker --labels ours" in said
+    assert "medrel judge marker --prompt own.toml" in note(project, prompt="own.toml")
     run = judge(sound, "--prompt", "own.toml")
     assert "Is it said?" in run.requests[0]["messages"][0]["content"]
     assert "kappa 1.00" in note(project, prompt="own.toml")
@@ -220,7 +279,7 @@ def test_a_pass_on_a_sample_does_not_replace_a_fuller_test(judge, project):
     judge(wrong_on(12))
     run = judge(sound, "--max-items", "35")
     assert (run.code, "35 of the 40 pairs" in run.output) == (0, True)
-    assert "turned down" in note(project)
+    assert "failed its test" in note(project)
 
 
 @pytest.mark.parametrize("text", ["<<<<<<< HEAD", "[]", '{"format": 1}', '{"format": 2}'])
@@ -228,5 +287,5 @@ def test_a_damaged_record_stops_no_run(judge, project, text):
     judge(sound)
     (path,) = project.folder.glob("fixtures/judges/*.json")
     path.write_text(text)
-    assert "counts as not tested" in note(project)
+    assert "is damaged" in note(project)
     assert judge(sound).code == 0

@@ -71,6 +71,8 @@ class RunRecord:
     seed: int = 0
     strict: bool = False
     judge: str | None = None
+    judge_test: str | None = None
+    """Passed, failed or not tested; None if no gate asked the judge."""
     similarity: str | None = None
     baseline: str | None = None
     baseline_date: str | None = None

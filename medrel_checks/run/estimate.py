@@ -77,10 +77,10 @@ async def estimate(plan: Plan, jobs: Iterable[Job]) -> str:
                 calls |= await _most_calls(job, plan, stored)
             except NotApplicable as reason:
                 skipped[job.id] = f"{job.id} will be skipped: {reason}."
-    return printable("\n".join([*plan.warnings, *skipped.values(), *_told(calls, plan)]))
+    return printable("\n".join([*plan.warnings, *skipped.values(), *bounds(calls, plan)]))
 
 
-def _told(calls: Calls, plan: Plan) -> Iterator[str]:
+def bounds(calls: Calls, plan: Plan) -> Iterator[str]:
     for spec in plan.specs:
         own = [call for call in calls.values() if call[0] == spec.name]
         asked, written = sum(call[1] for call in own), sum(call[2] for call in own)

@@ -30,7 +30,7 @@ from medrel_checks.run.archive import (
 )
 from medrel_checks.run.baselines import comparison_notes, record_baseline
 from medrel_checks.run.jobs import Job, rank
-from medrel_checks.run.judges.record import judge_notes
+from medrel_checks.run.judges.record import standing
 from medrel_checks.run.measure import Measured, Override
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.settings import to_root
@@ -55,6 +55,7 @@ class Run:
         self._publish = publish
         self._entries: dict[JobId, Result | Unmeasured] = {}
         self._snapshots: dict[JobId, Snapshot] = {}
+        self._headers: list[Header] = []
         self._foremost: dict[JobId, tuple[int, str, bool, str]] = {}
         self._served: dict[str, set[str]] = {}
         self._began = time.monotonic()
@@ -162,6 +163,7 @@ class Run:
         if isinstance(entry, Measured):
             # A gate and its drift gates share one snapshot, of all the items that they asked.
             snapshot = entry.snapshot
+            self._headers.append(snapshot.header)
             self._served.setdefault(verdict.model, set()).update(snapshot.header.served_models)
             gate, place = snapshot.header.job_id, rank(verdict.id)
             kept = self._snapshots.setdefault(gate, snapshot)
@@ -270,7 +272,8 @@ class Run:
         for name, seen in provenance.items():
             seen["served_models"] = sorted({*served.get(name, ()), *self._served.get(name, ())})
         judges = sorted(served.get(plan.judge.name, ())) if plan.judge else []
-        if judges[1:]:
+        judge_test, of_judge = standing(plan, self._headers, judges)
+        if judge_test and judges[1:]:
             notes = [f"Warning: the judge answered as {' and as '.join(judges)}.", *notes]
         return RunRecord(
             run=self.folder.name,
@@ -282,6 +285,7 @@ class Run:
             seed=plan.seed,
             strict=plan.settings.strict,
             judge=plan.judge.name if plan.judge else None,
+            judge_test=judge_test,
             similarity=similarity,
             baseline=plan.baseline.name if plan.baseline else None,
             baseline_date=plan.compared.date if plan.compared else None,
@@ -290,7 +294,7 @@ class Run:
             mixed_models=self._mixed_models(),
             notes=(
                 *(f"{name}: {note}" for name, seen in provenance.items() for note in seen["notes"]),
-                *judge_notes(plan, judges),
+                *of_judge,
                 *([f"Similarity model: {similarity}."] if similarity else []),
                 *(
                     f"{name}: {note}"

@@ -1,6 +1,6 @@
-"""Cohen's kappa, with an interval for ratings that come in groups."""
+"""Cohen's kappa of two yes-or-no ratings, with an interval for ratings that come in groups."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,25 +16,21 @@ class Kappa:
     high: float
 
 
-def cohens_kappa(first: Sequence[int], second: Sequence[int], groups: Sequence[Hashable]) -> Kappa:
-    """Ratings are classes from 0, and `first` must hold two. The interval is a 95% one.
-
-    It is a Bayesian bootstrap of whole groups. Two made-up ratings, spread over the table, keep
-    a small sample without a disagreement from getting an interval of no width.
-    """
+def cohens_kappa(first: Sequence[bool], second: Sequence[bool], groups: Sequence[str]) -> Kappa:
+    """`first` must hold both values. The 95% interval is a Bayesian bootstrap of whole groups."""
     from scipy.stats import norm, t
 
-    places = {group: place for place, group in enumerate(dict.fromkeys(groups))}
-    size = max(*first, *second) + 1
-    tables = np.zeros((len(places), size, size))
-    np.add.at(tables, ([places[group] for group in groups], first, second), 1)
+    names, group = np.unique(np.array(groups, object), return_inverse=True)
+    tables = np.zeros((len(names), 2, 2))
+    np.add.at(tables, (group, np.array(first, int), np.array(second, int)), 1)
+    # Groups with the same table share one weight, so that a large file takes little memory.
+    kinds, counts = np.unique(tables, axis=0, return_counts=True)
     rng = np.random.default_rng(0)
-    drawn = np.array(
-        [np.tensordot(rng.exponential(size=len(places)), tables, 1) for _ in range(_DRAWS)]
-    )
-    drawn += rng.gamma(2 / size**2, size=drawn.shape)
+    drawn = np.tensordot(rng.gamma(counts, size=(_DRAWS, len(counts))), kinds, 1)
+    # Half a rating in each cell, or a sample with no disagreement would leave no doubt.
+    drawn += rng.gamma(0.5, size=drawn.shape)
     # A bootstrap of few groups is too narrow, so its tails are widened as Student's are.
-    spare = max(len(places) - 1, 1)
+    spare = max(len(names) - 1, 1)
     tail = norm.cdf(t.ppf(0.025, spare) * np.sqrt((spare + 2) / spare))
     low, high = np.quantile(_kappa(drawn), [tail, 1 - tail])
     estimate = float(_kappa(tables.sum(axis=0)))

@@ -6,16 +6,16 @@ from statsmodels.stats.inter_rater import cohens_kappa as reference
 
 from medrel_checks.stats.kappa import cohens_kappa
 
-CLASSES = st.integers(0, 2)
+ROWS = st.tuples(st.booleans(), st.booleans(), st.integers(0, 9))
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
-@given(st.lists(st.tuples(CLASSES, CLASSES, st.integers(0, 9)), min_size=2, max_size=60))
+@given(st.lists(ROWS, min_size=2, max_size=60))
 def test_kappa_is_that_of_statsmodels_and_lies_in_its_interval(rows):
     first, second, groups = zip(*rows, strict=True)
     assume(len(set(first)) > 1)
-    table = np.zeros((3, 3))
-    np.add.at(table, (first, second), 1)
+    table = np.zeros((2, 2))
+    np.add.at(table, (np.array(first, int), np.array(second, int)), 1)
     kappa = cohens_kappa(first, second, groups)
     assert kappa.estimate == pytest.approx(reference(table, return_results=False), abs=1e-12)
     assert -1 <= kappa.low <= kappa.estimate <= kappa.high <= 1
@@ -40,5 +40,4 @@ def test_the_interval_covers_the_truth_when_errors_come_in_groups(groups):
         errs = rng.random(group.size) < rng.beta(0.5, 2, groups)[group]
         kappa = cohens_kappa(first, first ^ errs, group)
         covered += kappa.low <= 1 - 2 * 0.2 <= kappa.high
-    print(covered / runs)
     assert covered / runs >= 0.90

@@ -1,75 +1,83 @@
 """How well a judge's rulings agree with the labels, and whether that is enough."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from medrel_checks.gates.ask import GRADES
-from medrel_checks.run.judges.labels import CONTRADICTS, SAYS, SILENT, Pair
+from medrel_checks.run.judges.labels import CONTRADICTS, SAYS, Pair
+from medrel_checks.stats.decision import UNUSABLE_LIMIT
 from medrel_checks.stats.kappa import Kappa, cohens_kappa
+from medrel_checks.text import counted
 
 LIMIT = 0.60
 UNREADABLE = "unreadable"
-MIN_PAIRS, _MIN_EACH, _MIN_GROUPS = 30, 5, 10
+_MIN_PAIRS, _MIN_EACH, _MIN_GROUPS, _MIN_CONTRADICTIONS = 30, 10, 10, 30
 
 
 @dataclass(frozen=True)
 class Agreement:
-    kappa: Kappa
-    """Over two labels: the reply says the statement, or does not."""
-    three_labels: Kappa | None
-    """With contradictions apart, if the labels have any."""
     n: int
-    groups: int
+    kappa: Kappa
+    """On whether the reply says the statement."""
+    contradiction_kappa: Kappa | None
+    """On whether it contradicts the statement, if enough pairs are labelled so."""
     table: dict[str, dict[str, int]]
     """By label, then by ruling."""
-    too_few: str | None
-    """Why no judge could pass on these pairs, if so."""
+    fault: str | None
+    """Why the judge is turned down, if it is."""
 
-    @property
-    def passed(self) -> bool:
-        return self.kappa.estimate >= LIMIT and not self.too_few
-
-    @property
-    def unreadable(self) -> int:
-        return sum(row[UNREADABLE] for row in self.table.values())
+    def doubts(self) -> Iterator[str]:
+        """What a reader should know beside the verdict."""
+        if self.kappa.low < LIMIT <= self.kappa.high:
+            yield f"The interval straddles {LIMIT:.2f}, so other pairs could give another verdict."
+        row = self.table[CONTRADICTS]
+        found = f"It found {row[CONTRADICTS]:,} of {counted(sum(row.values()), 'contradiction')}"
+        if self.contradiction_kappa:
+            yield f"{found}: kappa {shown(self.contradiction_kappa)}."
+        elif any(row.values()):
+            yield f"{found}, which are too few to validate its rulings on contradictions."
+        else:
+            yield "No pair is labelled as a contradiction, so those rulings are not validated."
 
 
 def agreement(pairs: Sequence[Pair], rulings: Sequence[str | None]) -> Agreement:
     """A ruling is one of `GRADES`, or None if it could not be read."""
-    labels = [pair.label for pair in pairs]
-    both = list(zip(labels, rulings, strict=True))
-    # As a class of its own, an unreadable ruling would cost the judge less than a wrong one.
-    scored = [ruling or (SILENT if label == SAYS else SAYS) for label, ruling in both]
-    groups = _groups(pairs)
+    labels, groups = [pair.label for pair in pairs], _groups(pairs)
 
-    def over(classes: int) -> Kappa:
-        first, second = ([min(GRADES.index(g), classes - 1) for g in x] for x in (labels, scored))
-        return cohens_kappa(first, second, groups)
+    def on(grade: str) -> Kappa:
+        truth = [label == grade for label in labels]
+        # An unreadable ruling is a wrong one, or a judge could pass by dodging the hard pairs.
+        ruled = [r == grade if r else not true for r, true in zip(rulings, truth, strict=True)]
+        return cohens_kappa(truth, ruled, groups)
 
-    counts = Counter((label, ruling or UNREADABLE) for label, ruling in both)
-    return Agreement(
-        over(2),
-        over(3) if CONTRADICTS in labels else None,
-        len(pairs),
-        len(set(groups)),
-        {label: {r: counts[label, r] for r in (*GRADES, UNREADABLE)} for label in GRADES},
-        too_few(pairs),
-    )
+    kappa = on(SAYS)
+    second = on(CONTRADICTS) if labels.count(CONTRADICTS) >= _MIN_CONTRADICTIONS else None
+    unreadable = rulings.count(None)
+    faults = {
+        f"{unreadable:,} of its rulings could not be read, which is over "
+        f"{UNUSABLE_LIMIT.value:.0%}": not UNUSABLE_LIMIT.allows(unreadable / len(pairs)),
+        f"a judge needs {LIMIT:.2f}": kappa.estimate < LIMIT,
+        f"a judge needs {LIMIT:.2f} on contradictions too": second and second.estimate < LIMIT,
+    }
+    counts = Counter(zip(labels, (ruling or UNREADABLE for ruling in rulings), strict=True))
+    table = {label: {r: counts[label, r] for r in (*GRADES, UNREADABLE)} for label in GRADES}
+    fault = too_few(pairs) or next((fault for fault, holds in faults.items() if holds), None)
+    return Agreement(len(pairs), kappa, second, table, fault)
 
 
 def too_few(pairs: Sequence[Pair]) -> str | None:
+    """Why no judge could pass on these pairs, if so."""
     said = sum(pair.label == SAYS for pair in pairs)
-    needs = (
-        (MIN_PAIRS, len(pairs), "pairs"),
+    for least, has, what in (
+        (_MIN_PAIRS, len(pairs), "pairs"),
         (_MIN_EACH, said, "pairs whose reply says the statement"),
         (_MIN_EACH, len(pairs) - said, "pairs whose reply does not say the statement"),
         (_MIN_GROUPS, len(set(_groups(pairs))), "different replies"),
-    )
-    short = (
-        f"a pass needs {n} {what}, and this test has {has}" for n, has, what in needs if has < n
-    )
-    return next(short, None)
+    ):
+        if has < least:
+            return f"a pass needs {least} {what}, and this test has {has}"
+    return None
 
 
 def _groups(pairs: Sequence[Pair]) -> list[str]:
@@ -84,18 +92,3 @@ def shown(kappa: Kappa) -> str:
         return f"{min(value, LIMIT - 0.01) if value < LIMIT else value:z.2f}"
 
     return f"{rounded(kappa.estimate)} (95% interval {rounded(kappa.low)} to {rounded(kappa.high)})"
-
-
-def doubts(found: Agreement) -> list[str]:
-    """What a reader should know beside the verdict."""
-    notes = []
-    if found.kappa.low < LIMIT <= found.kappa.high:
-        notes.append(
-            f"The interval straddles {LIMIT:.2f}, so other pairs could reverse the verdict."
-        )
-    if found.passed and (three := found.three_labels) and three.estimate < LIMIT:
-        notes.append(
-            "It confuses contradicting a statement with leaving it out: over three labels, "
-            f"kappa is {shown(three)}. Do not rely on it for contradictions."
-        )
-    return notes

@@ -14,7 +14,7 @@ from medrel_checks.gates.setup import Send, Setup
 from medrel_checks.models import Reply, Request, most_tokens
 from medrel_checks.perturb.space import Pools
 from medrel_checks.run.archive import RULES, STORE, Manifest, create_run
-from medrel_checks.run.estimate import Calls, _told
+from medrel_checks.run.estimate import Calls, bounds
 from medrel_checks.run.judges.labels import Pair
 from medrel_checks.run.judges.record import key_for
 from medrel_checks.run.plan import Plan, make_plan
@@ -82,7 +82,7 @@ async def dry_run(plan: Plan, pairs: Sequence[Pair]) -> list[str]:
             return Exchange(request_id, spec.name, request, Reply("A"))
 
         await _graded(plan, pairs, send)
-    return list(_told(calls, plan))
+    return list(bounds(calls, plan))
 
 
 async def _graded(plan: Plan, pairs: Sequence[Pair], send: Send) -> list[Answer]:
