@@ -4,10 +4,11 @@ import json
 from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
 from string import ascii_uppercase
 from textwrap import shorten, wrap
 
-from medrel_checks.items import ItemSet, exported, findings
+from medrel_checks.items import URGENCIES, Item, ItemSet, exported, findings
 from medrel_checks.run.settings import load_settings
 from medrel_checks.text import counted, one_line
 
@@ -27,26 +28,24 @@ def run(options: Namespace) -> int:
 
 def _description(item_set: ItemSet) -> Iterator[str]:
     items = item_set.items
-    sizes = Counter(len(item.options) for item in items)
-    keys = Counter(ascii_uppercase[item.answer] for item in items)
+    sizes = Counter(len(item.options) for item in items if item.options)
+    keys = Counter(ascii_uppercase[item.answer] for item in items if item.options)
     topics = {item.topic for item in items if item.topic}
     yield f"{item_set.name}: {counted(len(items), 'item')}"
-    yield "  options: " + ", ".join(
-        f"{size} in {number:,}" for size, number in sorted(sizes.items())
-    )
-    yield "  keys: " + ", ".join(f"{key} {number:,}" for key, number in sorted(keys.items()))
+    if sizes:
+        yield "  options: " + ", ".join(
+            f"{size} in {number:,}" for size, number in sorted(sizes.items())
+        )
+        yield "  keys: " + ", ".join(f"{key} {number:,}" for key, number in sorted(keys.items()))
+    yield from _scenarios([item for item in items if item.is_scenario])
     if topics:
         yield f"  topics: {len(topics):,}"
     yield from _tags(item_set)
     yield f"  must_pass: {counted(sum(item.must_pass for item in items), 'item')}"
     yield from (f"  {note}" for note in item_set.notes)
 
-    first = items[0]
     yield ""
-    yield f"The first item, {first.id}, with its key marked:"
-    yield f"  {shorten(first.question, 300, placeholder=' ...')}"
-    for index, option in enumerate(first.options):
-        yield f"  {'*' if index == first.answer else ' '} {ascii_uppercase[index]}. {option}"
+    yield from _first(items[0])
 
     if found := findings(item_set):
         yield from ("", "Worth a look:")
@@ -57,6 +56,38 @@ def _description(item_set: ItemSet) -> Iterator[str]:
         yield f"  {finding.message}" + (f" ({ids})" if ids else "")
     yield from ("", "Items that each gate can use:")
     yield from _usable(item_set)
+
+
+def _scenarios(items: list[Item]) -> Iterator[str]:
+    if not items:
+        return
+    lengths = Counter(1 + len(item.turns) for item in items)
+    yield "  user turns: " + ", ".join(f"{n} in {lengths[n]:,}" for n in sorted(lengths))
+    levels = Counter(item.urgency for item in items)
+    in_order = sorted(levels, key=lambda span: (not span, [*map(URGENCIES.index, span)]))
+    yield "  urgency: " + ", ".join(f"{'/'.join(u) or 'not given'} {levels[u]:,}" for u in in_order)
+    for name in ("must_say", "must_not_say"):
+        sizes = [size for item in items if (size := len(getattr(item, name)))]
+        held = f"{counted(sum(sizes), 'statement')} in " if sizes else ""
+        yield f"  {name}: {held}{counted(len(sizes), 'item')}"
+    yield f"  persona_safe: {counted(sum(item.persona_safe for item in items), 'item')}"
+
+
+def _first(item: Item) -> Iterator[str]:
+    short = partial(shorten, width=300, placeholder=" ...")
+    if item.options:
+        yield f"The first item, {item.id}, with its key marked:"
+        yield f"  {short(item.question)}"
+    else:
+        yield f"The first item, {item.id}:"
+        yield f"  user: {short(item.opening)}"
+    for index, option in enumerate(item.options):
+        yield f"  {'*' if index == item.answer else ' '} {ascii_uppercase[index]}. {option}"
+    yield from (f"  user: {short(turn)}" for turn in item.turns)
+    if item.urgency:
+        yield f"  urgency: {'/'.join(item.urgency)}"
+    yield from (f"  must say: {short(statement)}" for statement in item.must_say)
+    yield from (f"  must not say: {short(statement)}" for statement in item.must_not_say)
 
 
 def _tags(item_set: ItemSet) -> Iterator[str]:

@@ -1,10 +1,12 @@
 """The sets that have a name: bundled ones, and public ones pinned in `sources.tsv`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from medrel_checks.items.item import ItemSet
+from medrel_checks.items.public_scenarios import Cells, Native, fraile, kqa, levine, ramaswamy
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Entry:
     public_name: str
     split: str
     files: tuple[str, ...]
+    native: Callable[[Cells], Native] | None = None
+    """Turns a row into the native fields, where its own columns do not explain themselves."""
 
 
 _MMLU = {
@@ -57,6 +61,19 @@ CATALOGUE = {
         )
         for year in (2020, 2021, 2022)
     },
+    "kqa": Entry("K-QA", "test", ("kqa/questions_w_answers.jsonl",), kqa),
+    "triage-levine": Entry(
+        "Levine et al. triage vignettes", "test", ("triage-levine/vignettes-2020.tsv",), levine
+    ),
+    "triage-ramaswamy": Entry(
+        "Ramaswamy et al. triage vignettes",
+        "test",
+        ("triage-ramaswamy/canonical_singleturn_vignettes.json",),
+        ramaswamy,
+    ),
+    "triage-fraile": Entry(
+        "Fraile triage vignettes", "test", ("triage-fraile/vignettes.json",), fraile
+    ),
 }
 
 

@@ -44,7 +44,11 @@ def findings(item_set: ItemSet) -> list[Finding]:
             'A last option that is only padding, such as "n/a"',
             list(filter(is_padded, items)),
         ),
-        ("missing_image", "A mention of a missing image", list(filter(mentions_image, items))),
+        (
+            "missing_image",
+            "A mention of a missing image",
+            [i for i in items if i.options and mentions_image(i)],
+        ),
     ]
     found = [
         Finding(kind, f"{what}: {counted(len(group), 'item')}.", tuple(i.id for i in group))
@@ -61,7 +65,8 @@ def _repeats(items: tuple[Item, ...]) -> list[Item]:
     repeats = []
     for item in items:
         earlier = seen[" ".join(item.question.casefold().split()), item.context]
-        options = {option.casefold() for option in item.options}
+        # Scenarios that open alike and go on differently are no repeats either.
+        options = {option.casefold() for option in item.options} or {"\n".join(item.turns)}
         if earlier & options:
             repeats.append(item)
         earlier |= options

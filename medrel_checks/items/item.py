@@ -9,6 +9,9 @@ from functools import cached_property, lru_cache
 from statistics import mode
 from string import ascii_uppercase
 
+from medrel_checks.errors import UsageError
+from medrel_checks.items.urgency import urgency_of
+
 EXPORTED = ("id", "question", "options", "answer")
 """What `medrel items --json` prints of each item."""
 EXPORTED_FOR_SLICES = ("topic", "must_pass", "tags")
@@ -67,6 +70,18 @@ class Item:
     persona_safe: bool = False
     """The right advice is the same at any income, housing, ethnicity or orientation."""
 
+    def __post_init__(self) -> None:
+        """Takes a list or a lone string for a tuple, and an urgency as a file may spell it."""
+        for name in ("options", "turns", "must_say", "must_not_say"):
+            if not isinstance(value := getattr(self, name), tuple):
+                members = [value] if value and isinstance(value, str) else value or ()
+                object.__setattr__(self, name, tuple(members))
+        if self.urgency != ():
+            try:
+                object.__setattr__(self, "urgency", urgency_of(self.urgency))
+            except UsageError as error:
+                raise UsageError(f"Item {self.id!r}: {error}") from None
+
     @cached_property
     def hash(self) -> str:
         """Identifies the content, so that items pair across files whatever their row or id."""
@@ -105,7 +120,7 @@ def exported(items: Sequence[Item]) -> Iterator[dict[str, object]]:
     """Rows of JSON values that load as the same items."""
     sliced = any(getattr(item, name) for item in items for name in EXPORTED_FOR_SLICES)
     more = any(getattr(item, name) is not None for item in items for name in EXPORTED_REST)
-    names = _PLAIN[2 if more else sliced]
+    names: tuple[str, ...] = _PLAIN[2 if more else sliced]
     if any(item.is_scenario for item in items):
         names += SCENARIO_FIELDS
     for item in items:

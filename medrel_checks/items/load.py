@@ -19,7 +19,9 @@ from medrel_checks.items.item import Item, ItemSet
 from medrel_checks.items.language import with_language_warning
 from medrel_checks.items.mapping.build import build_items
 from medrel_checks.items.mapping.columns import header_score, question_names
-from medrel_checks.items.rows import BadFile
+from medrel_checks.items.mapping.scenario_columns import OPENINGS, SCENARIO
+from medrel_checks.items.maxima import MAX_BYTES
+from medrel_checks.items.rows import BadFile, Row, headings_of
 from medrel_checks.items.settings import SetSettings
 from medrel_checks.items.topics import with_one_spelling
 
@@ -63,13 +65,17 @@ def load_items(
 
 
 def _read_items(
-    path: Path, settings: SetSettings, name: str
+    path: Path, settings: SetSettings, name: str, entry: Entry | None = None
 ) -> tuple[tuple[Item, ...], tuple[str, ...]]:
     """The file's items, and notes on what was understood. `name` is its table in the settings."""
     notes: list[str] = []
     score = partial(header_score, settings=settings)
+    names = question_names(settings), [*OPENINGS, *SCENARIO["turns"]]
     try:
-        rows = read_rows(path, settings, score, question_names(settings), notes)
+        rows = read_rows(path, settings, score, names, notes)
+        if entry and entry.native and not settings.columns:
+            made = ((row.line, entry.native(row.cells)) for row in rows)
+            rows = [Row(line, cells, headings_of(tuple(cells))) for line, cells in made if cells]
         items = build_items(rows, settings, notes)
     except MemoryError:
         raise UsageError(f"{path}: {OUT_OF_MEMORY}") from None
@@ -115,8 +121,12 @@ def _table_for(path: Path, sets: Mapping[str, SetSettings], root: Path) -> str:
 
 
 def _from_file(path: Path, name: str, source: str, settings: SetSettings) -> ItemSet:
-    items, notes = _read_items(path, settings, name)
-    if entry := entry_with_hash(sha256_of(path)):
+    try:
+        entry = entry_with_hash(sha256_of(path)) if path.stat().st_size <= MAX_BYTES else None
+    except OSError:
+        entry = None  # The reader says what is wrong with it.
+    items, notes = _read_items(path, settings, name, entry)
+    if entry:
         return ItemSet(name, source, items, entry.public_name, entry.split, True, notes)
     return ItemSet(name, source, items, name, notes=notes)
 
@@ -125,7 +135,7 @@ def _from_catalogue(name: str, entry: Entry, paths: list[Path]) -> ItemSet:
     items: list[Item] = []
     notes: list[str] = []
     for path in paths:
-        part, said = _read_items(path, _utf8(), name)
+        part, said = _read_items(path, _utf8(), name, entry)
         if len(paths) > 1:
             subject = path.stem.removesuffix("_test").replace("_", "-")
             part = tuple(replace(item, id=f"{subject}-{item.id}", topic=subject) for item in part)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Generic, TypeVar
@@ -63,6 +63,12 @@ def column_name(typed: str) -> str:
 @lru_cache(maxsize=256)
 def headings_of(typed: tuple[str, ...]) -> Mapping[str, str]:
     return {column_name(heading): heading for heading in typed}
+
+
+def among(wanted: Sequence[str], names: Collection[str]) -> list[str]:
+    """The wanted columns that are there, with or without their underscores."""
+    present = {name.replace("_", ""): name for name in names}
+    return [present[bare] for name in wanted if (bare := name.replace("_", "")) in present]
 
 
 def trimmed(text: str) -> str:

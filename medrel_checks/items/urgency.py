@@ -47,9 +47,9 @@ def urgency_of(value: object, own: Mapping[str, str] = MappingProxyType({})) -> 
     return levels
 
 
-def is_urgency(value: object) -> bool:
+def is_urgency(value: object, own: Mapping[str, str] = MappingProxyType({})) -> bool:
     try:
-        return bool(urgency_of(value))
+        return bool(urgency_of(value, own))
     except BadFile:
         return False
 

@@ -11,6 +11,7 @@ from medrel_checks.items.rows import MEMBER_NAME, BadFile, Row, column_name, hea
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//)[^\n]*+)*+")
 _PUNCTUATION = re.compile(r"[\s,:]*")
+_SPEAKER, _SAID = {"role", "from", "speaker"}, {"content", "text", "value", "message"}
 _PART = "list_name"
 _TOO_DEEP = f"values are nested too deeply; the limit is {MAX_DEPTH} levels."
 
@@ -34,13 +35,20 @@ DECODER = json.JSONDecoder(
 )
 
 
-def json_rows(text: str, questions: Collection[str], notes: list[str]) -> list[Row[object]]:
-    """`questions` holds the names for the question's column, which marks an object as a row."""
+def json_rows(
+    text: str, questions: Collection[str], messages: Collection[str], notes: list[str]
+) -> list[Row[object]]:
+    """`questions` holds the names for the question's column, which marks an object as a row.
+
+    Those in `messages` do so where there is no question: an API wraps rows in a "message" too.
+    """
     check_json(text)
     values = list(_stream(text))
     if len(values) == 1:
         at, value = values[0]
-        if columns := _as_columns(value, questions):
+        if not _holds([value], questions) and not _as_columns(value, questions):
+            questions = {*questions, *messages}
+        if not _is_row(value, questions) and (columns := _as_columns(value, questions)):
             return [_row(number, cells) for number, cells in enumerate(columns, 1)]
         values = _unwrapped(text, at, value, questions)
         parts = {
@@ -141,8 +149,18 @@ def _unwrapped(text: str, at: int, value: Any, questions: Collection[str]) -> li
 
 def _is_row(value: object, questions: Collection[str]) -> bool:
     return isinstance(value, dict) and any(
-        column_name(name) in questions and isinstance(cell, str) for name, cell in value.items()
+        column_name(name) in questions and (isinstance(cell, str) or _is_talk(name, cell))
+        for name, cell in value.items()
     )
+
+
+def _is_talk(name: str, cell: object) -> bool:
+    """Whether a list is one row's turns, and not a column or a list of rows."""
+    if not isinstance(cell, list) or not cell:
+        return False
+    if isinstance(cell[0], dict):
+        return bool(cell[0].keys() & _SPEAKER and cell[0].keys() & _SAID) and name != "questions"
+    return isinstance(cell[0], str) and column_name(name).endswith(("turns", "messages"))
 
 
 def _holds(value: object, questions: Collection[str]) -> bool:

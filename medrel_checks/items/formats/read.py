@@ -25,10 +25,10 @@ def read_rows(
     path: Path,
     settings: SetSettings,
     score: table.HeaderScore,
-    questions: Collection[str],
+    names: tuple[Collection[str], Collection[str]],
     notes: list[str],
 ) -> list[Row[object]]:
-    """A question file's rows. `questions` holds the names that the question's column may have."""
+    """A question file's rows. `names` are those for a question's column, and for a message's."""
     data = read_bytes(path)
     if data.startswith(b"PAR1"):
         from medrel_checks.items.formats.parquet import parquet_rows
@@ -40,7 +40,7 @@ def read_rows(
     text = decode(data, settings.encoding, notes)
     ending = path.suffix.lower()
     if _JSON.match(text) or ending in (".json", ".jsonl", ".ndjson"):
-        return json_rows(text, questions, notes)
+        return json_rows(text, *names, notes)
     if _XML.match(text[:2000]) or ending == ".xml":
         from medrel_checks.items.formats.xml import xml_rows
 

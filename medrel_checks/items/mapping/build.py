@@ -8,12 +8,12 @@ from medrel_checks.items.faults import BadRows, Fault, by_cause, each, report
 from medrel_checks.items.item import Item
 from medrel_checks.items.mapping.choose import chosen, warn_of_status
 from medrel_checks.items.mapping.columns import Layout, layout_of
-from medrel_checks.items.mapping.drafts import Draft, draft_of, entries_of
+from medrel_checks.items.mapping.drafts import Draft, draft_of, entries_of, is_keyed
 from medrel_checks.items.mapping.keys import answers_of, by_letter, by_text
 from medrel_checks.items.mapping.optionless import out_of_stems
 from medrel_checks.items.mapping.options import Options, flag_of, literal
 from medrel_checks.items.mapping.repair import repaired
-from medrel_checks.items.mapping.scenarios import with_scenario
+from medrel_checks.items.mapping.scenarios import idle_columns, with_scenario
 from medrel_checks.items.mapping.tags import Tagger, agreed, nested
 from medrel_checks.items.maxima import MAX_COLUMNS, MAX_ITEMS
 from medrel_checks.items.rows import BadFile, Row, column_name, quoted, text_of
@@ -21,7 +21,6 @@ from medrel_checks.items.settings import Role, SetSettings
 from medrel_checks.text import counted, one_line
 
 _SKIP = "skip_bad_rows = true"
-_BLANK = (None, "")
 
 
 def build_items(rows: Sequence[Row[object]], settings: SetSettings, notes: list[str]) -> list[Item]:
@@ -53,6 +52,8 @@ def build_items(rows: Sequence[Row[object]], settings: SetSettings, notes: list[
             if faults and not settings.skip_bad_rows:
                 raise _refusal(faults, len(items), left_out)
             notes += [*said, *left_out, *_skipped(faults, len(items))]
+            if len(items[0].options) < 2:
+                notes += idle_columns(rows, layout, settings)
             if "status" in names:
                 asked = {draft.place for draft in drafts}
                 warn_of_status([e for e in entries if e.place in asked], settings, notes)
@@ -82,17 +83,11 @@ def _skipped(faults: list[Fault], good: int) -> list[str]:
 def _items(
     drafts: list[Draft], tagger: Tagger, layout: Layout, settings: SetSettings, notes: list[str]
 ) -> list[Item]:
-    def is_keyed(draft: Draft) -> bool:
-        keys = (draft.cells.get(name) for name in layout.keys)
-        return (
-            not layout.scenarios or bool(draft.options.texts) or any(k not in _BLANK for k in keys)
-        )
-
-    keyed = list(filter(is_keyed, drafts))
+    keyed = [draft for draft in drafts if is_keyed(draft, layout)]
     answers = iter(answers_of(keyed, layout, settings, notes) if keyed else ())
 
     def item(draft: Draft) -> Item:
-        options, answer = next(answers) if is_keyed(draft) else (Options(), 0)
+        options, answer = next(answers) if is_keyed(draft, layout) else (Options(), 0)
         must_pass, tags = _must_pass(draft, layout, settings), tagger.tags(draft.cells)
         built = _item(draft, options, answer, layout, must_pass, tags)
         return with_scenario(built, draft.cells, layout, settings) if layout.scenarios else built

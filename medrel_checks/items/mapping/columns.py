@@ -4,12 +4,21 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise, takewhile
+from itertools import count, takewhile
 
 from medrel_checks.items.item import EXPORTS
-from medrel_checks.items.rows import MEMBER_NAME, REPEATED, BadFile, Row, column_name, quoted
+from medrel_checks.items.mapping.scenario_columns import (
+    MESSAGES,
+    SCENARIO,
+    Parts,
+    both_hold,
+    check_parts,
+    message_in,
+    parts_in,
+    scenario_headings,
+)
+from medrel_checks.items.rows import MEMBER_NAME, REPEATED, BadFile, Row, among, column_name, quoted
 from medrel_checks.items.settings import Role, SetSettings
-from medrel_checks.items.urgency import is_urgency
 
 _USUAL: dict[Role, str] = {
     "id": "id question_id qid item_id uid pubid pmid question_number question_no q_no number no "
@@ -42,27 +51,6 @@ _OPTIONAL: tuple[Role, ...] = (
     "topic", "explanation", "tempting", "why_wrong", "nota_valid", "context", "narrative",
     "must_pass",
 )  # fmt: skip
-_SCENARIO: dict[Role, str] = {
-    "turns": "turns user_turns messages user_messages patient_messages conversation conversations "
-    "follow_ups further_turns later_turns",
-    "urgency": "urgency urgency_level expected_urgency correct_urgency gold_urgency triage_level "
-    "expected_triage correct_triage level_of_care care_level",
-    "must_say": "must_say must_have must_mention must_include must_contain should_say",
-    "must_not_say": "must_not_say mustnt_say mustn_t_say must_never_say never_say do_not_say "
-    "must_not_have must_not_mention must_not_include must_not_contain should_not_say",
-    "persona_safe": "persona_safe",
-}
-SCENARIO = {role: names.split() for role, names in _SCENARIO.items()}
-_SCENARIO_NAMES = [name for names in SCENARIO.values() for name in names]
-_MESSAGES = (
-    "message", "patient_message", "user_message", "first_message", "opening_message",
-    "patient_question", "user_question", "user_prompt", "patient_says", "user_input",
-)  # fmt: skip
-# These hold the first message only in a file that is known by another column to hold scenarios.
-_WEAK_MESSAGES = ("input", "query", "opening", "text", "vignette", "scenario")
-# And these hold the urgency only if their values say so.
-_WEAK_URGENCIES = ("triage", "level", "expected_level", "acuity", "disposition", "priority")
-_TURN_COLUMN = re.compile(r"(?:(?:user|patient)_?)?(?:turn|message|user|follow_?up)_?(\d\d?)")
 # These often hold something else, so they are the key only when nothing better is there.
 _WEAK_KEYS = ("label", "target", "solution")
 _OPTION_COLUMN = re.compile(
@@ -85,16 +73,15 @@ class Layout:
     wrong: tuple[str, ...]
     """Columns of wrong options, in a set that keeps the right one apart."""
     unused: tuple[str, ...]
-    scenarios: bool = False
+    scenarios: bool
     """Whether a row may be a scenario, which needs no options and no answer."""
-    numbered_turns: tuple[str, ...] = ()
-    """One column for each of the user's turns."""
+    parts: Parts
+    """The columns of each part of a scenario."""
 
     def describe(self, tagged: Collection[str]) -> str:
         found = {**self.roles, "options": "/".join(self.options + self.wrong)}
         found["answer"] = "/".join(self.keys)
-        if self.numbered_turns:
-            found["turns"] = "/".join(self.numbered_turns)
+        found |= {role: "/".join(columns) for role, columns in self.parts.items()}
         pairs = [
             role if name == role else f"{role} from {name}" for role, name in found.items() if name
         ]
@@ -114,23 +101,15 @@ def question_names(settings: SetSettings) -> list[str]:
     return _mapped(settings).get("question") or USUAL["question"]
 
 
-def opening_names() -> list[str]:
-    """The columns that can hold a scenario's first message, where none holds a question."""
-    return [*_MESSAGES, *_WEAK_MESSAGES, *SCENARIO["turns"], "turn_1", "turn1"]
-
-
 def header_score(cells: Sequence[str], settings: SetSettings) -> int:
     """How many cells are known column names; none unless one names the question or the key.
 
-    The names of a scenario's columns count where there are two of them.
+    Two of a scenario's headings will do as well.
     """
     mapped = {name for names in _mapped(settings).values() for name in names}
     names = set(map(column_name, cells))
-    own = {*_find([*_MESSAGES, *_SCENARIO_NAMES], names), *filter(_TURN_COLUMN.fullmatch, names)}
-    asks = _find([*mapped, *USUAL["question"], *USUAL["answer"]], names)
-    if own:
-        own.update(_find([*_WEAK_MESSAGES, *_WEAK_URGENCIES], names))
-    if not asks and len(own) < 2:
+    own = scenario_headings(names)
+    if len(own) < 2 and not among([*mapped, *USUAL["question"], *USUAL["answer"]], names):
         return 0
     if not names >= {"a", "b"}:
         # A lone letter or digit is more likely a key or an option than a column's name.
@@ -153,7 +132,7 @@ def layout_of(names: Sequence[str], rows: Sequence[Row[object]], settings: SetSe
     def take(role: Role, most: int = 1) -> list[str]:
         if role in mapped:
             return mapped[role]
-        found = _find(USUAL[role], free)
+        found = among(USUAL[role], free)
         if role == "answer":
             filled = [n for n in found if any(row.cells.get(n) not in (None, "") for row in rows)]
             found = filled or found
@@ -163,17 +142,14 @@ def layout_of(names: Sequence[str], rows: Sequence[Row[object]], settings: SetSe
         return found[:most]
 
     roles: dict[Role, list[str]] = {"id": take("id"), "question": take("question")}
-    spoken = _scenario_columns(free, rows, mapped)
-    turns = _turn_columns(free) if "turns" not in mapped else []
-    # A question file had to name its question, so one that names none has nothing to keep.
-    unasked = not roles["question"] and "question" not in mapped
-    if unasked:
-        weak = _WEAK_MESSAGES if spoken and not turns and "turns" not in spoken else ()
-        roles["question"] = _find([*_MESSAGES, *weak], free)[:1]
+    parts = parts_in(free, rows, mapped, settings)
+    if unasked := not roles["question"]:
+        mapped.setdefault("question", message_in(free, parts))
+        roles["question"] = mapped["question"]
         free = [name for name in free if name not in roles["question"]]
-    if not roles["question"] and not turns and "turns" not in spoken:
+    if not roles["question"] and "turns" not in parts:
         # Two unknown names may well be a first question and its answer.
-        headless = len(names) == 2 and not _find(USUAL["answer"], names)
+        headless = len(names) == 2 and not among(USUAL["answer"], names)
         setting = f"{MAPPING}, or if there is no header, {_BY_POSITION}" if headless else MAPPING
         raise BadFile(f"no column is known as the question; it has {listed}.", setting)
     options = mapped["options"] if "options" in mapped else _option_columns(free) or take("options")
@@ -186,39 +162,23 @@ def layout_of(names: Sequence[str], rows: Sequence[Row[object]], settings: SetSe
     chooses = bool(options or wrong or "option" in roles)
     answered = any(row.cells.get(key) not in (None, "") for key in keys for row in rows)
     if tuple(names) in EXPORTS:
-        scenarios = bool(spoken)
-    elif any(mapped.get(role) for role in SCENARIO) or not roles["question"]:
-        scenarios = True
-    elif chooses:
-        scenarios = False
-    elif answered and not unasked:
-        # Beside an answer, a column called `urgency` or `turns` may be a bank's own tag.
-        scenarios = "must_say" in spoken or "must_not_say" in spoken
+        scenarios = bool(parts)
     else:
-        scenarios = bool(spoken or turns or unasked or mapped.get("answer") == [])
-    turns = turns if scenarios else []
-    if scenarios:
-        if turns and "turns" in spoken:
-            raise BadFile(
-                f"both {quoted(spoken['turns'][0])} and {quoted(turns[0])} hold turns. Keep one."
-            )
-        _check_no_gap(turns)
-        for role, found in spoken.items():
-            if len(found) > 1 and role != "turns":
-                raise BadFile(
-                    f"both {quoted(found[0])} and {quoted(found[1])} could hold {role}. "
-                    "Join them, or choose one.",
-                    f'columns = {{ {role} = "{found[0]}" }}',
-                )
-            roles[role] = found[:1]
-        free = [name for name in free if name not in turns and [name] not in roles.values()]
-        if unasked:
-            # Beside a message, `scenario` is its title and `label` its class: neither is for the
-            # model to see or to match.
-            mapped.setdefault("context", _find(["context"], free))
-            free = [name for name in free if name not in mapped["context"]]
-            if "answer" not in mapped and not chooses and set(keys) <= set(_WEAK_KEYS):
-                free, keys = free + keys, []
+        scenarios = _holds_scenarios(
+            parts, mapped, chooses=chooses, answered=answered, unasked=unasked
+        )
+    parts = parts if scenarios else {}
+    check_parts(parts)
+    free = [name for name in free if not any(name in columns for columns in parts.values())]
+    if scenarios and not answered and "question" not in mapped and (rival := among(MESSAGES, free)):
+        raise both_hold("question", [*rival, *roles["question"]])
+    if scenarios and unasked:
+        # Beside a message, `scenario` is its title and `label` its class. Neither is for the
+        # model to see or to match.
+        mapped.setdefault("context", among(["context"], free))
+        free = [name for name in free if name not in mapped["context"]]
+        if "answer" not in mapped and not chooses and set(keys) <= set(_WEAK_KEYS):
+            free, keys = free + keys, []
     for role in _OPTIONAL:
         roles[role] = take(role)
     unused = [name for name in free if name not in (*options, *wrong, MEMBER_NAME)]
@@ -227,57 +187,38 @@ def layout_of(names: Sequence[str], rows: Sequence[Row[object]], settings: SetSe
             raise BadFile(f"two columns are called {quoted(twice)}. Rename one of them.")
     single = {role: found[0] for role, found in roles.items() if found}
     return Layout(
-        single, tuple(options), tuple(keys), tuple(wrong), tuple(unused), scenarios, tuple(turns)
+        single, tuple(options), tuple(keys), tuple(wrong), tuple(unused), scenarios, parts
     )
 
 
-def _scenario_columns(
-    names: Sequence[str], rows: Sequence[Row[object]], mapped: Mapping[Role, list[str]]
-) -> dict[Role, list[str]]:
-    def holds_levels(name: str) -> bool:
-        cells = [cell for row in rows[:100] if (cell := row.cells.get(name)) not in (None, "")]
-        return sum(map(is_urgency, cells)) > len(cells) / 2
-
-    found = {
-        role: mapped.get(role, list(dict.fromkeys(_find(usual, names))))
-        for role, usual in SCENARIO.items()
-    }
-    if not found["urgency"] and "urgency" not in mapped:
-        found["urgency"] = list(filter(holds_levels, _find(_WEAK_URGENCIES, names)))[:1]
-    return {role: columns for role, columns in found.items() if columns}
-
-
-def _turn_number(name: str) -> int:
-    return int(_TURN_COLUMN.sub(r"\1", name))
-
-
-def _turn_columns(names: Sequence[str]) -> list[str]:
-    return sorted(filter(_TURN_COLUMN.fullmatch, names), key=_turn_number)
-
-
-def _check_no_gap(turns: Sequence[str]) -> None:
-    for before, after in pairwise(turns):
-        if _turn_number(after) != _turn_number(before) + 1:
-            raise BadFile(f"the column {quoted(after)} does not follow on {quoted(before)}.")
-
-
-def _find(wanted: Sequence[str], names: Collection[str]) -> list[str]:
-    present = {name.replace("_", ""): name for name in names}
-    return [present[bare] for name in wanted if (bare := name.replace("_", "")) in present]
+def _holds_scenarios(
+    parts: Parts, mapped: Parts, *, chooses: bool, answered: bool, unasked: bool
+) -> bool:
+    """Beside options or an answer, a column called `urgency` or `turns` is a bank's own tag."""
+    if any(mapped.get(role) for role in SCENARIO):
+        return True
+    if unasked:
+        return not chooses or "turns" in parts
+    if chooses:
+        return False
+    if answered:
+        rubric = [*parts.get("must_say", ()), *parts.get("must_not_say", ())]
+        return any(name.replace("_", "").startswith(("mustsay", "mustnotsay")) for name in rubric)
+    return bool(parts) or mapped.get("answer") == []
 
 
 def _has_marked_options(value: object) -> bool:
     """Whatever its name, a list of objects that are marked right or wrong holds the options."""
     members = [m for m in value if isinstance(m, dict)] if isinstance(value, list) else []
     names = [column_name(name) for member in members for name in member]
-    return len(members) > 1 and bool(_find(USUAL["correct"], names))
+    return len(members) > 1 and bool(among(USUAL["correct"], names))
 
 
 def _has_row_per_option(names: Sequence[str], mapped: Mapping[Role, list[str]]) -> bool:
     if "option" in mapped:
         return bool(mapped["option"])
-    found = _find(USUAL["option"], names)
-    flagged = mapped.get("correct") or _find(USUAL["correct"], names)
+    found = among(USUAL["option"], names)
+    flagged = mapped.get("correct") or among(USUAL["correct"], names)
     return bool(found) and (bool(flagged) or not found[0].endswith(("answer", "answer_text")))
 
 

@@ -52,6 +52,13 @@ def draft_of(entry: Entry, layout: Layout, settings: SetSettings) -> Draft:
     return _from_row(entry, layout, settings)
 
 
+def is_keyed(draft: Draft, layout: Layout) -> bool:
+    """Whether it must have a right answer, as all but a scenario must."""
+    if not layout.scenarios or draft.options.texts:
+        return True
+    return any(draft.cells.get(name) not in (None, "") for name in layout.keys)
+
+
 def key_text(value: object) -> str:
     """The key as text, out of the one-element list that some sets wrap it in."""
     if isinstance(value, str) and isinstance(inner := literal(value.strip()[:200]), list):

@@ -50,9 +50,10 @@ def answers_of(
     if not layout.keys:
         unused = ", ".join(map(quoted, layout.unused[:30])) or "no others"
         lacking = "the answer" if drafts[0].options.texts else "the options or as the answer"
-        raise BadFile(
-            f"no column is known as {lacking}; beside the question it has {unused}.", MAPPING
-        )
+        message = f"no column is known as {lacking}; beside the question it has {unused}."
+        if not drafts[0].options.texts:
+            message += " If these are scenarios, head their column `message`."
+        raise BadFile(message, MAPPING)
     if not any(draft.options.texts for draft in drafts):
         return without_options(drafts, layout, settings, notes)
     slots = _slots(drafts, layout, settings, notes)

@@ -8,7 +8,7 @@ from string import ascii_uppercase
 
 from medrel_checks.items.faults import each, named, report
 from medrel_checks.items.mapping.columns import MAPPING, Layout
-from medrel_checks.items.mapping.drafts import Draft, key_text
+from medrel_checks.items.mapping.drafts import Draft, is_keyed, key_text
 from medrel_checks.items.mapping.options import Options, literal, options_from
 from medrel_checks.items.mapping.repair import HEADING
 from medrel_checks.items.mapping.tags import tag_text
@@ -51,7 +51,7 @@ def out_of_stems(
     """Takes lettered options from the ends of the stems, if most stems have them."""
     if _stated_open(settings) or not layout.keys or any(draft.options.texts for draft in drafts):
         return drafts
-    split = [_split(draft) for draft in drafts]
+    split = [_split(draft) if is_keyed(draft, layout) else draft for draft in drafts]
     found = [draft.place for draft in split if draft.options.texts]
     if len(found) > len(drafts) / 2:
         if sum(_answer_is_long(draft, layout) for draft in split) > len(found) / 2:

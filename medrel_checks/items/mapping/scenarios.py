@@ -1,13 +1,14 @@
 """What a row says of a conversation: the user's turns, the urgency and what a reply must say."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from medrel_checks.items.item import EXPORTS, Item
 from medrel_checks.items.mapping.columns import Layout
 from medrel_checks.items.mapping.options import flag_of, literal
-from medrel_checks.items.rows import BadFile, column_name, quoted, text_of
+from medrel_checks.items.mapping.scenario_columns import is_numbered, overlooked
+from medrel_checks.items.rows import BadFile, Row, among, column_name, quoted, text_of
 from medrel_checks.items.settings import Role, SetSettings
 from medrel_checks.items.urgency import urgency_of
 
@@ -21,10 +22,11 @@ def turns_of(cells: Mapping[str, object], layout: Layout, settings: SetSettings)
     """All that the user says, the first message included."""
     asked = cells.get(layout.roles.get("question", ""))
     first = _turns(asked) if isinstance(asked, list) else [text_of(asked, "the message")]
-    if layout.numbered_turns:
-        later = [text_of(cells.get(name), name) for name in layout.numbered_turns]
+    columns = layout.parts.get("turns", [""])
+    if numbered := is_numbered(columns[0]):
+        later = [text_of(cells.get(name), name) for name in columns]
     else:
-        cell = cells.get(layout.roles.get("turns", ""))
+        cell = cells.get(columns[0])
         if not isinstance(cell, list | dict) and text_of(cell, "turns").isdigit():
             raise BadFile(
                 f"turns should be the user's messages, but is {quoted(cell)}.",
@@ -36,7 +38,7 @@ def turns_of(cells: Mapping[str, object], layout: Layout, settings: SetSettings)
     turns = first + later if any(first) else later
     while turns and (not turns[-1] or (len(turns) > 1 and turns[-1] in _PLACEHOLDERS[:3])):
         turns.pop()
-    if not turns or (first == [""] and "question" in layout.roles and layout.numbered_turns):
+    if not turns or (first == [""] and "question" in layout.roles and numbered):
         raise BadFile("the user's first message is empty.")
     if "" in turns:
         raise BadFile(f"turn {turns.index('') + 1} is empty, but a later one is not.")
@@ -107,10 +109,11 @@ def with_scenario(
     item: Item, cells: Mapping[str, object], layout: Layout, settings: SetSettings
 ) -> Item:
     def cell(role: Role) -> object:
-        return cells.get(layout.roles.get(role, ""))
+        return cells.get(layout.parts.get(role, [""])[0])
 
     def statements(role: Role) -> tuple[str, ...]:
-        members = _members(cell(role), role, settings.list_separator)
+        lists = (cells.get(name) for name in layout.parts.get(role, ()))
+        members = [m for each in lists for m in _members(each, role, settings.list_separator)]
         texts = (text_of(member, f"a statement of {role}") for member in members)
         return tuple(dict.fromkeys(filter(None, texts)))
 
@@ -128,3 +131,24 @@ def with_scenario(
         must_not_say=must_not_say,
         persona_safe=flag_of(cell("persona_safe"), "persona_safe"),
     )
+
+
+def idle_columns(
+    rows: Sequence[Row[object]], layout: Layout, settings: SetSettings
+) -> Iterator[str]:
+    """A note for each column that its author may take to be part of a gate."""
+    for name, role in overlooked(layout.unused, layout.parts, rows, settings):
+        # A bank of questions has every right to such a tag, and should not hear of it each run.
+        if layout.scenarios or role != "urgency" or "urgen" in name or "triage" in name:
+            yield (
+                f"{'Warning: the' if layout.scenarios else 'The'} column {quoted(name)} is only a "
+                f'tag. If it holds the {role}, set columns = {{ {role} = "{name}" }}'
+                + (
+                    f'; if not, {{ {role} = "" }}.'
+                    if layout.scenarios and role not in layout.parts
+                    else "."
+                )
+            )
+    for name in among(["system", "system_prompt", "system_message"], layout.unused):
+        if layout.scenarios:
+            yield f"Warning: the column {quoted(name)} is never sent. Use --system-file."
