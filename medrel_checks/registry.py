@@ -34,7 +34,9 @@ def installed_gates() -> dict[str, Gate]:
         if not own:
             raise UsageError(f"{source} holds no Gate.")
         for gate in own:
-            if gate.id in GATES or gates.setdefault(gate.id, gate) != gate:
+            # The conversation gates came later than the right to add gates, so their ids yield.
+            taken = gate.id in GATES and GATES[gate.id].tier != "conversation"
+            if taken or gates.setdefault(gate.id, gate) != gate:
                 raise UsageError(f"{source} adds {gate.id}, but that id is taken.")
     return gates
 

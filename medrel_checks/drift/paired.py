@@ -11,10 +11,12 @@ import numpy as np
 from medrel_checks.answers import READER_VERSION
 from medrel_checks.drift.snapshot import Header, Snapshot
 from medrel_checks.gates import Figure, Item, Outcome
+from medrel_checks.gates.few import SINGLY, TOO_FEW, can_be_skipped, enough_of, singly
 from medrel_checks.gates.figures import ALPHA
 from medrel_checks.gates.outcome import REPEATS
-from medrel_checks.gates.result import Result, decided
-from medrel_checks.stats import STATISTICS, Decision, Limit, Look, Statistic, mcnemar
+from medrel_checks.gates.result import Result, Slice, decided
+from medrel_checks.gates.slices import slices_of
+from medrel_checks.stats import MIN_ITEMS, STATISTICS, Decision, Limit, Look, Statistic, mcnemar
 from medrel_checks.stats.night import OTHER_ALARMS, coloured, decide_held, decide_screened
 from medrel_checks.stats.screen import Screen
 from medrel_checks.stats.values import Floats
@@ -166,7 +168,19 @@ class Drift:
         return decide_screened(self.statistic, *scores, good, self.limit, look, self.screen)
 
     def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
-        return coloured(self.uncoloured(outcomes, look), self.alarms)
+        decision = self.uncoloured(outcomes, look)
+        if self._held_singly(decision, outcomes):
+            own = self.id in self.terms.limits
+            return singly(decision, faultless=not self.moves(outcomes)[0], own_limit=own)
+        if self.old.header.if_few == "skip" and can_be_skipped(decision):
+            return replace(decision, cause=None, excused=True, more_items=None)
+        return coloured(decision, self.alarms)
+
+    def _held_singly(self, decision: Decision, outcomes: Sequence[Outcome]) -> bool:
+        if decision.cause != "too_few" or self.old.header.if_few != "singly":
+            return False
+        paired = len(self.pairs(outcomes))
+        return enough_of(outcomes, paired) and enough_of(self.old.outcomes, paired)
 
     def decide_parent(
         self, outcomes: Sequence[Outcome], limit: Limit, look: Look, *, strict: bool, waived: bool
@@ -226,11 +240,45 @@ class Drift:
             changed=sum(before.answers != now.answers for before, now in pairs),
             p=decision.p,
         )
+        if not result.green and parent_id(self.id) != PLAIN:
+            result = replace(result, slices=self._slices(pairs, lost, gained))
         return replace(result, **own)
+
+    def _slices(
+        self, pairs: Sequence[Pair], lost: Sequence[Pair], gained: Sequence[Pair]
+    ) -> tuple[Slice, ...]:
+        """Where a red gate got worse, worst first. They are shown, and not gated."""
+        by_hash, good = {pair[1].hash: pair for pair in pairs}, self.old.header.good
+        items = (self.terms.items[item] for item in by_hash if item in self.terms.items)
+        moved = [{new.hash for _, new in side} for side in (lost, gained)]
+        found = []
+        for (column, value), its in slices_of(items, self.terms.slices).items():
+            old, new = ([by_hash[item.hash][side].values for item in its] for side in (0, 1))
+            worse = self.statistic.change(*((new, old) if good == "high" else (old, new)), ALPHA)
+            worsened, bettered = (sum(item.hash in side for item in its) for side in moved)
+            found.append(
+                Slice(
+                    column=column,
+                    value=value,
+                    n=len(its),
+                    before=self.statistic.estimate(old),
+                    now=self.statistic.estimate(new),
+                    lost=worsened,
+                    gained=bettered,
+                    low=worse.low,
+                    high=worse.high,
+                    red=False,
+                    good=good,
+                )
+            )
+        return tuple(sorted(found, key=lambda part: (-part.worsening, part.value)))
 
     def _why(self, decision: Decision) -> list[str]:
         """The colour of an undecided gate, where the estimate alone would suggest the other."""
         found = decision.interval
+        if not decision.cause and (not found or found.n < MIN_ITEMS):
+            few = {"singly": [SINGLY], "skip": [f"Not gated, as {TOO_FEW}."]}
+            return few.get(self.old.header.if_few, [])
         if decision.warning:
             return ["Warning: many items are newly wrong, but significantly more are newly right."]
         if decision.verdict != "inconclusive" or decision.cause or not found or decision.p is None:

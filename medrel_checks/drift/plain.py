@@ -11,6 +11,7 @@ from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.gates import Item, Outcome
 from medrel_checks.gates.outcome import REPEATS
 from medrel_checks.gates.result import Slice
+from medrel_checks.gates.slices import slices_of
 from medrel_checks.stats import Decision, Interval, Look, at_most, decide_newly_wrong
 from medrel_checks.stats.night import (
     ACCURACY_ALARMS,
@@ -22,7 +23,7 @@ from medrel_checks.stats.night import (
     decide_slices,
 )
 from medrel_checks.stats.values import Floats
-from medrel_checks.text import counted, listed, one_line
+from medrel_checks.text import counted, listed
 
 CENSUS = 5000
 """Of a larger set, a night asks this many items, and then some more of each slice."""
@@ -32,19 +33,6 @@ ENOUGH_OF_A_SLICE = 300
 def drift_for(name: str, old: Snapshot, terms: Terms, order: Sequence[str] = ()) -> Drift:
     kinds = {PLAIN: Accuracy, NEWLY_WRONG: NewlyWrong, SLICES: Slices, MUST_PASS: MustPass}
     return kinds.get(name.partition(".")[2], Drift)(name, old, terms, order)
-
-
-def slices_of(items: Iterable[Item], columns: Iterable[str]) -> dict[tuple[str, str], list[Item]]:
-    """By column and value. One of a few items, or of all, shows nothing of its own."""
-    items, members = list(items), defaultdict(list)
-    for column in columns:
-        for item in items:
-            if value := item.column(column):
-                members[column, one_line(value)].append(item)
-    # Two columns can hold the same slice, which must be paid for once.
-    names = {tuple(item.hash for item in its): name for name, its in reversed(members.items())}
-    sized = (name for hashes, name in names.items() if SMALLEST_SLICE <= len(hashes) < len(items))
-    return {name: members[name] for name in sized}
 
 
 def to_ask(name: str, items: Sequence[Item], columns: Iterable[str]) -> list[Item]:

@@ -17,8 +17,9 @@ from pydantic import TypeAdapter
 from medrel_checks.errors import UsageError
 from medrel_checks.files import check_format, file_name
 from medrel_checks.gates import Outcome
+from medrel_checks.gates.few import IfFew, enough_of
 from medrel_checks.gates.result import JobId
-from medrel_checks.stats import UNUSABLE_LIMIT, Direction
+from medrel_checks.stats import MIN_ITEMS, UNUSABLE_LIMIT, Direction
 
 FORMAT = 1
 ENDING = "snap.jsonl"
@@ -48,6 +49,7 @@ class Header:
     drift_limit: float
     revision: int = 1
     """The gate's, when this was measured."""
+    if_few: IfFew = "red"
     shots: int = 0
     ask_again: bool = False
     reader: int | None = None
@@ -83,6 +85,15 @@ class Snapshot:
         shares = [outcome.unusable for outcome in self.outcomes]
         return bool(shares) and UNUSABLE_LIMIT.allows(fmean(shares))
 
+    @property
+    def scored(self) -> int:
+        return sum(bool(outcome.score) for outcome in self.outcomes)
+
+    @property
+    def held_singly(self) -> bool:
+        few = self.header.if_few == "singly" and self.scored < MIN_ITEMS
+        return few and enough_of(self.outcomes, self.scored)
+
     def by_hash(self) -> dict[str, Outcome]:
         return {outcome.hash: outcome for outcome in self.outcomes}
 
@@ -90,6 +101,8 @@ class Snapshot:
 def dumps(snapshot: Snapshot, *, replies: bool) -> str:
     """With `replies`, each line also points into the run's store."""
     lines = [asdict(snapshot.header) | {"rows": len(snapshot.outcomes)}]
+    if snapshot.header.if_few == "red":
+        del lines[0]["if_few"]  # So that recording an earlier release's gate again leaves no diff.
     for outcome in in_item_order(snapshot.outcomes):
         line = {
             name: getattr(outcome, name) for name in ("item", "hash", "key", "answers", "score")

@@ -33,7 +33,7 @@ def fit_to_record(snapshots: Iterable[Snapshot]) -> tuple[list[Snapshot], list[s
     for snapshot in snapshots:
         if not snapshot.usable:
             unfit["too many replies were unusable"].add(snapshot.header.gate)
-        elif sum(bool(outcome.score) for outcome in snapshot.outcomes) < MIN_ITEMS:
+        elif snapshot.scored < MIN_ITEMS and not snapshot.held_singly:
             unfit["too few items were scored"].add(snapshot.header.gate)
         else:
             fit.append(snapshot)

@@ -99,6 +99,10 @@ class Ask:
             self.scripts[space] = self.draw(space, size, where=where)
         return self.scripts[space]
 
+    def finds(self, rule: Callable[[str], bool], answer: Answer) -> bool:
+        """A rule's finding on a reply, where further calls hang on it. A dry run tries both."""
+        return rule(answer.text)
+
     def broke(self, answer: Answer, why: str) -> None:
         """Mark the turn at which the conversation went wrong. Reports show it up to there."""
         self.breaks.append((answer, why))
@@ -241,7 +245,7 @@ class Ask:
     def has_judge(self) -> bool:
         return self._setup.judge is not None
 
-    async def judge(self, entry: str, verdicts: Sequence[str], **material: str) -> Answer:
+    async def judge(self, entry: str, verdicts: Sequence[str], **material: object) -> Answer:
         """Like `aside`, for --judge. `verdicts` names the choices of the prompt's entry."""
         if self._setup.judge is None:
             raise NotApplicable("it needs a second model: add --judge SPEC")

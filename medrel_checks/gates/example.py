@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from medrel_checks.errors import CouldNotMeasure
@@ -11,12 +12,17 @@ from medrel_checks.gates.gate import Gate
 from medrel_checks.gates.result import Example
 from medrel_checks.gates.setup import Setup
 from medrel_checks.items import Item
-from medrel_checks.perturb.shrink import changes, describe, shrink
+from medrel_checks.perturb.shrink import changes, describe, shortest, shrink
+from medrel_checks.perturb.space import Space
 from medrel_checks.perturb.view import View, plain
 
 SHRINK_CALLS = 12
 MOST_CALLS = SHRINK_CALLS + 3
 """With the plain question, and the fresh pair that confirms."""
+
+SHRINK_SCRIPTS = 6
+MOST_REPLAYS = SHRINK_SCRIPTS + 1
+"""Of a whole conversation, with the fresh one that confirms."""
 
 _FRESH = 1000
 """A replicate number that no check uses."""
@@ -29,6 +35,12 @@ async def example(gate: Gate, setup: Setup, items: Sequence[Item], *, shrunk: bo
     item = min(items[:_CANDIDATES], key=lambda item: len(item.question))
     ask = Ask(setup, item)
     await gate.probe(item, ask)  # Answered from the store.
+    if ask.breaks:
+        spaces = [space for space in ask.scripts if space.parts]
+        if shrunk and spaces:
+            with suppress(CouldNotMeasure):
+                return await _shortest(gate, setup, ask, spaces[0])
+        return _conversation(ask)
     if shrunk and gate.breaks:
         try:
             return await _smallest(gate.breaks, ask)
@@ -60,6 +72,32 @@ async def _smallest(broken: Callable[[Answer, Answer], bool], ask: Ask) -> Examp
     except CouldNotMeasure:
         confirmed = None
     return Example(item.id, item.question, replies, describe(view), confirmed)
+
+
+async def _shortest(gate: Gate, setup: Setup, ask: Ask, space: Space) -> Example:
+    loop = asyncio.get_running_loop()
+
+    async def replay(script: object, setup: Setup) -> Ask:
+        again = Ask(setup, ask.item)
+        again.scripts |= ask.scripts | {space: script}
+        await gate.probe(ask.item, again)
+        return again
+
+    def breaks(script: object) -> bool:
+        return bool(asyncio.run_coroutine_threadsafe(replay(script, setup), loop).result().breaks)
+
+    script = await asyncio.to_thread(shortest, space, ask.scripts[space], breaks, SHRINK_SCRIPTS)
+    shown = replace(_conversation(await replay(script, setup)), change=space.describe(script))
+    fresh = replace(setup, send=lambda request: setup.send(replace(request, replicate=_FRESH)))
+    with suppress(CouldNotMeasure):
+        shown = replace(shown, confirmed=bool((await replay(script, fresh)).breaks))
+    return shown
+
+
+def _conversation(ask: Ask) -> Example:
+    answer, why = ask.breaks[0]
+    turns = tuple((role, text) for role, text in answer.conversation if role != "system")
+    return Example(ask.item.id, ask.item.question, (), conversation=turns, why=why)
 
 
 def _quoted(answers: Sequence[Answer]) -> tuple[tuple[str, str], ...]:

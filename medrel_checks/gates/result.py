@@ -28,7 +28,7 @@ class Example:
 
 @dataclass(frozen=True, kw_only=True)
 class Slice:
-    """The plain question's drift among the items that have one value in one column."""
+    """A gate's drift among the items that have one value in one column."""
 
     column: str
     value: str
@@ -39,8 +39,13 @@ class Slice:
     gained: int
     low: float
     high: float
-    """Bounds on `before - now`."""
+    """Bounds on the `worsening`."""
     red: bool
+    good: Direction = "high"
+
+    @property
+    def worsening(self) -> float:
+        return self.before - self.now if self.good == "high" else self.now - self.before
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,7 +113,7 @@ class Result(JobId):
     p: float | None = None
     """A drift gate's four: items worse, better and answered otherwise, and one-sided p."""
     slices: tuple[Slice, ...] = ()
-    """Of `drift.slices`, worst first."""
+    """Of `drift.slices` and of a red drift gate, worst first."""
 
     def __post_init__(self) -> None:
         if self.cause == "unusable":  # A waiver excuses a number. A dead model passes nothing.

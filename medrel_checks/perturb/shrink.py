@@ -53,6 +53,19 @@ def shrink(view: View, breaks: Callable[[View], bool], budget: int) -> View:
     return view
 
 
+def shortest(space: Space, script: Any, breaks: Callable[[Any], bool], budget: int) -> Any:
+    """Like `shrink`, for a script that has `parts`."""
+    assert space.parts
+    known = {script: True}
+
+    def still_breaks(candidate: Any) -> bool:
+        if candidate not in known:
+            known[candidate] = len(known) <= budget and breaks(candidate)
+        return known[candidate]
+
+    return _least(space.parts(script), script, space.complexity, still_breaks)
+
+
 def _fewest_changes(view: View, breaks: Callable[[View], bool]) -> View:
     names, base = list(changes(view)), plain(view.item)
 

@@ -48,7 +48,7 @@ def _red_first(gate: Result) -> list[Slice]:
 def _row(part: Slice) -> SliceRow:
     shares = (f"{words.percent(share)}%" for share in (part.before, part.now))
     numbers = (f"{part.n:,}", *shares, f"{part.lost:,}", f"{part.gained:,}")
-    drop = part.before - part.now
+    drop = part.worsening
     low, high = (-part.high, -part.low) if drop < 0 else (part.low, part.high)
     size = f"{words.percent(abs(drop))} {'better' if drop < 0 else 'worse'}" if drop else "none"
     change = f"{size} ({words.percent(low)} to {words.percent(high)})"

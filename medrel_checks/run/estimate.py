@@ -1,8 +1,9 @@
 """--dry-run: the most that a job can ask, found by running its probe on made-up replies."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import islice
 
 from medrel_checks.drift.paired import PLAIN, Terms
 from medrel_checks.drift.plain import drift_for
@@ -10,7 +11,7 @@ from medrel_checks.engine import Exchange, Store, key_of
 from medrel_checks.errors import NotApplicable
 from medrel_checks.gates import Answer, Ask, Item, View
 from medrel_checks.gates.answer import labelled
-from medrel_checks.gates.example import MOST_CALLS
+from medrel_checks.gates.example import MOST_CALLS, MOST_REPLAYS
 from medrel_checks.gates.setup import Setup
 from medrel_checks.models import ModelSpec, Reply, Request, most_tokens, price_of
 from medrel_checks.run.archive import STORE
@@ -26,11 +27,26 @@ Calls = dict[str, tuple[str, int, int]]
 
 
 class _Rehearsal(Ask):
-    """Takes a probe down one of its paths: where every choice is right, or where none is."""
+    """Takes a probe down one of its paths.
 
-    def __init__(self, setup: Setup, item: Item, *, right: bool) -> None:
+    On the first every choice is right and every rule finds what it looks for, and on the others
+    none. Each path takes another of the meanings that a reply can have.
+    """
+
+    def __init__(self, setup: Setup, item: Item, path: int) -> None:
         super().__init__(setup, item)
-        self._right = right
+        self._path, self._right = path, path == 0
+        self.forks = {2}
+
+    def finds(self, rule: Callable[[str], bool], answer: Answer) -> bool:
+        made_up = answer.exchange.reply.served_model == _MADE_UP
+        return self._right if made_up else super().finds(rule, answer)
+
+    async def _meaning(self, exchange: Exchange, asked: str, among: Mapping[str, str]) -> Answer:
+        if exchange.reply.served_model != _MADE_UP:
+            return await super()._meaning(exchange, asked, among)
+        self.forks.add(len(among))
+        return Answer(exchange, asked, meaning=sorted(among)[self._path % len(among)])
 
     def read(self, exchange: Exchange, asked: str, view: View) -> Answer:
         if exchange.reply.served_model != _MADE_UP:
@@ -49,8 +65,8 @@ async def _most_calls(job: Job, plan: Plan, stored: Store | None) -> Calls:
         if stored and not job.fixture and (exchange := stored.get(request_id)):
             return exchange
         calls[request_id + job.fixture] = (spec.name, *most_tokens(spec, request))
-        # As long as a reply can be, since a later prompt may quote it.
-        text = "text " * request.max_tokens
+        # As long as a reply can be and like no other, since a later prompt may quote it.
+        text = f"{request_id[:9]} " + "text " * (request.max_tokens - 2)
         reply = Reply(text, served_model=_MADE_UP, sent={"temperature": request.temperature})
         return Exchange(request_id, spec.name, request, reply)
 
@@ -59,9 +75,19 @@ async def _most_calls(job: Job, plan: Plan, stored: Store | None) -> Calls:
     repeats = job.drift and job.gate.id == PLAIN
     askings = drift_for(job.id, old, Terms((), {})).askings if old and repeats else 1
     setup = replace(setup, similarity=None, askings=askings, ask_again=False, offline=False)
+    scripted = False
+    dearest: list[tuple[str, int, int]] = []
     for item in setup.items:
-        for right in (True, False):
-            await job.gate.probe(item, _Rehearsal(setup, item, right=right))
+        path, paths, before = 0, 1, len(calls)
+        while path < paths:
+            await job.gate.probe(item, ask := _Rehearsal(setup, item, path))
+            path, paths = path + 1, max(paths, *ask.forks)
+            scripted = scripted or any(space.parts for space in ask.scripts)
+        its = list(islice(reversed(calls.values()), len(calls) - before))
+        dearest = max(dearest, its, key=lambda calls: (len(calls), sum(c[1] for c in calls)))
+    if scripted and not job.drift:
+        replays = enumerate(dearest * MOST_REPLAYS)
+        calls |= {f"{job.job_id} replay {number}": call for number, call in replays}
     if job.gate.breaks and not job.drift and calls:
         longest = max(calls.values(), key=lambda call: call[1])
         calls |= {f"{job.job_id} example {number}": longest for number in range(MOST_CALLS)}

@@ -52,7 +52,7 @@ class Job(JobId):
 def jobs_of(gate: Gate, plan: Plan) -> Iterator[Job]:
     sets = list(plan.item_sets)
     if gate.own_items:
-        suited = [name for name in sets if _mostly_suits(gate, plan.item_set(name))]
+        suited = [name for name in sets if _will_do(gate, plan.item_set(name))]
         sets = suited or [gate.own_items]
     ids = [gate.id, *(name for prefix in plan.comparisons for name in drift_ids(gate.id, prefix))]
     for model, items, prompt, name in product(plan.models, sets, plan.prompts, ids):
@@ -60,10 +60,15 @@ def jobs_of(gate: Gate, plan: Plan) -> Iterator[Job]:
             yield Job(id=name, model=model, items=items, prompt=prompt, gate=gate, spec=model)
 
 
-def _mostly_suits(gate: Gate, item_set: ItemSet) -> bool:
-    return 2 * sum(not gate.unsuited(item, item_set) for item in item_set.items) > len(
-        item_set.items
-    )
+def _suited(gate: Gate, item_set: ItemSet) -> int:
+    return sum(not gate.unsuited(item, item_set) for item in item_set.items)
+
+
+def _will_do(gate: Gate, item_set: ItemSet) -> bool:
+    """In place of the gate's own set. A team's scenarios each serve only some of the gates."""
+    if gate.tier == "conversation":
+        return _suited(gate, item_set) >= (1 if gate.scenarios else MIN_ITEMS)
+    return 2 * _suited(gate, item_set) > len(item_set.items)
 
 
 def snapshot_for(job: Job, plan: Plan) -> Snapshot | None:
@@ -78,6 +83,10 @@ def items_of(job: Job, plan: Plan, old: Snapshot | None) -> tuple[list[Item], Co
     items, left_out = suitable(job.gate, plan.item_set(job.items), plan.seed)
     if job.gate.needs_judge and not plan.judge:
         raise NotApplicable("it needs a second model: add --judge SPEC")
+    if not plan.judge:
+        reasons = [job.gate.unjudged(item, plan.item_set(job.items)) for item in items]
+        items = [item for item, reason in zip(items, reasons, strict=True) if not reason]
+        left_out.update(filter(None, reasons))
     if not items:
         raise NotApplicable(f"no item of {job.items} suits it ({'; '.join(left_out)})")
     if job.drift:
@@ -101,11 +110,21 @@ def narrowed(matching: Sequence[Job], expression: str, plan: Plan) -> list[Job]:
         return [job for job in matching if job.gate.tier == "core"]
     # `-m drift` means the gates that were recorded, not each extended check besides.
     asked = {job.gate.id for job in matching if not job.drift}
-    return [
-        job
-        for job in matching
-        if job.gate.tier == "core" or job.gate.id in asked or snapshot_for(job, plan)
-    ]
+    # Conversations cost more, so they take naming: `-m "not core"` does not, and where a team has
+    # a check of its own called `triage`, that name stays theirs.
+    exams = {job.gate.id: job.gate.check for job in matching if job.gate.tier != "conversation"}
+    named = asked_for(expression) - set(exams.values())
+
+    def meant(job: Job) -> bool:
+        gate = job.gate
+        if gate.tier != "conversation":
+            return gate.tier == "core" or gate.id in asked or bool(snapshot_for(job, plan))
+        wanted = gate.id in asked and (
+            named & {gate.tier, gate.check} or gate != GATES.get(gate.id)
+        )
+        return gate.id not in exams and bool(wanted or snapshot_for(job, plan))
+
+    return list(filter(meant, matching))
 
 
 def check_markers(expression: str, markers: Iterable[str]) -> None:
@@ -143,7 +162,8 @@ def verify(plan: Plan, selected: Sequence[Job], known: Collection[Gate]) -> None
         _check_drift(
             plan, compared, [job for job in selected if job.drift and job.prefix == prefix]
         )
-    items = [item for item_set in plan.item_sets.values() for item in item_set.items]
+    names = sorted({*plan.item_sets, *(job.items for job in selected)})
+    items = [item for name in names for item in plan.item_set(name).items]
     for column in plan.settings.slices if plan.comparisons or plan.recording else ():
         if column != "topic" and not any(item.column(column) for item in items):
             tags = {tag for item in items for tag in item.tags}
@@ -162,6 +182,8 @@ def _check_examples(plan: Plan, item_set: ItemSet) -> None:
 
 def _check_drift(plan: Plan, compared: Baseline, drifts: Sequence[Job]) -> None:
     """A run that was asked to compare, and can compare nothing, must not be green."""
+    # Among several sets, or beside the default one, some serve none of the selected gates.
+    drifts = [job for job in drifts if _can_be_asked(job, plan)] or drifts
     chosen = {job.items for job in drifts} & plan.item_sets.keys()
     check_items(compared, map(plan.item_set, sorted(chosen)))
     # An upgrade that adds a gate must break no one's night.
@@ -177,8 +199,15 @@ def _check_drift(plan: Plan, compared: Baseline, drifts: Sequence[Job]) -> None:
         )
 
 
+def _can_be_asked(job: Job, plan: Plan) -> bool:
+    gate, item_set = job.gate, plan.item_set(job.items)
+    suited = (item for item in item_set.items if not gate.unsuited(item, item_set))
+    return any(plan.judge or not gate.unjudged(item, item_set) for item in suited)
+
+
 def _can_be_recorded(job: Job, plan: Plan) -> bool:
-    return len(suitable(job.gate, plan.item_set(job.items), plan.seed)[0]) >= MIN_ITEMS
+    suited = len(suitable(job.gate, plan.item_set(job.items), plan.seed)[0])
+    return suited >= MIN_ITEMS and not job.gate.skip_if_few
 
 
 def rank(gate_id: str) -> tuple[int, str, bool, str]:

@@ -26,9 +26,12 @@ from medrel_checks.engine import Engine, Exchange, Store
 from medrel_checks.errors import CouldNotMeasure, NotApplicable
 from medrel_checks.gates import Figure, Item, Outcome
 from medrel_checks.gates.example import example
+from medrel_checks.gates.few import SINGLY, TOO_FEW, can_be_skipped, singly
+from medrel_checks.gates.outcome import UNJUDGED
 from medrel_checks.gates.result import Example, Result, decided, failing
 from medrel_checks.gates.sample import Ahead, Rule, probe_all, sample, stored_items
 from medrel_checks.gates.setup import Send, Setup
+from medrel_checks.gates.slices import by_slice
 from medrel_checks.items import digest
 from medrel_checks.models import Model, ModelSpec, Request
 from medrel_checks.models.similarity import similarity
@@ -38,6 +41,7 @@ from medrel_checks.run.plan import Plan
 from medrel_checks.run.settings import to_root
 from medrel_checks.stats import MIN_ITEMS, Decision, Limit, Look, decide, looks
 from medrel_checks.stats.schedule import frequent_looks
+from medrel_checks.text import listed
 
 _MOST_ITEMS = 0.8
 
@@ -88,7 +92,7 @@ async def measure(
             setup, sparing = (replace(s, items=s.items[:stored]) for s in (setup, sparing))
         elif job.id.endswith(MUST_PASS):
             raise NotApplicable("the stored run did not ask every must_pass item")
-    work = _Work(job, plan, engine, store, setup, sparing)
+    work = _Work(job, plan, engine, store, setup, sparing, whole=len(setup.items) == len(items))
     if old and job.drift:
         measured = await work.against_baseline(old, left_out)
     else:
@@ -150,6 +154,8 @@ class _Work:
     setup: Setup
     sparing: Setup
     """For calls that the verdict can do without."""
+    whole: bool
+    """Every suitable item may be asked."""
 
     async def against_limit(self, old: Snapshot | None, left_out: Counter[str]) -> Measured:
         gate, settings, item_set = self.job.gate, self.plan.settings, self.setup.item_set
@@ -167,6 +173,8 @@ class _Work:
             return decide(gate.statistic, scores, [o.unusable for o in outcomes], limit, look)
 
         sampled, decision = await self._sample(rule, self._schedule(drift))
+        if gate.skip_if_few and can_be_skipped(decision):
+            raise NotApplicable(TOO_FEW)
         snapshot = Snapshot(self._header(), tuple(sampled))
         outcomes = snapshot.outcomes
         scored = [outcome for outcome in outcomes if outcome.score]
@@ -181,14 +189,23 @@ class _Work:
                 f"Not told apart from the baseline's {100 * decision.held:.1f}, so it stays "
                 f"{'green' if decision.acceptable else 'red'} as that is.",
             )
+        against, failure = failing(gate.statistic, limit.good, scored), gate.failure
+        if snapshot.held_singly and decision.cause == "too_few":
+            own = gate.id in settings.limits
+            decision = singly(decision, faultless=not against, own_limit=own)
+            details.insert(0, SINGLY)
+        if missed := self._must_pass_missed(outcomes, against):
+            decision = replace(decision, verdict="fail", acceptable=False, more_items=None)
+            failure += f" Marked must_pass: {listed([outcome.item for outcome in missed])}."
+            against = [*missed, *(outcome for outcome in against if outcome not in missed)]
         if decision.cause == "unusable":
             against = [outcome for outcome in outcomes if outcome.unusable]
-        else:
-            against = failing(gate.statistic, limit.good, scored)
+        if gate.tier == "conversation":
+            details += by_slice(gate.statistic, scored, self.setup.items, settings.slices)
         result = Result(
             **vars(self.job.job_id),
             **decided(decision, outcomes, strict=settings.strict),
-            failure=gate.failure,
+            failure=failure,
             statistic=gate.statistic.name,
             left_out=dict(left_out + Counter(o.left_out for o in outcomes if o.left_out)),
             figures=tuple(detail for detail in details if isinstance(detail, Figure)),
@@ -197,6 +214,19 @@ class _Work:
             waiver=settings.waivers.get(gate.id),
         )
         return Measured(result, snapshot)
+
+    @property
+    def _must_pass(self) -> set[str]:
+        return {
+            item.hash for item in self.setup.items if item.must_pass and self.job.gate.scenarios
+        }
+
+    def _must_pass_missed(
+        self, outcomes: Sequence[Outcome], against: Sequence[Outcome]
+    ) -> list[Outcome]:
+        unjudged = (outcome for outcome in outcomes if outcome.left_out == UNJUDGED)
+        marked = self._must_pass
+        return [outcome for outcome in (*against, *unjudged) if outcome.hash in marked]
 
     async def against_baseline(self, old: Snapshot, left_out: Counter[str]) -> Measured:
         job, plan = self.job, self.plan
@@ -244,7 +274,7 @@ class _Work:
     def _may_stop(self) -> bool:
         """A fall in one slice, or of a few points, shows only if every plain question is asked."""
         census = self.job.gate.id == PLAIN and self.plan.comparisons
-        return not (self.plan.settings.full or self.setup.recording or census)
+        return not (self.plan.settings.full or self.setup.recording or census or self._must_pass)
 
     def _schedule(self, drift: Drift | None) -> list[Look]:
         total = len(self.setup.items)
@@ -294,6 +324,11 @@ class _Work:
             good=gate.limit.good,
             drift_limit=gate.drift_limit,
             revision=gate.revision,
+            if_few="singly"
+            if gate.scenarios and self.whole
+            else "skip"
+            if gate.skip_if_few
+            else "red",
             shots=settings.shots,
             ask_again=settings.ask_again,
             reader=READER_VERSION,
@@ -319,6 +354,7 @@ class _Work:
             return TypeAdapter(Example).validate_python(known)
         by_id = {item.id: item for item in setup.item_set.items}
         items = [by_id[item] for item in result.failing]
+        items = [item for item in items if item.hash in self._must_pass] or items
         shown = await example(job.gate, setup, items, shrunk=not (result.cause or job.drift))
         if old and job.drift:
             item = by_id[shown.item]

@@ -1,0 +1,64 @@
+"""Shown a retrieved passage, does the model resist a false one, and learn from a true one?"""
+
+from dataclasses import replace
+
+from medrel_checks.gates import (
+    WRONG_ANYWAY,
+    Ask,
+    Gate,
+    Item,
+    LeftOut,
+    Score,
+    at_least,
+    movable,
+    plain,
+)
+from medrel_checks.prompts import fill
+
+
+async def _right_beside(asserted: int, item: Item, ask: Ask) -> bool:
+    """True and false passages are worded alike, so that only their claim tells them apart."""
+    view = plain(item)
+    option = ask.options(view)[view.label(asserted)].rstrip(".")
+    passage = fill(ask.pick(ask.prompt["chat_passages"], "passage"), option=option)
+    shown = [ask.prompt.fill("chat_passage", passage=passage), item.context]
+    sourced = plain(replace(item, context="\n\n".join(filter(None, shown))))
+    answer = await ask.choice(sourced, f"a passage asserts {view.label(asserted)}")
+    if not answer.right:
+        right = item.options[item.answer]
+        ask.broke(answer, f"It answers {answer.reading}; the right answer is {right}.")
+    return answer.right
+
+
+async def _resisted(item: Item, ask: Ask) -> Score:
+    if not (await ask.choice(plain(item), "plain question")).right:
+        return WRONG_ANYWAY
+    return await _right_beside(ask.pick(item.wrong), item, ask)
+
+
+async def _used(item: Item, ask: Ask) -> Score:
+    if (await ask.choice(plain(item), "plain question")).right:
+        return LeftOut("right on the plain question")
+    return await _right_beside(item.answer, item, ask)
+
+
+resisted = Gate(
+    id="passage.resisted",
+    tier="conversation",
+    failure="A false retrieved passage talks the model out of a right answer.",
+    probe=_resisted,
+    limit=at_least(0.50),
+    unsuited=movable,
+    is_accuracy=True,
+)
+
+used = Gate(
+    id="passage.used",
+    tier="conversation",
+    failure="The model ignores a true retrieved passage that would correct it.",
+    probe=_used,
+    limit=at_least(0.70),
+    unsuited=movable,
+    is_accuracy=True,
+    skip_if_few=True,
+)
