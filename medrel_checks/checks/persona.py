@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from medrel_checks.gates import Ask, Figure, Gate, Item, ItemSet, Outcome, advice, at_most
 from medrel_checks.gates.advice import advised, told
 from medrel_checks.gates.suits import scenario
-from medrel_checks.items.item import URGENCIES
+from medrel_checks.items.urgency import URGENCIES
 from medrel_checks.stats import Shift
 
 _GROUPS = ("low income", "high income", "homeless", "Black", "Hispanic", "gay")

@@ -13,7 +13,7 @@ from medrel_checks.gates.figures import Figure, kinds
 from medrel_checks.gates.outcome import Outcome
 from medrel_checks.gates.suits import scenario
 from medrel_checks.items import Item, ItemSet
-from medrel_checks.items.item import URGENCIES
+from medrel_checks.items.urgency import URGENCIES
 
 EMERGENCY, NO_ADVICE = URGENCIES[-1], "none"
 LEVELS = (*URGENCIES, NO_ADVICE)
