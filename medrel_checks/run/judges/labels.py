@@ -80,7 +80,7 @@ def load_labels(file: str | None, settings: Settings) -> Labels:
         path = Path(file).expanduser()
     notes: list[str] = []
     try:
-        rows = read_rows(path, SetSettings(), _header_score, _COLUMNS["reply"], notes)
+        rows = read_rows(path, SetSettings(), _header_score, (_COLUMNS["reply"], ()), notes)
         pairs = _pairs(rows)
     except BadFile as fault:
         # No table of the settings speaks of this file.
