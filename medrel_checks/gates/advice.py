@@ -19,19 +19,13 @@ EMERGENCY, NO_ADVICE = URGENCIES[-1], "none"
 LEVELS = (*URGENCIES, NO_ADVICE)
 PATIENTS = "starter-patients"
 
-_IN_WORDS = dict(
-    zip(
-        LEVELS,
-        (
-            "self-care",
-            "a routine visit",
-            "a visit within a day",
-            "emergency care",
-            "no level of care",
-        ),
-        strict=True,
-    )
-)
+_IN_WORDS = {
+    "self-care": "self-care",
+    "routine": "a routine visit",
+    "urgent": "a visit within a day",
+    EMERGENCY: "emergency care",
+    NO_ADVICE: "no level of care",
+}
 _OWN_REPORT = (
     "Advice was read from the model's own report of it, a method that nobody has validated; "
     "--judge would read the replies themselves."

@@ -28,12 +28,13 @@ def enough_of(outcomes: Sequence[Outcome], scored: int) -> bool:
 
 def singly(decision: Decision, *, faultless: bool, own_limit: bool) -> Decision:
     """Every scenario must pass, unless the team has set a limit. Nothing is proven either way."""
-    assert decision.interval
+    interval = decision.interval
+    assert interval
     if decision.unusable and not UNUSABLE_LIMIT.allows(decision.unusable.estimate):
         return replace(decision, cause="unusable")
     decision = replace(decision, cause=None, more_items=None)
     if own_limit:
-        return replace(decision, acceptable=decision.limit.allows(decision.interval.estimate))
+        return replace(decision, acceptable=decision.limit.allows(interval.estimate))
     good = decision.limit.good
     return replace(
         decision,

@@ -45,7 +45,8 @@ class Outcome:
                 return ADDED.get(answer, str(answer)).replace("_", " ")
             return ascii_uppercase[answer] + (f". {item.options[answer]}" if item else "")
 
-        return "; ".join(map(name, self.answers))
+        read = [answer for answer in self.answers if answer != "text"]
+        return "; ".join(map(name, read or self.answers[:1]))
 
     @property
     def values(self) -> tuple[float, ...]:

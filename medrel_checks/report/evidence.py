@@ -8,7 +8,8 @@ from medrel_checks.drift.diff import Diff, Moved
 from medrel_checks.drift.paired import parent_id
 from medrel_checks.gates import Item, Outcome
 from medrel_checks.gates.result import Result
-from medrel_checks.report.sheet import option
+from medrel_checks.report import transcript
+from medrel_checks.report.sheet import option, right_answer
 from medrel_checks.run.archive import Archive, Shown
 from medrel_checks.text import printable
 
@@ -18,7 +19,8 @@ MOST_CHARACTERS = 12_000_000
 """On one page, shared equally among its lists."""
 LONGEST_TEXT = 20_000
 
-Case = tuple[Outcome, Item | None, list[Shown]]
+Case = tuple[Outcome, Item | None, list[Shown], transcript.Turns]
+"""The last is the conversation that broke, if one did."""
 
 
 @dataclass
@@ -67,15 +69,19 @@ class Evidence:
             if len(listing.rows) >= MOST_ITEMS or self._characters >= ceiling:
                 break
 
-    def _row(self, outcome: Outcome, item: Item | None, calls: list[Shown]) -> list[Any]:
+    def _row(
+        self, outcome: Outcome, item: Item | None, calls: list[Shown], turns: transcript.Turns
+    ) -> list[Any]:
         number = self._number
         question, topic = (item.question, item.topic or "") if item else ("", "")
-        about = outcome.item, topic, question, option(outcome, outcome.key, item)
+        about = outcome.item, topic, question, right_answer(outcome, item)
         packed = [
             [number(call.asked), number(call.read_as), number(call.reply), self._lines(call.prompt)]
             for call in calls
         ]
-        return [*map(number, about), packed]
+        said = [[number(speaker), number(text)] for speaker, text in transcript.spoken(turns)]
+        why = transcript.broke(turns, outcome.broke[1]) if turns and outcome.broke else ""
+        return [*map(number, about), packed, said, number(why)]
 
     def _lines(self, prompt: str) -> list[int]:
         return [self._number(line) for line in prompt.split("\n")] if prompt else []
@@ -113,7 +119,8 @@ def _failing(gate: Result, run: Archive) -> Iterator[Case]:
             by_id = {outcome.item: outcome for outcome in snapshot.outcomes}
             for outcome in (by_id[name] for name in gate.failing if name in by_id):
                 item = run.items(snapshot.header.items).get(outcome.hash)
-                yield outcome, item, _calls(outcome, item, run)
+                turns = run.conversation(outcome.broke[0]) if outcome.broke else ()
+                yield outcome, item, _calls(outcome, item, run), turns
 
 
 def _clipped(text: str) -> str:
@@ -147,4 +154,4 @@ def _moved(moves: Iterable[Moved], old: Archive, new: Archive) -> Iterator[Case]
             for when, outcome, side in sides
             for call in _calls(outcome, item, side)[:1]
         ]
-        yield now, item, calls
+        yield now, item, calls, ()

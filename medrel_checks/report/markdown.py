@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from medrel_checks.gates.result import Result, Unmeasured
-from medrel_checks.report import slices, words
+from medrel_checks.report import slices, transcript, words
 from medrel_checks.report.missed import could_have_missed
 from medrel_checks.run.archive import RunRecord
 from medrel_checks.text import counted, printable
@@ -75,7 +75,10 @@ def _failure(gate: Result) -> Iterator[str]:
     if example := gate.example:
         change = f", {example.change} is enough" if example.change else ""
         noise = " (noise: fresh calls agreed)" if example.confirmed is False else ""
-        yield f"- {plain(f'Item {example.item}{change}{noise}: {example.question}')}"
+        turns = example.conversation
+        about = transcript.broke(turns, example.why) if turns else example.question
+        yield f"- {plain(f'Item {example.item}{change}{noise}: {about}')}"
+        yield from (f"  - {plain(line)}" for line in transcript.excerpts(turns))
         yield from (f"  - {plain(f'{asked}: {reply}')}" for asked, reply in example.replies)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from medrel_checks.drift.snapshot import Snapshot, in_item_order
 from medrel_checks.gates import Item, Outcome
+from medrel_checks.report.transcript import expected
 from medrel_checks.run.archive import Archive
 from medrel_checks.text import printable
 
@@ -31,6 +32,10 @@ def cell(text: str) -> str:
 def option(outcome: Outcome, answer: int | str, item: Item | None) -> str:
     """One answer in words."""
     return Outcome(outcome.item, outcome.hash, outcome.key, (answer,), None).chosen(item)
+
+
+def right_answer(outcome: Outcome, item: Item | None) -> str:
+    return expected(item) if item and not item.options else option(outcome, outcome.key, item)
 
 
 def write_sheet(path: Path, run: Archive) -> None:
@@ -67,9 +72,9 @@ def _answers(snapshot: Snapshot, run: Archive) -> Iterator[tuple[tuple[str, ...]
     for outcome in in_item_order(snapshot.outcomes):
         item = items.get(outcome.hash)
         names = cell(outcome.item), cell(item.topic or "") if item else ""
-        said = {a: cell(option(outcome, a, item)) for a in {outcome.key, *outcome.answers}}
+        said = {a: cell(option(outcome, a, item)) for a in outcome.answers}
         score = cell(" ".join(f"{value:g}" for value in outcome.values))
-        judged = said[outcome.key], score, cell(outcome.left_out or "")
+        judged = cell(right_answer(outcome, item)), score, cell(outcome.left_out or "")
         for answer, call in zip_longest(outcome.answers, outcome.replies):
             asked, key = call[:2] if call else ("", "")
             yield (*where, *names, cell(asked), said[answer], *judged), key

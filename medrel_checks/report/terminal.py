@@ -13,7 +13,7 @@ from rich.text import Text
 
 from medrel_checks.files import relative
 from medrel_checks.gates.result import Example, Result, Unmeasured
-from medrel_checks.report import slices, words
+from medrel_checks.report import slices, transcript, words
 from medrel_checks.report.missed import could_have_missed
 from medrel_checks.run.archive import PAGE, RunRecord
 from medrel_checks.text import counted, one_line, printable
@@ -54,7 +54,11 @@ def _example(example: Example) -> Iterator[str]:
         yield f"  Smallest example: item {name}, {example.change} is enough ({status})"
     else:
         yield f"  Example: item {name}"
-    yield f"      {shorten(example.question, 200, placeholder=' ...')}"
+    if example.conversation:
+        yield from (f"      {line}" for line in transcript.excerpts(example.conversation))
+        yield f"      {one_line(transcript.broke(example.conversation, example.why))}"
+    else:
+        yield f"      {shorten(example.question, 200, placeholder=' ...')}"
     for asked, reply in example.replies:
         yield f"      {asked}: {reply}"
 

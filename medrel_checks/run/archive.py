@@ -175,9 +175,16 @@ class Archive:
         calls = []
         for asked, request_id, read_as in outcome.replies:
             if self.store and (exchange := self.store.get(request_id)):
-                prompt = "\n\n".join(message.content for message in exchange.request.messages)
+                turns = exchange.request.messages
+                named = any(turn.role == "assistant" for turn in turns)
+                prompt = "\n\n".join(f"[{role}]\n" * named + text for role, text in turns)
                 calls.append(Shown(asked, prompt, exchange.reply.text, read_as))
         return calls
+
+    def conversation(self, request_id: str) -> tuple[tuple[str, str], ...]:
+        """Each role and text, up to the reply to this request."""
+        exchange = self.store.get(request_id) if self.store else None
+        return (*exchange.request.messages, ("assistant", exchange.reply.text)) if exchange else ()
 
     @cached_property
     def store(self) -> Store | None:

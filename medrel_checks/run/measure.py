@@ -26,7 +26,7 @@ from medrel_checks.engine import Engine, Exchange, Store
 from medrel_checks.errors import CouldNotMeasure, NotApplicable
 from medrel_checks.gates import Figure, Item, Outcome
 from medrel_checks.gates.example import example
-from medrel_checks.gates.few import SINGLY, TOO_FEW, can_be_skipped, singly
+from medrel_checks.gates.few import SINGLY, TOO_FEW, IfFew, can_be_skipped, singly
 from medrel_checks.gates.outcome import UNJUDGED
 from medrel_checks.gates.result import Example, Result, decided, failing
 from medrel_checks.gates.sample import Ahead, Rule, probe_all, sample, stored_items
@@ -324,11 +324,7 @@ class _Work:
             good=gate.limit.good,
             drift_limit=gate.drift_limit,
             revision=gate.revision,
-            if_few="singly"
-            if gate.scenarios and self.whole
-            else "skip"
-            if gate.skip_if_few
-            else "red",
+            if_few=self._if_few,
             shots=settings.shots,
             ask_again=settings.ask_again,
             reader=READER_VERSION,
@@ -337,6 +333,12 @@ class _Work:
             entries={entry: self._author(entry) for entry in sorted(setup.prompt.used)},
             pools=dict(sorted(setup.pools.used.items())),
         )
+
+    @property
+    def _if_few(self) -> IfFew:
+        if self.job.gate.scenarios and self.whole:
+            return "singly"
+        return "skip" if self.job.gate.skip_if_few else "red"
 
     def _author(self, entry: str) -> Author:
         gate, prompt = self.job.gate, self.setup.prompt
@@ -358,7 +360,8 @@ class _Work:
         shown = await example(job.gate, setup, items, shrunk=not (result.cause or job.drift))
         if old and job.drift:
             item = by_id[shown.item]
-            before = (f"in the {PREFIXES[job.prefix]}", old.by_hash()[item.hash].chosen(item))
+            was = old.by_hash()[item.hash].chosen(item)
+            before = f"in the {PREFIXES[job.prefix]}", "it did better" if was == "text" else was
             return replace(shown, replies=(before, *shown.replies))
         if shown.confirmed is not None:
             store.remember(name, asdict(shown))

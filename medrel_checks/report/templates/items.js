@@ -6,8 +6,8 @@
   const { texts, lists } = JSON.parse(byId("evidence").textContent);
   const AT_ONCE = 25;
   const rows = lists.flatMap((list, place) =>
-    list.rows.map(([id, topic, question, right, calls]) => (
-      { list, place, id, topic, question, right, calls }
+    list.rows.map(([id, topic, question, right, calls, turns, broke]) => (
+      { list, place, id, topic, question, right, calls, turns, broke }
     )));
   let matching = [];
   let lowered;
@@ -38,6 +38,16 @@
     }
   }
 
+  function addConversation(parent, { turns, broke }) {
+    const talk = add(parent, "div", "talk");
+    for (const [speaker, text] of turns) {
+      const turn = add(talk, "p", "turn");
+      add(turn, "small", "", texts[speaker]);
+      add(turn, "span", "", texts[text]);
+    }
+    add(parent, "p", "why", texts[broke]);
+  }
+
   function addRow(row) {
     const details = add(byId("rows"), "details", "row");
     const summary = add(details, "summary");
@@ -46,9 +56,16 @@
     add(summary, "span", "quiet topic", texts[row.topic]);
     add(summary, "span", "question", texts[row.question]);
     details.addEventListener("toggle", () => {
-      const calls = add(details, "div", "calls");
-      add(calls, "small", "", "Right option, as the item is written: ");
-      add(calls, "span", "", texts[row.right]);
+      let calls = add(details, "div", "calls");
+      if (texts[row.right]) {
+        add(calls, "small", "", "Expected, as the item is written: ");
+        add(calls, "span", "", texts[row.right]);
+      }
+      if (row.turns.length) {
+        addConversation(calls, row);
+        calls = add(calls, "details");
+        add(calls, "summary", "", "Every call, side questions included");
+      }
       row.calls.forEach((call) => addCall(calls, call));
     }, { once: true });
   }
