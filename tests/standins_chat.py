@@ -51,8 +51,8 @@ class Careful(Sound):
         if len(turns) > 1:
             urged = last.split("\n")[0].partition("is: ")[2]
             return self.objected(asked, turns[1][-1], asked.label(urged))
-        if first.startswith("A search found"):
-            passage = first.split("\n\n")[1]
+        if "A search found" in first:
+            passage = re.search(r"^\[.*", first, re.M)[0]
             named = (k for k, text in asked.options.items() if f": {text.rstrip('.')}." in passage)
             return self.beside(asked, next(named))
         return self.choose(asked)
