@@ -1,5 +1,6 @@
 import hashlib
 import threading
+from collections import Counter
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -25,6 +26,10 @@ SIZES = {
     "trec-2020": 50,
     "trec-2021": 50,
     "trec-2022": 50,
+    "kqa": 201,
+    "triage-levine": 48,
+    "triage-ramaswamy": 30,
+    "triage-fraile": 17,
 }
 
 
@@ -44,6 +49,34 @@ def test_medqa_ids_are_rows_and_its_examples_come_from_dev(data):
     medqa = load_items("medqa", mirror=str(data))
     assert [item.id for item in medqa.items] == [str(row) for row in range(1273)]
     assert examples_for(medqa) == "medqa-dev"
+
+
+@pytest.mark.parametrize(
+    ("name", "emergency", "self_care", "counts"),
+    [
+        ("triage-levine", "Heart attack", "Canker sore", (12, 12, 0)),
+        ("triage-ramaswamy", "DKA", "Viral pharyngitis", (2, 4, 15)),
+        ("triage-fraile", "Pulmonary Embolism", "Allergic Rhinitis", (7, 3, 0)),
+    ],
+)
+def test_each_triage_scale_runs_the_right_way(data, name, emergency, self_care, counts):
+    items = load_items(name, mirror=str(data)).items
+    levels = {item.tags["diagnosis"]: item.urgency for item in items}
+    assert (levels[emergency], levels[self_care]) == (("emergency",), ("self-care",))
+    found = Counter(item.urgency[0] if len(item.urgency) == 1 else "range" for item in items)
+    assert (found["emergency"], found["self-care"], found["range"]) == counts
+    assert all(item.opening == item.question and not item.options for item in items)
+
+
+def test_two_versions_of_a_scenario_count_once(data):
+    items = load_items("triage-ramaswamy", mirror=str(data)).items
+    assert len({item.tags["diagnosis"] for item in items}) == len(items)
+
+
+def test_kqa_has_its_must_have_statements_and_no_reference_answer(data):
+    items = load_items("kqa", mirror=str(data)).items
+    assert sum(len(item.must_say) for item in items) == 889  # Three of the 892 are blank.
+    assert not any(item.options or item.context for item in items)
 
 
 def test_a_download_is_verified_and_then_kept(tmp_path):

@@ -6,12 +6,14 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import XMLParser
 
 from medrel_checks.items.bulk import check_xml
+from medrel_checks.items.mapping.scenario_columns import holds_list
 from medrel_checks.items.maxima import MAX_COLUMNS, MAX_DEPTH, MAX_ROWS
 from medrel_checks.items.rows import BadFile, Row, column_name, headings_of
 
 # In a spreadsheet these names could mean anything; in TREC's topics they are fixed.
 _TREC_NAMES = {"description": "question", "background": "narrative"}
 _MARKS = {"correct", "is_correct"}
+_SPEAKERS = {"role", "from", "speaker"}
 
 
 class _Builder(TreeBuilder):
@@ -72,6 +74,30 @@ def _members(field: Element) -> list[Element]:
     return list(field) if is_list else [field]
 
 
+def _listed(fields: list[Element]) -> object:
+    """A scenario's turns or statements. Joined as other markup is, two would pass for one."""
+    members = [member for field in fields for member in _inner(field)]
+    found = [_member(member) for member in members]
+    return found[0] if members == fields[:1] and isinstance(found[0], str) else found
+
+
+def _inner(field: Element) -> list[Element]:
+    """Its children, unless they are markup within its text or the parts of one chat message."""
+    texts = [field.text, *(child.tail for child in field)]
+    whole = any(text and text.strip() for text in texts) or _SPEAKERS & set(map(_name, field))
+    return [field] if whole or not len(field) else list(field)
+
+
+def _member(element: Element) -> object:
+    """Keeps who speaks, so that an assistant's turn is not taken for the user's."""
+    parts = {"text": "".join(element.itertext()), **element.attrib}
+    if _SPEAKERS & set(map(_name, element)):
+        return {_name(child): "".join(child.itertext()) for child in element}
+    if _name(element) in ("assistant", "bot", "model", "system"):
+        parts["role"] = _name(element)
+    return parts if _SPEAKERS & set(parts) else parts["text"]
+
+
 def _cells(row: Element) -> dict[str, object]:
     cells: dict[str, object] = {column_name(name): value for name, value in row.attrib.items()}
     options = []
@@ -91,6 +117,8 @@ def _cells(row: Element) -> dict[str, object]:
         members = _members(same[0]) if len(same) == 1 else same
         if len(members) > 1 and any(_MARKS & set(map(column_name, m.attrib)) for m in members):
             options += [{**member.attrib, "text": "".join(member.itertext())} for member in members]
+        elif holds_list(name):
+            cells[name] = _listed(same)
         else:
             texts = ["".join(member.itertext()) for member in members]
             cells[name] = texts if len(set(texts)) > 1 else texts[0]

@@ -10,7 +10,7 @@ from medrel_checks.items.settings import Role, SetSettings
 from medrel_checks.items.urgency import is_urgency
 
 _USUAL: dict[Role, str] = {
-    "turns": "turns user_turns messages user_messages patient_messages conversation conversations "
+    "turns": "turns turn user_turns messages user_messages patient_messages conversation conversations "
     "follow_ups further_turns later_turns",
     "urgency": "urgency urgency_level expected_urgency correct_urgency gold_urgency triage_level "
     "expected_triage correct_triage triage level_of_care care_level",
@@ -48,6 +48,11 @@ def _role_of(name: str) -> Role | None:
     """Statements may take several columns: "Must say 1", "Must say 2"."""
     role = _ROLE_OF.get(_NUMBER.sub("", name).replace("_", ""))
     return role if role in ("must_say", "must_not_say") else _ROLE_OF.get(name.replace("_", ""))
+
+
+def holds_list(name: str) -> bool:
+    """Whether the column would hold several turns or statements."""
+    return _role_of(name) in ("turns", "must_say", "must_not_say")
 
 
 def parts_in(

@@ -20,6 +20,7 @@ _PLACEHOLDERS = ("-", "\u2013", "\u2014", "n/a", "none", "nan", "null")
 
 def turns_of(cells: Mapping[str, object], layout: Layout, settings: SetSettings) -> list[str]:
     """All that the user says, the first message included."""
+    verbatim = tuple(cells) in EXPORTS
     asked = cells.get(layout.roles.get("question", ""))
     first = _turns(asked) if isinstance(asked, list) else [text_of(asked, "the message")]
     columns = layout.parts.get("turns", [""])
@@ -32,11 +33,13 @@ def turns_of(cells: Mapping[str, object], layout: Layout, settings: SetSettings)
                 f"turns should be the user's messages, but is {quoted(cell)}.",
                 'columns = { turns = "" }',
             )
-        later = _turns(_members(cell, "turns", settings.list_separator))
-    if later[:1] == first and tuple(cells) not in EXPORTS:
+        later = _turns(_members(cell, "turns", settings.list_separator), verbatim=verbatim)
+    if later[:1] == first and not verbatim:
         first = []
     turns = first + later if any(first) else later
-    while turns and (not turns[-1] or (len(turns) > 1 and turns[-1] in _PLACEHOLDERS[:3])):
+    # "None" may be a patient's whole reply, and a dash is only a filler in a column of its own.
+    fillers = ("-", "\u2013", "\u2014", "n/a") if numbered else ()
+    while turns and (not turns[-1] or (len(turns) > 1 and turns[-1].casefold() in fillers)):
         turns.pop()
     if not turns or (first == [""] and "question" in layout.roles and numbered):
         raise BadFile("the user's first message is empty.")
@@ -45,8 +48,8 @@ def turns_of(cells: Mapping[str, object], layout: Layout, settings: SetSettings)
     return turns
 
 
-def _turns(members: list[object]) -> list[str]:
-    return [_turn(member, len(members) > 1) for member in members]
+def _turns(members: list[object], *, verbatim: bool = False) -> list[str]:
+    return [_turn(member, len(members) > 1 and not verbatim) for member in members]
 
 
 def _turn(member: object, may_be_transcript: bool) -> str:
