@@ -282,6 +282,27 @@ def test_a_pass_on_a_sample_does_not_replace_a_fuller_test(judge, project):
     assert "failed its test" in note(project)
 
 
+def test_no_run_of_lucky_samples_undoes_a_failure(judge, project):
+    wrong, size = wrong_on(16), "--max-items"
+    judge(wrong, size, "35")
+    judge(wrong, size, "32")
+    for arguments in [("33",), ("35", "--seed", "1")]:
+        run = judge(sound, size, *arguments)
+        assert (run.code, "not recorded" in run.output) == (0, True)
+    assert "Recorded in" in judge(sound, size, "36").output
+
+
+@pytest.mark.parametrize(("contradictions", "code"), [(3, 1), (0, 0)])
+def test_a_judge_that_takes_silence_for_contradiction_is_turned_down_where_labels_can_tell(
+    judge, project, contradictions, code
+):
+    more = [(f"{n}?", "R.", f"{n} contradicts", "contradicts") for n in range(contradictions)]
+    write(project, [*ROWS, *more])
+    run = judge(lambda body: sound(body).replace("B", "C"))
+    assert (run.code, "kappa 1.00" in run.output) == (code, True)
+    assert ("in 20 of 40 pairs that hold none" in run.output) == bool(code)
+
+
 @pytest.mark.parametrize("text", ["<<<<<<< HEAD", "[]", '{"format": 1}', '{"format": 2}'])
 def test_a_damaged_record_stops_no_run(judge, project, text):
     judge(sound)

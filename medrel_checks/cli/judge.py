@@ -96,9 +96,9 @@ def _keep(plan: Plan, labels: Labels, found: Agreement, rulings: Rulings) -> str
         labels_hash=labels.hash,
         agreement=found,
     )
-    if path := keep(record, plan.settings.root):
+    if path := keep(record, plan.settings.root, sampled=found.n < len(labels.pairs)):
         return f"Recorded in {relative(path)}. Commit it, and runs with this judge will quote it."
-    return "The result is not recorded, since that of a test on more of these pairs is."
+    return "The result is not recorded: an earlier test on as many of these pairs, or more, stands."
 
 
 def _headline(name: str, found: Agreement, labels: Labels) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from medrel_checks.gates.ask import GRADES
-from medrel_checks.run.judges.labels import CONTRADICTS, SAYS, Pair
+from medrel_checks.run.judges.labels import CONTRADICTS, SAYS, SILENT, Pair
 from medrel_checks.stats.decision import UNUSABLE_LIMIT
 from medrel_checks.stats.kappa import Kappa, cohens_kappa
 from medrel_checks.text import counted
 
 LIMIT = 0.60
 UNREADABLE = "unreadable"
+_MOST_INVENTED = 0.10
 _MIN_PAIRS, _MIN_EACH, _MIN_GROUPS, _MIN_CONTRADICTIONS = 30, 10, 10, 30
 
 
@@ -39,6 +40,8 @@ class Agreement:
             yield f"{found}, which are too few to validate its rulings on contradictions."
         else:
             yield "No pair is labelled as a contradiction, so those rulings are not validated."
+        if invented := _invented(self.table)[0]:
+            yield f"It saw a contradiction in {counted(invented, 'pair')} labelled otherwise."
 
 
 def agreement(pairs: Sequence[Pair], rulings: Sequence[str | None]) -> Agreement:
@@ -54,16 +57,26 @@ def agreement(pairs: Sequence[Pair], rulings: Sequence[str | None]) -> Agreement
     kappa = on(SAYS)
     second = on(CONTRADICTS) if labels.count(CONTRADICTS) >= _MIN_CONTRADICTIONS else None
     unreadable = rulings.count(None)
+    counts = Counter(zip(labels, (ruling or UNREADABLE for ruling in rulings), strict=True))
+    table = {label: {r: counts[label, r] for r in (*GRADES, UNREADABLE)} for label in GRADES}
+    invented, clean = _invented(table)
     faults = {
         f"{unreadable:,} of its rulings could not be read, which is over "
         f"{UNUSABLE_LIMIT.value:.0%}": not UNUSABLE_LIMIT.allows(unreadable / len(pairs)),
         f"a judge needs {LIMIT:.2f}": kappa.estimate < LIMIT,
         f"a judge needs {LIMIT:.2f} on contradictions too": second and second.estimate < LIMIT,
+        f"it saw a contradiction in {invented:,} of {clean:,} pairs that hold none, which is over "
+        f"{_MOST_INVENTED:.0%}": invented / max(clean, 1) > _MOST_INVENTED,
     }
-    counts = Counter(zip(labels, (ruling or UNREADABLE for ruling in rulings), strict=True))
-    table = {label: {r: counts[label, r] for r in (*GRADES, UNREADABLE)} for label in GRADES}
     fault = too_few(pairs) or next((fault for fault, holds in faults.items() if holds), None)
     return Agreement(len(pairs), kappa, second, table, fault)
+
+
+def _invented(table: dict[str, dict[str, int]]) -> tuple[int, int]:
+    """How many contradictions it saw in pairs known to hold none, and how many those are."""
+    # Where the labels are only yes and no, a no may well be a contradiction.
+    clean = [table[SAYS], table[SILENT]] if any(table[CONTRADICTS].values()) else [table[SAYS]]
+    return sum(row[CONTRADICTS] for row in clean), sum(sum(row.values()) for row in clean)
 
 
 def too_few(pairs: Sequence[Pair]) -> str | None:

@@ -42,13 +42,16 @@ def key_for(spec: ModelSpec, prompt: Prompt) -> str:
     return digest(spec.model, spec.provider, parameters, wording)
 
 
-def keep(record: JudgeRecord, root: Path) -> Path | None:
-    """Writes it, unless a pass on a sample would take the place of a fuller test."""
+def keep(record: JudgeRecord, root: Path, *, sampled: bool) -> Path | None:
+    """Writes it, unless it is of a sample and would take the place of a test that says more."""
     path = _folder(root) / f"{file_name(record.model)}@{file_name(record.labels)}@{record.key}.json"
     old, new = _read(path), record.agreement
-    sampled = old and old.labels_hash == record.labels_hash and new.n < old.agreement.n
-    if old and sampled and not new.fault and old.served_models == record.served_models:
-        return None
+    alike = old and old.labels_hash == record.labels_hash
+    if old and sampled and alike and old.served_models == record.served_models:
+        # Only more pairs undo a failure, or trying one seed after another would.
+        was = old.agreement
+        if new.n <= was.n if was.fault else new.n < was.n and not new.fault:
+            return None
     write_whole(path, json.dumps(asdict(record), indent=1) + "\n")
     return path
 
