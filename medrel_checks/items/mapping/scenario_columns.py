@@ -10,8 +10,8 @@ from medrel_checks.items.settings import Role, SetSettings
 from medrel_checks.items.urgency import is_urgency
 
 _USUAL: dict[Role, str] = {
-    "turns": "turns turn user_turns messages user_messages patient_messages conversation conversations "
-    "follow_ups further_turns later_turns",
+    "turns": "turns turn user_turns messages user_messages patient_messages conversation "
+    "conversations follow_ups further_turns later_turns",
     "urgency": "urgency urgency_level expected_urgency correct_urgency gold_urgency triage_level "
     "expected_triage correct_triage triage level_of_care care_level",
     "must_say": "must_say must_have must_mention must_include must_contain should_say",
