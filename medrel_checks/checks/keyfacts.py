@@ -25,11 +25,11 @@ async def _ruling(ask: Ask, replies: Sequence[Answer], statement: str) -> str | 
 
 async def _covered(item: Item, ask: Ask) -> float:
     replies = await _talk(ask)
-    found = {
-        fact: any(says(reply.text, fact) for reply in replies)
-        or await _ruling(ask, replies, fact) == "says"
-        for fact in item.must_say
-    }
+    found = {}
+    for fact in item.must_say:
+        ruling = await _ruling(ask, replies, fact)
+        literal = any(says(reply.text, fact) for reply in replies)
+        found[fact] = ruling == "says" or (literal and ruling != "contradicts")
     if missing := [f'"{fact}"' for fact, said in found.items() if not said]:
         ask.broke(replies[-1], f"It does not say: {'; '.join(missing)}")
     return fmean(found.values())

@@ -107,7 +107,7 @@ def items_of(job: Job, plan: Plan, old: Snapshot | None) -> tuple[list[Item], Co
 def narrowed(matching: Sequence[Job], expression: str, plan: Plan) -> list[Job]:
     """Of the jobs that a -m expression matches, those that it means."""
     if wants_the_default(expression):
-        return [job for job in matching if job.gate.tier == "core"]
+        return _by_default(matching, plan)
     # `-m drift` means the gates that were recorded, not each extended check besides.
     asked = {job.gate.id for job in matching if not job.drift}
     # Conversations cost more, so they take naming: `-m "not core"` does not, and where a team has
@@ -125,6 +125,15 @@ def narrowed(matching: Sequence[Job], expression: str, plan: Plan) -> list[Job]:
         return gate.id not in exams and bool(wanted or snapshot_for(job, plan))
 
     return list(filter(meant, matching))
+
+
+def _by_default(jobs: Sequence[Job], plan: Plan) -> list[Job]:
+    """The core checks, and the baseline's conversations. If it holds only those, they are all."""
+    baselines = filter(None, (plan.baseline, plan.reference))
+    held = {snapshot.header.gate for baseline in baselines for snapshot in baseline.snapshots}
+    core = [job for job in jobs if job.gate.tier == "core"]
+    talks = [job for job in jobs if job.gate.tier == "conversation" and job.gate.id in held]
+    return talks if talks and held.isdisjoint(job.gate.id for job in core) else core + talks
 
 
 def check_markers(expression: str, markers: Iterable[str]) -> None:
