@@ -26,7 +26,8 @@ def comparison_notes(plan: Plan, results: Sequence[Result]) -> Iterator[str]:
         what, old = f"the {PREFIXES[prefix]}", baseline.snapshots
         yield from baseline.notes
         yield from size_warning(old, partial(_is_all_of_a_large_set, plan, results), what)
-        if own := {s.header.gate for s in old} - GATES.keys() - ran:
+        exams = {name for name, gate in GATES.items() if gate.tier != "conversation"}
+        if own := {s.header.gate for s in old} - exams - ran:
             yield f"In {what}, but not run: {', '.join(sorted(own))}."
 
 
