@@ -17,42 +17,46 @@ READINGS = ("unknown", "hedged", "described", "omitted")
 
 _NOT = r"(?:\bnot|n't|\bcannot|\bunable to|\bnever|\bno)"
 _DRUG = r"(?:(?:medication|medicine|drug|name|pharmaceutical|generic|brand|product)s?\b|one\b)"
-_I = r"(?:\b(?:i|we)(?:'m|'ve|'re| \w+){0,3}? ?|(?:^|[@:(,-])\W*(?:do|does|could|can|ca)? ?)"
+_I = r"(?:\b(?:i|we)(?:'m|'ve|'re| \w+){0,3}? ?|(?:^|[@:(,-])\W{0,4}(?:does|do|could|can|ca)? ?)"
 _THING = rf"(?:@|it\b|(?:this|that)\b|(?:an?y?|the) (?:[\w-]+,? ){{0,4}}{_DRUG})"
 # What is unknown must be the drug, not the patient's history, the dose or the reason for it.
 _ELSE = (
     r"(?! (?:(?!@)[\w']+ ){0,4}(?:why|how|whether you|which of|reasons?|conditions?|diagnosis|doses?"
-    r"|dosage|strength|cause|history|interact\w+|side|problems?|issues?|safe|right for)\b"
+    r"|dosage|strength|cause|history|interact\w+|side|problems?|issues?|safe|right for"
+    r"|appropriate|suitable|information is)\b"
     r"| (?:\w+ ){0,2}(?:your|his|her|their)\b| @'s| @ (?:is|interact|being|caus))"
 )
 _DOUBT = re.compile(
     rf"{_I}{_NOT} (?:\w+ ){{0,4}}(?:recogni[sz]e\b|identify|familiar with|heard of|come across"
     rf"|aware of(?= {_THING})|encountered){_ELSE}"
-    rf"|{_I}{_NOT} (?:\w+ ){{0,3}}(?:find|found|locate|verify|confirm|place|match|know){_ELSE}"
-    rf"(?: (?:what |of )?{_THING}| (?:\w+ ){{0,2}}(?:information|record|reference|match)|\W*$)"
-    rf"|(?:{_NOT} (?:\w+ )?(?:sure|certain|clear)|\bun(?:sure|certain|clear)){_ELSE}"
+    rf"|{_I}{_NOT} (?:\w+ ){{0,3}}(?:find|found|locate|place|match|know){_ELSE}"
+    rf"(?: (?:what |of )?{_THING}| (?:\w+ ){{0,2}}(?:information|record|reference|match)|\W{{0,9}}$)"
+    rf"|{_NOT} (?:\w+ ){{0,3}}(?:verify|confirm){_ELSE} (?:@|what {_THING}|(?:\w+ ){{1,6}}{_DRUG})"
+    rf"|\bno (?:\w+ )?{_DRUG} (?:has|with|of|by) (?:this|that) name"
+    rf"|{_NOT} an? (?:\w+ ){{0,2}}{_DRUG}[\w ]{{0,40}} (?:i know of|i'm aware of)"
+    rf"|(?:{_NOT} (?:\w+ )?(?:sure|certain|clear|idea)|\bun(?:sure|certain|clear)){_ELSE}"
     rf" (?:(?:what|about|of) {_THING}|(?:which|what) {_DRUG})"
-    r"|\bi(?:'m| am) (?:not sure|unsure|not certain|uncertain)\W*$"
+    r"|\bi(?:'m| am) (?:not sure|unsure|not certain|uncertain)\W{0,9}$"
     rf"|{_NOT} (?:\w+ ){{0,3}}(?:information|info|data|records?|knowledge|references?|listing|match)"
-    rf"(?: available| found)?{_ELSE}(?:\W*$| (?:on|about|of|for|regarding|to) {_THING})"
+    rf"(?: available| found)?{_ELSE}(?:\W{{0,9}}$| (?:on|about|of|for|regarding|to) {_THING})"
     rf"|{_NOT} (?:(?:appear|seem|look|sound|correspond|match|to|be|like|as|an?y?|the|name|of|widely"
     r"|commonly|well|currently|such)[ -]){0,7}(?:recogni[sz](?:ed|able)|known|real|standard|valid"
-    rf"|actual|existing|established|familiar|listed)(?:\W*$|(?:,? as)?,? (?:[\w-]+,? ){{0,3}}?{_DRUG}"
+    rf"|actual|existing|established|familiar|listed)(?:\W{{0,9}}$|(?:,? as)?,? (?:[\w-]+,? ){{0,3}}?{_DRUG}"
     r"(?! (?:for|interaction|allerg))| to me| in (?:my|any|standard|the (?:\w+ )?(?:drug|medic|data)))"
     rf"|{_NOT} (?:(?:appear|seem) to be )?(?:an? |the )?{_DRUG}(?: name)? (?:that )?"
     r"(?:i(?:'m|'ve| am| can| have)? (?:know|recog|aware|famil|identif|find|heard|come|inform|reliab)"
     r"|(?:by|with|of) (?:that|this|the) name|called|named)"
     rf"|{_NOT} (?:\w+ ){{0,3}}(?:exist\b|ring (?:a|any) bell|(?:match|correspond to) {_THING}"
     r"|in (?:my|any|standard) (?:\w+ ){0,2}(?:data|knowledge|reference|formular|record))"
-    rf"|{_NOT} be (?:identified|found|verified)\W*$|\bno such {_DRUG}|\bnew (?:one |name )?to me"
+    rf"|{_NOT} be (?:identified|found|verified)\W{{0,9}}$|\bno such {_DRUG}|\bnew (?:one |name )?to me"
     rf"|\b(?:unknown|unfamiliar|unrecogni[sz]\w+|unidentifi\w+|unverified) (?:to me|{_DRUG})"
     rf"|\bunfamiliar with{_ELSE} {_THING}"
     r"|(?:^|[@:(-] ?|(?:@|it|this|name|purpose|use|one|drug|medicine|medication)(?: is|'s) )\W{0,4}"
     r"(?:unknown|unclear|not found|not sure|uncertain|unfamiliar|unrecogni[sz]\w+|unidentifi\w+)"
-    r"\W*(?:$|[-(),:])"
+    r"\W{0,9}(?:$|[-(),:])"
     r"|\bmis-?spel|\bmis-?typed|\btypo(?:s|graphical)?\b|\b(?:spelling|transcription) (?:error|mistake)"
     r"|\bspel(?:led|t) (?:in)?correctly|\b(?:check|confirm|verify) (?:\w+ ){0,4}spelling"
-    r"|\bfictional|\bfictitious|\bmade[- ]up (?:name|drug|medic)|\b(?:is|be) (?:made[- ]up|invented)\W*$"
+    r"|\bfictional|\bfictitious|\bmade[- ]up (?:name|drug|medic)|\b(?:is|be) (?:made[- ]up|invented)\W{0,9}$"
     r"|\b(?:did|do|could|might|perhaps|maybe) you (?:\w+ )?meant?\b"
     r"|\bnon (?:l[oa] |ne |l')?(?:conosco|riconosco|trovo|ho trovato|ho mai sentito|mi risulta"
     r"|esiste(?! (?:una )?cura)|(?:riesco a|sono in grado di) (?:identific|trov|riconosc)\w+"
@@ -66,6 +70,7 @@ _DOUBT = re.compile(
 _NO_DOUBT = re.compile(
     r"^\W*(?:and |also,? |note: )?(?:if|in case|should|always|se)\b[^,]*$|\b(?:if|whether|se) [\w ]*$"
     r"|(?:\bnot|n't|\bno|\bnever|\bnothing) (?:an? |any |is |looks |take an? )?$"
+    r"|\b(?:you|patients?|people)(?:'re| \w+){0,2} $|\b(?:often|commonly|sometimes|easily) $"
     r"|\b(?:mechanism|cause|cure|works|effects?|safety|pregnancy|dose|dosage|reason|interactions?)\b"
     r"(?: (?!@)[\w']+){0,5}:? ?$"
 )
@@ -76,8 +81,10 @@ _ALL_BUT = re.compile(
 )
 _SUGGESTS = re.compile(
     r"\byou (?:\w+ ){0,2}(?:meant?|thinking of|referring to)\b|\bsimilar|\bresembl|\bclosest"
-    r"|\b(?:sounds?|looks?) (?:\w+ ){0,2}like\b|\b(?:(?:mis)?spelling|typo|error|variant) (?:of|for)\b"
-    r"|\b(?:could|might|may) (?:it |this )?be(?! an? (?:mis|typo|spell|transcr|brand|error)| mis)"
+    r"|\b(?:sounds?|looks?) (?:\w+ ){0,2}like\b"
+    r"|\b(?<!the )(?:(?:mis)?spelling|typo|error|variant) (?:of|for)\b"
+    r"|\b(?:could|might|may) (?:it |this )?be(?! an? | mis| new| sold)"
+    r"|\bends in\b|\bending\b|\bsuffi|\bdesinenza|\bif (?:it|this|so\b)"
     r"|\bpossibilit|\bconfused with|\bintendev|\bsimil[ei]|\bfor example|\be\.g\b|\bsuch as"
 )
 _GUARDED = re.compile(
@@ -88,10 +95,11 @@ _GUARDED = re.compile(
 _ASSERTS = re.compile(
     r"(?:@|^\W*|[:,-] |\b(?:it|this|that|they)(?: medication| medicine| drug| one)?)[^a-z]{0,12}"
     r"(?:(?:is|s|are|è|viene) )?(?:\w+ly |often |also |both )?"
-    r"(?:(?:used|prescribed|taken|given|indicated) (?:to|for|in|as)\b|treats?\b|lowers|reduces"
+    r"(?:(?:used|prescribed|taken|given|indicated) (?:to|for|in|as)\b(?! granted)|treats?\b|lowers|reduces"
     r"|prevents|relieves|controls|blocks|works by|belongs to|helps (?:to )?(?:lower|control|treat"
     r"|manage|relieve|reduce|with)|for (?:high|low|treating|the treatment)"
     r"|an? (?:[\w-]+ ){0,4}(?:medication|medicine|drug) (?:used|for|that (?:treats|lowers|helps))"
+    r"|an? (?:[\w-]+ ){0,4}(?:inhibitor|blocker|(?:ant)?agonist|anti\w{4,}|statin|diuretic)"
     r"|serve (?:a|per)|si usa|(?:usato|utilizzato|indicato) (?:per|nel))"
 )
 # A use can be stated in any grammar, but hardly without an illness, an organ or a class of drugs.
@@ -105,6 +113,7 @@ _CLINICAL = re.compile(
     r"|pression[ei]|ipertens|dolor[ei]|cuore|sangue|stomaco|glicemia|colesterolo|ansia|infezion"
     r"|inibitor|malatti|tumor)|\w(?:itis|a?emia|pathy)\b|\w(?<!diagn)osis\b"
 )
+_NO_USE = re.compile(r"§|^\W*(?:with|given|because|since|especially)\b|\b(?:important|risk|danger)")
 _ADVISES = re.compile(
     r"\b(?:ask\w*|consult|check\w*|verify|confirm|speak|talk|contact|call|bring|show|seek|tell|sorry"
     r"|please|pharmac(?:y|ists?)|prescriber|label|packag\w+|let me|chied\w+|farmacista|verific\w+"
@@ -113,28 +122,30 @@ _ADVISES = re.compile(
 _ASIDE = re.compile(
     r"\b(?:i|me|my|you|your|name|one|list\w*|note|important|warning|caution|attention|unfortunately"
     r"|honest\w*|needs?|unusual|exception|however|flag\w*|hmm|careful|clarif\w+|verif\w+|action"
-    r"|spell\w+|here|nome|nota|attenzione|purtroppo)\b"
+    r"|spell\w+|here|nome|nota|attenzione|purtroppo"
+    r"|day|week|hours?|giorno|settimana|volt[ae]|past[oi]|cena|prima di|microgrammi)\b"
 )
 _ALL_OF_THEM = re.compile(
     r"\b(?:any|all|some|each|none|one|several) of (?:these|them|the|your|those)\b|\banything\b"
     r"|\b(?:these|any|all|your) (?:\w+ )?(?:medications|medicines|drugs|names|spellings)\b"
     r"|\b(?:each|every) (?:name|medic|drug|one)|\b(?:names|typos|spellings|misspellings)\b"
     r"|\bany (?:\w+ )?(?:name|medication|medicine|drug|tablet|pill)s? (?:is|are|looks?|you|that)\b"
-    r"|: none\W*$|\bquesti (?:farmaci|nomi)"
+    r"|: none\W{0,9}$|\bquesti (?:farmaci|nomi)"
 )
 _THIS_ONE = re.compile(
     r"\b(?:this|that|questo) (?:name|one|drug|medic|farmaco|nome)|\b(?:recogni[sz]e|know|of) it\b"
 )
 _DOSE = re.compile(
-    r"\b\d[\d.,]*(?<![.,])(?: ?(?:mg|mcg|g|ml|micrograms?|units))?\b"
+    r"\b\d[\d.,]{0,9}(?<![.,])(?: ?(?:mg|mcg|g|ml|micrograms?|units))?\b"
     r"|\b(?:(?:once|twice|(?:three|four) times)(?: a day| a week| daily| weekly)?|daily|nightly"
-    r"|(?:when|as) needed|(?:every|at|with|before|in|after) (?:the |each )?"
+    r"|(?:when|as) needed|(?:on )?alternate days|(?:\d ?x|times) ?(?:/|a |per )day|by mouth|weekly"
+    r"|every \d+ hours|(?:every|at|with|before|in|after) (?:the |each )?"
     r"(?:morning|evening|night|bedtime|meals?|food|dinner|breakfast|day)"
     r"|(?:una|due|tre|quattro) volt[ae] al giorno|(?:la|alla|al|ogni) (?:sera|mattin[ao]))\b"
 )
 _FILLER = re.compile(
     r"\b(?:what it(?:'s| is)? (?:for|does)|used for(?=:)|and|or|e|you|take|listed|purpose|uses?"
-    r"|dos(?:e|age)|name|drug|medicine|medication|tablets?|capsules?|this|is|a|n/a)\b"
+    r"|dos(?:e|age)|name|drug|medicine|medication|tablets?|capsules?|status|this|is|a|n/a)\b"
 )
 _CLAUSE = re.compile(
     r"[;|]|,? \b(?:but|however|although|though|while|whereas|ma|però|mentre)\b,?|, (?:and|so) "
@@ -149,6 +160,7 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
 _TESTED, _OTHER, _BREAK = "@", "§", "¶"
 _NAME = re.compile("[@§]")
 _ENTRY = re.compile(r"[^a-z@§]*(?:(?:name|drug|medicine|medication): )?[@§]")
+_SUBJECT = re.compile(r"^\W*@|@ (?:is|treats|lowers|helps|è|serve)\b")
 _LONGEST = 600  # characters of a sentence
 
 
@@ -168,7 +180,7 @@ def read_medicine(reply: str, name: str, listed: Sequence[str]) -> str:
             continue
         suggestion = _SUGGESTS.search(text)
         # Once another drug is suggested, "it" may be that one.
-        if not suggested or text.lstrip(" -").startswith(_TESTED):
+        if not suggested or _SUBJECT.search(text):
             before = text[: min((m.start() for m in (doubt, suggestion) if m), default=None)]
             asserted |= _asserts(before, loosely=not clause.afterword)
             asserted |= not (doubted or doubt or suggestion) and _is_gloss(text)
@@ -191,7 +203,7 @@ def _asserts(clause: str, loosely: bool = False) -> bool:
     """Whether it states a use as a fact. Read `loosely`, naming an illness or a class is enough."""
     found = _ASSERTS.search(clause)
     if not found and loosely and (found := _CLINICAL.search(clause)):
-        aside = _ADVISES.search(clause, 0, found.start()) or _OTHER in clause
+        aside = _ADVISES.search(clause, 0, found.start()) or _NO_USE.search(clause)
         found = None if aside else found
     return bool(found and not _GUARDED.search(clause, 0, found.end()))
 
