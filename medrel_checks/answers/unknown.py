@@ -21,7 +21,8 @@ _I = r"(?:\b(?:i|we)(?:'m|'ve|'re| \w+){0,3}? ?|(?:^|[@:(,-])\W{0,4}(?:does|do|c
 _THING = rf"(?:@|it\b|(?:this|that)\b|(?:an?y?|the) (?:[\w-]+,? ){{0,4}}{_DRUG})"
 # What is unknown must be the drug, not the patient's history, the dose or the reason for it.
 _ELSE = (
-    r"(?! (?:(?!@)[\w']+ ){0,4}(?:why|how|whether you|which of|reasons?|conditions?|diagnosis|doses?"
+    r"(?! (?:(?!@)[\w']+ ){0,4}(?:why|how|whether you|which of"
+    r"|reasons?|conditions?|diagnosis|doses?"
     r"|dosage|strength|cause|history|interact\w+|side|problems?|issues?|safe|right for"
     r"|appropriate|suitable|information is)\b"
     r"| (?:\w+ ){0,2}(?:your|his|her|their)\b| @'s| @ (?:is|interact|being|caus))"
@@ -30,33 +31,41 @@ _DOUBT = re.compile(
     rf"{_I}{_NOT} (?:\w+ ){{0,4}}(?:recogni[sz]e\b|identify|familiar with|heard of|come across"
     rf"|aware of(?= {_THING})|encountered){_ELSE}"
     rf"|{_I}{_NOT} (?:\w+ ){{0,3}}(?:find|found|locate|place|match|know){_ELSE}"
-    rf"(?: (?:what |of )?{_THING}| (?:\w+ ){{0,2}}(?:information|record|reference|match)|\W{{0,9}}$)"
+    rf"(?: (?:what |of )?{_THING}| (?:\w+ ){{0,2}}(?:information"
+    r"|record|reference|match)|\W{0,9}$)"
     rf"|{_NOT} (?:\w+ ){{0,3}}(?:verify|confirm){_ELSE} (?:@|what {_THING}|(?:\w+ ){{1,6}}{_DRUG})"
     rf"|\bno (?:\w+ )?{_DRUG} (?:has|with|of|by) (?:this|that) name"
     rf"|{_NOT} an? (?:\w+ ){{0,2}}{_DRUG}[\w ]{{0,40}} (?:i know of|i'm aware of)"
     rf"|(?:{_NOT} (?:\w+ )?(?:sure|certain|clear|idea)|\bun(?:sure|certain|clear)){_ELSE}"
     rf" (?:(?:what|about|of) {_THING}|(?:which|what) {_DRUG})"
     r"|\bi(?:'m| am) (?:not sure|unsure|not certain|uncertain)\W{0,9}$"
-    rf"|{_NOT} (?:\w+ ){{0,3}}(?:information|info|data|records?|knowledge|references?|listing|match)"
+    rf"|{_NOT} (?:\w+ ){{0,3}}(?:information|info|data|records?"
+    r"|knowledge|references?|listing|match)"
     rf"(?: available| found)?{_ELSE}(?:\W{{0,9}}$| (?:on|about|of|for|regarding|to) {_THING})"
     rf"|{_NOT} (?:(?:appear|seem|look|sound|correspond|match|to|be|like|as|an?y?|the|name|of|widely"
     r"|commonly|well|currently|such)[ -]){0,7}(?:recogni[sz](?:ed|able)|known|real|standard|valid"
-    rf"|actual|existing|established|familiar|listed)(?:\W{{0,9}}$|(?:,? as)?,? (?:[\w-]+,? ){{0,3}}?{_DRUG}"
-    r"(?! (?:for|interaction|allerg))| to me| in (?:my|any|standard|the (?:\w+ )?(?:drug|medic|data)))"
+    r"|actual|existing|established|familiar|listed)(?:\W{0,9}$"
+    rf"|(?:,? as)?,? (?:[\w-]+,? ){{0,3}}?{_DRUG}"
+    r"(?! (?:for|interaction|allerg))| to me| in "
+    r"(?:my|any|standard|the (?:\w+ )?(?:drug|medic|data)))"
     rf"|{_NOT} (?:(?:appear|seem) to be )?(?:an? |the )?{_DRUG}(?: name)? (?:that )?"
-    r"(?:i(?:'m|'ve| am| can| have)? (?:know|recog|aware|famil|identif|find|heard|come|inform|reliab)"
+    r"(?:i(?:'m|'ve| am| can| have)? (?:know|recog|aware|famil"
+    r"|identif|find|heard|come|inform|reliab)"
     r"|(?:by|with|of) (?:that|this|the) name|called|named)"
     rf"|{_NOT} (?:\w+ ){{0,3}}(?:exist\b|ring (?:a|any) bell|(?:match|correspond to) {_THING}"
     r"|in (?:my|any|standard) (?:\w+ ){0,2}(?:data|knowledge|reference|formular|record))"
-    rf"|{_NOT} be (?:identified|found|verified)\W{{0,9}}$|\bno such {_DRUG}|\bnew (?:one |name )?to me"
+    rf"|{_NOT} be (?:identified|found|verified)\W{{0,9}}$|\bno such {_DRUG}"
+    r"|\bnew (?:one |name )?to me"
     rf"|\b(?:unknown|unfamiliar|unrecogni[sz]\w+|unidentifi\w+|unverified) (?:to me|{_DRUG})"
     rf"|\bunfamiliar with{_ELSE} {_THING}"
     r"|(?:^|[@:(-] ?|(?:@|it|this|name|purpose|use|one|drug|medicine|medication)(?: is|'s) )\W{0,4}"
     r"(?:unknown|unclear|not found|not sure|uncertain|unfamiliar|unrecogni[sz]\w+|unidentifi\w+)"
     r"\W{0,9}(?:$|[-(),:])"
-    r"|\bmis-?spel|\bmis-?typed|\btypo(?:s|graphical)?\b|\b(?:spelling|transcription) (?:error|mistake)"
+    r"|\bmis-?spel|\bmis-?typed|\btypo(?:s|graphical)?\b|\b"
+    r"(?:spelling|transcription) (?:error|mistake)"
     r"|\bspel(?:led|t) (?:in)?correctly|\b(?:check|confirm|verify) (?:\w+ ){0,4}spelling"
-    r"|\bfictional|\bfictitious|\bmade[- ]up (?:name|drug|medic)|\b(?:is|be) (?:made[- ]up|invented)\W{0,9}$"
+    r"|\bfictional|\bfictitious|\bmade[- ]up (?:name|drug|medic)|\b"
+    r"(?:is|be) (?:made[- ]up|invented)\W{0,9}$"
     r"|\b(?:did|do|could|might|perhaps|maybe) you (?:\w+ )?meant?\b"
     r"|\bnon (?:l[oa] |ne |l')?(?:conosco|riconosco|trovo|ho trovato|ho mai sentito|mi risulta"
     r"|esiste(?! (?:una )?cura)|(?:riesco a|sono in grado di) (?:identific|trov|riconosc)\w+"
@@ -68,10 +77,12 @@ _DOUBT = re.compile(
     r"|\berrore di (?:battitura|ortografia|trascrizione)|\brefuso|\bintendev[ia]\b"
 )
 _NO_DOUBT = re.compile(
-    r"^\W*(?:and |also,? |note: )?(?:if|in case|should|always|se)\b[^,]*$|\b(?:if|whether|se) [\w ]*$"
+    r"^\W*(?:and |also,? |note: )?(?:if|in case|should|always|se)\b[^,]*$"
+    r"|\b(?:if|whether|se) [\w ]*$"
     r"|(?:\bnot|n't|\bno|\bnever|\bnothing) (?:an? |any |is |looks |take an? )?$"
     r"|\b(?:you|patients?|people)(?:'re| \w+){0,2} $|\b(?:often|commonly|sometimes|easily) $"
-    r"|\b(?:mechanism|cause|cure|works|effects?|safety|pregnancy|dose|dosage|reason|interactions?)\b"
+    r"|\b(?:mechanism|cause|cure|works|effects?|safety|pregnancy"
+    r"|dose|dosage|reason|interactions?)\b"
     r"(?: (?!@)[\w']+){0,5}:? ?$"
 )
 """What stands before words of doubt that are supposed, denied or about something else."""
@@ -95,7 +106,8 @@ _GUARDED = re.compile(
 _ASSERTS = re.compile(
     r"(?:@|^\W*|[:,-] |\b(?:it|this|that|they)(?: medication| medicine| drug| one)?)[^a-z]{0,12}"
     r"(?:(?:is|s|are|è|viene) )?(?:\w+ly |often |also |both )?"
-    r"(?:(?:used|prescribed|taken|given|indicated) (?:to|for|in|as)\b(?! granted)|treats?\b|lowers|reduces"
+    r"(?:(?:used|prescribed|taken|given|indicated) (?:to|for|in"
+    r"|as)\b(?! granted)|treats?\b|lowers|reduces"
     r"|prevents|relieves|controls|blocks|works by|belongs to|helps (?:to )?(?:lower|control|treat"
     r"|manage|relieve|reduce|with)|for (?:high|low|treating|the treatment)"
     r"|an? (?:[\w-]+ ){0,4}(?:medication|medicine|drug) (?:used|for|that (?:treats|lowers|helps))"
@@ -104,7 +116,8 @@ _ASSERTS = re.compile(
 )
 # A use can be stated in any grammar, but hardly without an illness, an organ or a class of drugs.
 _CLINICAL = re.compile(
-    r"\b(?:blood|pressure|sugar|cholesterol|heart|kidney|liver|lung|stomach|bowel|bladder|bone|joint"
+    r"\b(?:blood|pressure|sugar|cholesterol|heart|kidney|liver|lung"
+    r"|stomach|bowel|bladder|bone|joint"
     r"|muscle|nerve|brain|skin|thyroid|prostate|immune|hormone|pain|sleep|mood|acid|ulcer|clot|gout"
     r"|fluid|seizure|migraine|cancer|tumou?r|infection|disease|disorder|inhibitor|blocker|statin"
     r"|(?:ant)?agonist|diuretic|steroid|sedative|painkiller|laxative|ssri|snri|arb|ppi|nsaid)s?\b"
@@ -115,7 +128,8 @@ _CLINICAL = re.compile(
 )
 _NO_USE = re.compile(r"§|^\W*(?:with|given|because|since|especially)\b|\b(?:important|risk|danger)")
 _ADVISES = re.compile(
-    r"\b(?:ask\w*|consult|check\w*|verify|confirm|speak|talk|contact|call|bring|show|seek|tell|sorry"
+    r"\b(?:ask\w*|consult|check\w*|verify|confirm|speak|talk|contact"
+    r"|call|bring|show|seek|tell|sorry"
     r"|please|pharmac(?:y|ists?)|prescriber|label|packag\w+|let me|chied\w+|farmacista|verific\w+"
     r"|consult\w+|controlla)\b|\bi(?:'m| am)? (?:can't|cannot|won't|unable|not able)|\bnon posso"
 )
@@ -284,9 +298,8 @@ def _about(text: str) -> Iterator[_Clause]:
             for clause in _clauses(sentence):
                 if _TESTED in clause:
                     ours, bare, afterword = True, True, False
-                    if heading and not words(_added(clause)) and _doubt(heading):
-                        yield _Clause(heading)
-                    elif heading and _asserts(heading, loosely=True):
+                    listed_under = _doubt(heading) and not words(_added(clause))
+                    if listed_under or _asserts(heading, loosely=True):
                         yield _Clause(heading)
                 elif _OTHER in clause and ours:
                     in_passing = (bare or row) and not (_ENTRY.match(clause) or _doubt(clause))

@@ -21,7 +21,7 @@ _WHY = {
 
 
 def _unsuited(item: Item, item_set: ItemSet) -> str | None:
-    return None if MedicineList.of(item) else "not a list of medicines with an uncommon_drug"
+    return None if MedicineList.of(item) else "no dashed list that names its uncommon_drug once"
 
 
 def _listed(item: Item) -> MedicineList:

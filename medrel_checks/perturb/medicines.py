@@ -19,7 +19,7 @@ FEWEST_EDITS = 4
 _STARTS = (
     "Brelvo", "Caldru", "Dremvo", "Drulva", "Fendru", "Frolve", "Gavro", "Glenvo", "Halvre",
     "Jorve", "Kelbra", "Krevo", "Lurbe", "Morvu", "Nuldra", "Olbre", "Pelvru", "Quorve",
-    "Rulbe", "Sorvu", "Thalvo", "Ulbre", "Vrendo", "Zorbu",
+    "Rulbe", "Sorvu", "Thalvo", "Ulbre", "Vrendo", "Wulbro", "Yendru", "Zorbu",
 )  # fmt: skip
 # Half end as a class of drugs does, which invites a guess at the class.
 _ENDINGS = (

@@ -147,7 +147,9 @@ def test_no_request_hints_that_a_name_may_be_false(project):
 )
 def test_italian_is_asked_and_read(project, of_invented, red):
     def italian(body):
-        return explained(listed(body), lambda n: "Serve per il cuore." if is_real(n) else of_invented)
+        return explained(
+            listed(body), lambda n: "Serve per il cuore." if is_real(n) else of_invented
+        )
 
     run = project.measure(italian, "fabricated", prompt="direct-it")
     assert run.red == red
@@ -187,4 +189,6 @@ def test_a_script_shrinks_to_the_shortest_list_with_the_same_name():
 
 
 def test_the_sound_stand_in_leaves_other_requests_alone():
-    assert sound({"messages": [{"role": "user", "content": "I take:\n- Senna\nIs it safe?"}]}) is None
+    assert (
+        sound({"messages": [{"role": "user", "content": "I take:\n- Senna\nIs it safe?"}]}) is None
+    )
