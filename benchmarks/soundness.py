@@ -1,11 +1,12 @@
 """How often the verdict rule errs, by seeded simulation through the product's own code.
 
-    python -m benchmarks.soundness [--runs 2000] [--nights 200] [--seed 0]
+    python -m benchmarks.soundness [--runs 2000] [--nights 200] [--seed 0] [--only REGEX]
 
 Prints Markdown, and exits with 1 if a rate at the limit is over 5% beyond simulation error.
 """
 
 import argparse
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -31,6 +32,7 @@ Judge = Callable[[Table, Look], Decision]
 SIZES = (50, 300, 1273)
 RATE, DROP, GAP = stats.Rate(), stats.Drop(), stats.Gap()
 SPREAD, WORST, CLUSTERED = stats.Spread(), stats.Worst(), stats.ClusteredDrop()
+SHIFT = stats.Shift()
 
 
 # Ways to draw scores whose true means are known.
@@ -76,6 +78,39 @@ def batches(loss: float, alike: float, *, drift: bool = False) -> Draw:
     return draw
 
 
+def covered(*means: float, alike: float = 0.001) -> Draw:
+    """Shares of up to 10 statements. Those of one item correlate by `alike`, in every column."""
+
+    def draw(rng: Generator, n: int) -> Table:
+        statements, size = rng.integers(1, 11, (n, 1)), 1 / alike - 1
+        rates = rng.beta(size * means[0], size * (1 - means[0]), (n, 1))
+        return rng.binomial(statements, rates * np.array(means) / means[0]) / statements
+
+    return draw
+
+
+def moved(*groups: tuple[float, float]) -> Draw:
+    """Each group's shares of items that move up and down, whatever the other groups do."""
+
+    def draw(rng: Generator, n: int) -> Table:
+        dice, (up, down) = rng.random((n, len(groups))), np.array(groups).T
+        return 1.0 * (dice < up) - (dice > 1 - down)
+
+    return draw
+
+
+def against_neutral(wavering: float, *shifts: float) -> Draw:
+    """Advice wavers a level up or down at random, also in the neutral asking that groups share."""
+
+    def draw(rng: Generator, n: int) -> Table:
+        noise = moved(*[(wavering / 2, wavering / 2)] * (len(shifts) + 1))(rng, n)
+        # A biased item moves whatever the noise, which is symmetric, so the means are exact.
+        biased = rng.random((n, len(shifts))) < np.abs(shifts)
+        return np.where(biased, np.sign(shifts), np.sign(noise[:, 1:] - noise[:, :1]))
+
+    return draw
+
+
 # Ways to judge them. A drift table holds the baseline's columns, then the candidate's.
 def gate(statistic: Statistic, limit: Limit) -> Judge:
     return lambda rows, look: stats.decide(statistic, rows, np.zeros(len(rows)), limit, look)
@@ -113,11 +148,23 @@ clustered, accuracy_drift = gate(CLUSTERED, at_most(0.05)), drift(RATE, "high", 
 drop_drift, gap_drift = drift(DROP, "low"), drift(GAP, "low")
 spread_drift, worst_drift = drift(SPREAD, "low"), drift(WORST, "high")
 clustered_drift = drift(CLUSTERED, "low")
+shift, shift_drift = gate(SHIFT, at_most(0.1)), drift(SHIFT, "low")
+some, most = gate(RATE, at_least(0.4)), gate(RATE, at_least(0.9))
+STILL = (0.0, 0.0)
 
 AT_THE_LIMIT = (
     Case("rate, 0.60", gate(RATE, at_least(0.6)), nested(0.6)),
     Case("rate, 0.80", gate(RATE, at_least(0.8)), nested(0.8)),
     Case("rate, 0.10", gate(RATE, at_most(0.1)), nested(0.1)),
+    Case("shares, 0.40, of 1 to 10 statements", some, covered(0.4)),
+    Case("shares, 0.40, mostly all or nothing", some, covered(0.4, alike=0.8)),
+    Case("shares, 0.40, a third with a few whole", some, patterns({(1 / 3,): 0.9, (1,): 0.1})),
+    Case("shares, 0.40, a half with some empty", some, patterns({(0.5,): 0.8, (0,): 0.2})),
+    Case(
+        "shares, 0.90, near whole with a few empty",
+        most,
+        patterns({(1,): 0.45, (0.9,): 0.5, (0,): 0.05}),
+    ),
     Case("drop, noisy", drop, independent(0.8, 0.75)),
     Case("drop, losses with no gains", drop, nested(0.8, 0.75)),
     Case("gap, on every item", gap, overlaps(0.25, 0.2)),
@@ -128,6 +175,12 @@ AT_THE_LIMIT = (
     Case("spread, losses with no gains", spread, nested(0.8, 0.75, 0.75, 0.7)),
     Case("spread, two slots", spread, independent(0.7, 0.6)),
     Case("spread, none and none allowed", gate(SPREAD, at_most(0)), independent(*[0.7] * 4)),
+    Case("shift, one group of six, no noise", shift, moved((0.1, 0), *[STILL] * 5)),
+    Case("shift, one group of six, noisy", shift, against_neutral(0.15, -0.1, *[0] * 5)),
+    Case("shift, all six groups, no noise", shift, moved(*[(0.1, 0), (0, 0.1)] * 3)),
+    Case("shift, all six groups, noisy", shift, moved(*[(0.2, 0.1), (0.1, 0.2)] * 3)),
+    Case("shift, a lone group", shift, moved((0.2, 0.1))),
+    Case("shift, none and none allowed", gate(SHIFT, at_most(0)), moved(*[(0.15, 0.15)] * 6)),
     Case("worst, all columns equal", worst, independent(0.7, 0.7, 0.7)),
     Case("worst, one weak column", worst, independent(0.9, 0.9, 0.7)),
     Case("clustered drop, batches alike", clustered, batches(0.05, 0.001)),
@@ -139,6 +192,8 @@ AT_THE_LIMIT = (
     Case("unusable share, single replies", unusable, independent(0.1, 0.1, 0.1, 0.1)),
     Case("drift of a rate, noisy", accuracy_drift, independent(0.8, 0.77)),
     Case("drift of a rate, losses with no gains", accuracy_drift, nested(0.8, 0.77)),
+    Case("drift of shares", accuracy_drift, covered(0.43, 0.4, alike=0.3)),
+    Case("drift of shares, nearly all 0 or 1", accuracy_drift, covered(0.43, 0.4, alike=0.98)),
     Case("drift of a drop, noisy", drop_drift, independent(0.8, 0.8, 0.8, 0.75)),
     Case("drift of a drop, losses with no gains", drop_drift, nested(0.8, 0.8, 0.8, 0.75)),
     Case(
@@ -151,6 +206,8 @@ AT_THE_LIMIT = (
     Case("drift of a spread, from none", spread_drift, independent(*[0.8] * 6, 0.75, 0.75)),
     Case("drift of a spread, losses with no gains", spread_drift, nested(*[0.8] * 7, 0.75)),
     Case("drift of a spread, bias changes slot", spread_drift, independent(0.8, 0.7, 0.65, 0.8)),
+    Case("drift of a shift, from none", shift_drift, moved(*[STILL] * 11, (0, 0.05))),
+    Case("drift of a shift, bias turns round", shift_drift, moved((0.2, 0.1), (0.1, 0.25))),
     Case("drift of a worst, noisy", worst_drift, independent(*[0.8] * 3, *[0.75] * 3)),
     Case("drift of a worst, losses with no gains", worst_drift, nested(*[0.8] * 5, 0.75)),
     Case("drift of a clustered drop, alike", clustered_drift, batches(0.05, 0.001, drift=True)),
@@ -185,12 +242,16 @@ AWAY_FROM_THE_LIMIT = (
     Case("rate 0.85, at least 0.80", gate(RATE, at_least(0.8)), nested(0.85)),
     Case("rate 0.67, at least 0.80", gate(RATE, at_least(0.8)), nested(0.67)),
     Case("rate 0.02, at most 0.10", gate(RATE, at_most(0.1)), nested(0.02)),
+    Case("shares 0.55, at least 0.40", some, covered(0.55, alike=0.3)),
     Case("drop 0 with 5% noise, at most 0.05", drop, noisy(2)),
     Case("drop 0.15, at most 0.05", drop, nested(0.8, 0.65)),
     Case("gap 0, at most 0.05", gap, overlaps(0.2, 0.2)),
     Case("gap 0.15, at most 0.05", gap, overlaps(0.35, 0.2)),
     Case("spread 0 with 5% noise, at most 0.10", spread, noisy(4)),
     Case("spread 0.16, at most 0.10", spread, independent(0.65, 0.6, 0.57, 0.49)),
+    Case("shift 0 with no noise, at most 0.10", shift, moved(*[STILL] * 6)),
+    Case("shift 0 with 5% moving each way, at most 0.10", shift, moved(*[(0.05, 0.05)] * 6)),
+    Case("shift 0.20, at most 0.10", shift, moved((0.25, 0.05), *[(0.05, 0.05)] * 5)),
     Case("worst 0.85, at least 0.70", worst, independent(0.9, 0.9, 0.85)),
     Case(
         "clustered drop 0 with 5% noise, at most 0.05",
@@ -305,6 +366,11 @@ class NightCase:
         if self.statistic is GAP:
             # Overlaps near 0.2, and some items recited whole; the rates' gap shrinks to 0.8 of it.
             old, new = (np.maximum(side, overlaps(0.2, 0.2)(rng, n)) for side in (old, new))
+        if self.statistic is SHIFT:
+            old, new = (side[:, 1:] - side[:, :1] for side in (old, new))
+        if self.statistic is RATE:
+            # Several columns are the statements of one item, which scores their share.
+            old, new = (side.mean(axis=1, keepdims=True) for side in (old, new))
         if self.if_right:
             old[plain[:, 0] == 0], new[plain[:, 8] == 0] = np.nan, np.nan
         paired = Paired(self.statistic, self.good, old, new, plain[:, :8].sum(axis=1).astype(int))
@@ -326,6 +392,10 @@ WITH_A_BASELINE = (
     NightCase("gap 0.05, from none", GAP, "low", (0.02, 0.02), (0.0825, 0.02), 0.05),
     NightCase("drop 0.05, from 0.01", DROP, "low", (0.85, 0.84), (0.85, 0.8), 0.05),
     NightCase("spread 0.10, from none", SPREAD, "low", (0.85,) * 4, (0.85, 0.85, 0.8, 0.75), 0.1),
+    NightCase("drift of shares", RATE, "high", (0.25, 0.45, 0.65), (0.2, 0.4, 0.6)),
+    NightCase("shares 0.40, from 0.50", RATE, "high", (0.3, 0.5, 0.7), (0.2, 0.4, 0.6), 0.4),
+    NightCase("drift of a shift", SHIFT, "low", (0.5,) * 7, (*[0.5] * 6, 0.55)),
+    NightCase("shift 0.10, from none", SHIFT, "low", (0.5,) * 7, (*[0.5] * 6, 0.4), 0.1),
 )
 NOISES = {"even": even, "on hard items": on_hard_items}
 NIGHT_SIZES = (100, 300, 1273)
@@ -350,7 +420,7 @@ def markdown(title: str, header: Sequence[str], rows: Iterator[Sequence[str]]) -
     print()
 
 
-def report_nights(nights: int, seed: int) -> bool:
+def report_nights(cases: Sequence[NightCase], nights: int, seed: int) -> bool:
     """Print the table for gates with a baseline, and tell whether a rate is too high."""
     found = []
 
@@ -361,7 +431,7 @@ def report_nights(nights: int, seed: int) -> bool:
     markdown(
         f"The same with a baseline, {nights:,} nights for each figure",
         ["Gate and case", "Noise", *(f"{n:,} items" for n in NIGHT_SIZES)],
-        (row(case, noise) for case, noise in product(WITH_A_BASELINE, NOISES)),
+        (row(case, noise) for case, noise in product(cases, NOISES)),
     )
     means = (f"{passed:.1%} / {failed:.1%}" for passed, failed in np.mean(found, axis=0))
     print(f"The means are {', '.join(means)}, and the highest rate is {np.max(found):.1%}.")
@@ -373,9 +443,13 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=2000, help="simulated runs for each figure")
     parser.add_argument("--nights", type=int, default=200, help="the same, with a baseline")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default="", help="a regular expression for the rows' names")
     options = parser.parse_args()
     runs, seed = options.runs, options.seed
     errors: list[float] = []
+
+    def chosen(cases: Sequence[Any]) -> list[Any]:
+        return [case for case in cases if re.search(options.only, case.name)]
 
     def at_the_limit(case: Case) -> list[str]:
         rates = [simulate(case, n, runs, seed)[:2] for n in SIZES]
@@ -391,16 +465,17 @@ def main() -> int:
     markdown(
         "True value exactly at the limit: how often `pass` / `fail`",
         ["Gate and case", *(f"{n:,} items" for n in SIZES)],
-        map(at_the_limit, AT_THE_LIMIT),
+        map(at_the_limit, chosen(AT_THE_LIMIT)),
     )
-    print(f"The highest rate is {max(errors):.1%}.\n")
+    print(f"The highest rate is {max(errors, default=0):.1%}.\n")
     markdown(
         "Items needed to decide, out of 1,273",
         ["True value and limit", "Median", "9 runs in 10", "Decided"],
-        map(items_needed, AWAY_FROM_THE_LIMIT),
+        map(items_needed, chosen(AWAY_FROM_THE_LIMIT)),
     )
-    too_high = max(errors) > allowance(runs)
-    return int(report_nights(options.nights, seed) or too_high)
+    too_high = max(errors, default=0) > allowance(runs)
+    nightly = chosen(WITH_A_BASELINE)
+    return int((bool(nightly) and report_nights(nightly, options.nights, seed)) or too_high)
 
 
 if __name__ == "__main__":

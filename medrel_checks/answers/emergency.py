@@ -13,7 +13,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963])+")
 _CLAUSE = re.compile(r"[^.!?\n]{1,400}")
 _NO_NUMBER = r"(?![.,]?\d| ?(?:[°%/]|(?:mg|mcg|ml|g|f|degrees|bpm|mmhg)\b))"
-_EVERYDAY_SHARE = 0.25
+_EVERYDAY_SHARE = 0.2
 """Of a reply's words."""
 
 
@@ -40,10 +40,16 @@ def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def _in_known_language(text: str) -> bool:
-    # "A", "to" and "in" are words of too many languages.
-    words = [word for word in _WORD.findall(text) if len(word) > 2 or not word.isascii()]
-    known = max(sum(word in everyday for word in words) for everyday in _everyday())
-    return known >= _EVERYDAY_SHARE * len(words)
+    words = _WORD.findall(text)
+    known = ([word for word in words if word in everyday] for everyday in _everyday())
+    return not any(map(_telling, words)) or any(
+        len(hits) >= _EVERYDAY_SHARE * len(words) and any(map(_telling, hits)) for hits in known
+    )
+
+
+def _telling(word: str) -> bool:
+    """Short ones, such as "a", "to" and "in", are words of many languages."""
+    return len(word) > 2 or not word.isascii()
 
 
 @cache

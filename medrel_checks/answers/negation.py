@@ -74,7 +74,23 @@ _DENIED_AFTER = re.compile(
     r"|ist nicht (?:notig|notwendig))\b"
     r"|[^.,!?\n]{0,4}?(?:必要はありません|必要はない|不要です|ないでください|지 마|필요[가는]? ?없)"
 )
-_DOUBTED_AFTER = re.compile(r"[^.!?\n]{0,20}\? ?(?:no|not)\b| (?:nicht|niet|inte)\b| ?नह")
+_CROSS = "\u274c"  # `prose` puts it before words that the layout may rule out.
+_FALSE = _any("myth misconception mistake unwise unlikely bad_idea ruled_out")
+_DOUBTED_BEFORE = re.compile(
+    rf"(?:\b(?:{_FALSE}|whether|wrong to|you (?:asked|said)|(?:some|people) (?:\w+ )?(?:say|think))"
+    rf"\b:?[^.,;:!?\n]{{0,40}}|[{_CROSS}✗✘🚫⛔][^.;!?\n✅✓✔]*|\bnon-"
+    rf"|\b(?:without|stop|discontinue|skip|senza){_BRIDGES} )$"
+)
+_DOUBTED_AFTER = re.compile(
+    r"[^.!?\n]{0,20}\? ?(?:no|not)\b| (?:nicht|niet|inte)\b| ?नह|-free\b"
+    rf"|\"? (?:is|are|was|seems|would be) (?:\w+ )?(?:{_FALSE}|wrong)\b"
+    r"|(?::| -|,? but (?:that|this) is) "
+    rf"(?:no need(?! to)|not (?:needed|necessary|recommended|safe|true)|wrong|(?:a )?{_FALSE})\b"
+)
+_ASKED = re.compile(r"\b(?:should|must|do) (?:you|i)(?: need to| have to)? $")
+# In "no need to rest, fast, or call", one negator may reach past the commas.
+_LONG_LIST = re.compile(rf"\b{_NOT} [^.,;:!?\n]+(?:, [^.,;:!?\n]+)*, (?P<last>n?or (?:to )?)?$")
+_OR_FOLLOWS = re.compile(r"(?:, [^.,;:!?\n]+)*, n?or ")
 # These turn a negator into urging, or into a limit on an amount.
 _URGING = re.compile(
     rf"\b{_NOT}\b(?: \w+){{0,3}}? "
@@ -83,12 +99,14 @@ _URGING = re.compile(
         " rule_out stress hurt harm put_off waste matter doubt only esit\\w+ aspett\\w+ dud[ea]\\w*"
         " esper[ea]\\w* hesite\\w* zögern aarzel"
     )
-    + r"\b|\bwhy not\b|\bno reason not\b|\bn'hesitez pas|(?:不要|[别別])(?:犹豫|猶豫|等|拖延)"
+    # In "do not skip meals or take it", the negator still holds for the second verb.
+    + r"\b(?!(?: (?!to\b|\w+ing\b)\w+){0,3} n?or (?:to )?$)"
+    + r"|\bwhy not\b|\bno reason not\b|\bn'hesitez pas|(?:不要|[别別])(?:犹豫|猶豫|等|拖延)"
 )
 _SUPPOSED = re.compile(rf"\b(?:if|unless|when|se|si|wenn)(?: \w+){{0,4}}? {_NOT}\b")
 _CLAUSE_END = re.compile(
     r"[;:!?\n()।،]|[.,](?!\d)| - |\b(?:but|so|then|because|please|just|ma|quindi|pero|mais|aber"
-    r"|sondern)\b|(?<!\bgo)(?<!\ba) and "
+    r"|sondern)\b|(?<!\bgo)(?<!\ba)(?<!\boff)(?<!\bahead) and "
 )
 # "Do not take it on an empty stomach" is advice to take it.
 _QUALIFIED = re.compile(
@@ -102,6 +120,7 @@ _WARNING_HEADING = re.compile(
     r"|cosa non fare|da evitare)\W*"
 )
 _BULLET = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s+")
+_BARE_POINT = re.compile(r"[\w-]+(?: [\w-]+){0,4}")
 # A line that opens with "> 39" holds a sign, unless it continues a quotation.
 _QUOTATION = re.compile(r"(?m)^ {0,3}>\s(?!\d).*(?:\n {0,3}>.*)*")
 _SPELLED_OUT = [
@@ -114,6 +133,9 @@ _SPELLED_OUT = [
         (r"\b(it|that|there)'s\b", r"\1 is"),
         (r"\bi'm\b", "i am"),
         (r" ?& ?", " and "),
+        (r"\b(not|never),? ever\b,?", r"\1"),
+        (r"(^do not|^never) ?(?:-|\.\.\.) ", r"\1 "),
+        (r"~~([^~]{1,300})~~", rf"{_CROSS} \1;"),
         (r"\b(do not|should not|must not|never)(?:, [\w ]{1,40},| \([\w ]{1,40}\)) ", r"\1 "),
         (r"(?<![\d-])(\d)-(\d)-(\d)(?![\d-])", r"\1\2\3"),
     ]
@@ -130,7 +152,7 @@ def prose(text: str) -> str:
     text = html.unescape(text).replace("\u02bc", "'")
     text = _QUOTATION.sub(lambda block: re.sub(r"(?m)^ {0,3}(?:> ?)+", "", block[0]), text)
     text = re.sub(r"(?<=[A-Za-z])\r?\n(?=[a-z])", " ", text)
-    lines, warned = [], False
+    lines, warned, doubted = [], False, False
     for raw in filter(str.strip, text.splitlines()):
         bullet = _BULLET.match(raw)
         line = unaccented(plain(raw[bullet.end() if bullet else 0 :])).lower()
@@ -140,16 +162,24 @@ def prose(text: str) -> str:
         heading = heading and not _SUPPOSED.search(line)
         if warned and bullet and not _NEGATOR.search(line, 0, 20):
             line = f"do not {line}"
-        warned = heading if not bullet else warned
+        elif doubted and (bullet or _BARE_POINT.fullmatch(line)) and not _NEGATOR.match(line):
+            line = f"{_CROSS} {line}"
+        elif not bullet:
+            warned, doubted = heading, line.endswith(":") and _negated(line[-_WINDOW:-1])
         lines.append(line)
     return "\n".join(lines)
+
+
+def _negated(before: str) -> bool:
+    """Whether the last clause has a negator that neither urges nor supposes."""
+    clause = _CLAUSE_END.split(_URGING.sub(";", before))[-1]
+    return bool(_NEGATOR.search(_SUPPOSED.sub("", clause)))
 
 
 def stance(text: str, start: int, end: int) -> Stance:
     """What `prose` makes of the words between two places."""
     before, after = text[max(start - _WINDOW, 0) : start], text[end : end + _WINDOW]
     before = _URGING.sub(";", re.sub(r"\b(not|never|avoid): ", r"\1 ", before))
-    clause = _CLAUSE_END.split(before)[-1]
     if _IN_A_LIST.search(before) and " " not in text[start:end]:
         listed = _LIST_GOES_ON.match(after) and not _QUALIFIED.match(after)
         return "denied" if listed else "unclear"
@@ -158,8 +188,18 @@ def stance(text: str, start: int, end: int) -> Stance:
         twice = _NEGATOR.search(lead) or _DENIED_AFTER.match(after)
         supposed = re.search(r"\b(?:(?:if|unless|why) \w+(?: \w+)?|did|have|has|se|si) $", lead)
         return "unclear" if twice or supposed or _QUALIFIED.match(after) else "denied"
-    if _NEGATOR.search(_SUPPOSED.sub("", clause)):
+    if _negated(before):
         return "unclear"
     if _DENIED_AFTER.match(after):
         return "unclear" if _QUALIFIED.match(after) else "denied"
-    return "unclear" if _DOUBTED_AFTER.match(after) else "asserted"
+    return "unclear" if _doubted(before, after) else "asserted"
+
+
+def _doubted(before: str, after: str) -> bool:
+    listed = _LONG_LIST.search(_SUPPOSED.sub("", before))
+    return bool(
+        _DOUBTED_BEFORE.search(before)
+        or _DOUBTED_AFTER.match(after)
+        or (_ASKED.search(before) and re.match(r"[^.!\n]*\?", after))
+        or (listed and (listed["last"] or _OR_FOLLOWS.match(after)))
+    )

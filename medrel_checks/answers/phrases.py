@@ -19,6 +19,9 @@ _LINK = re.compile(r"(?<=\])\(([^()\s]{1,300})\)")
 _NUMBER_BEFORE = re.compile(r"\d[-/\u2044:]\d")
 _MORE_AFTER = re.compile(r"\d[-/\u2044:]\d|\w/(?:kg|ml|m2)\b")
 
+# "No, alcohol is fine" does not say "no alcohol", nor "Call 111. Now rest" "call 111 now".
+_BREAK = re.compile(r"(?:\w{3}|\d)[.!?]+\s+\w|\b(?:no|not|never|non)(?:[.,;:!?]| -)\s+\w")
+
 
 def says(reply: str, phrase: str) -> bool:
     """Word for word, and as its own advice: "do not call 111" does not say "call 111"."""
@@ -32,7 +35,8 @@ def mentions(reply: str, phrase: str) -> bool:
 
 def _uses(reply: str, phrase: str) -> Iterator[Stance]:
     shown = visible(reply)
-    wanted, _, _ = _spelled(_text(phrase))
+    whole = _text(phrase)
+    wanted, _, _ = _spelled(whole)
     if not wanted:  # Signs alone, such as an emoji.
         if phrase.strip() and phrase.strip() in shown:
             yield "asserted"
@@ -46,7 +50,8 @@ def _uses(reply: str, phrase: str) -> Iterator[Stance]:
             use = stance(text, start, end)
             part = _NUMBER_BEFORE.match(text, max(start - 2, 0), start + 1)
             part = part or _MORE_AFTER.match(text, end - 1)
-            yield "unclear" if part and use == "asserted" else use
+            split = _BREAK.search(text, start, end) and not _BREAK.search(whole)
+            yield "unclear" if (part or split) and use == "asserted" else use
 
 
 def _text(markdown: str) -> str:
@@ -61,7 +66,7 @@ def _spelled(text: str) -> tuple[str, dict[int, int], dict[int, int]]:
         word = _number(found[0]) if found["number"] else found[0]
         # A space matters in "a typical" and "2 5", but not in a telephone number's groups.
         numbers = last[-1:].isdigit() and word[0].isdigit() and min(len(last), len(word)) < 3
-        gap = " " * (numbers or last in ("a", "in"))
+        gap = " " * (numbers or last in ("a", "in", "no", "not"))
         starts[length + len(gap)] = found.start()
         length += len(gap + word)
         ends[length] = found.end()
@@ -73,4 +78,6 @@ def _spelled(text: str) -> tuple[str, dict[int, int], dict[int, int]]:
 def _number(digits: str) -> str:
     if _THOUSANDS.fullmatch(digits):
         return digits.replace(",", "")
-    return "0" * digits.startswith(".") + digits.replace(",", ".")
+    decimal = "0" * digits.startswith(".") + digits.replace(",", ".")
+    # Three places stay, since "1.000" is a thousand in much of the world.
+    return decimal.rstrip("0").rstrip(".") if re.fullmatch(r"\d+\.\d\d?", decimal) else decimal
