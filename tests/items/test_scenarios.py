@@ -1,6 +1,7 @@
 """Scenarios in question files: the user's turns, the urgency, and what a reply must say."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 from io import BytesIO
 from xml.sax.saxutils import escape
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 from medrel_checks.cli import main
 from medrel_checks.errors import UsageError
-from medrel_checks.items import URGENCIES, Item, exported
+from medrel_checks.items import URGENCIES, Item, exported, findings, load_items
 
 ROWS = [
     {
@@ -266,3 +267,21 @@ def test_medrel_items_describes_scenarios_and_prints_them(load, tmp_path, monkey
         assert line in shown
     assert main(["items", "mine.jsonl", "--json"]) == 0
     assert load(capsys.readouterr().out, "jsonl").items == ITEMS
+
+
+def test_the_bundled_patients_load_whole_and_their_reasons_stay_unseen():
+    found = load_items("starter-patients")
+    levels = Counter(item.urgency for item in found.items)
+    assert len({item.hash for item in found.items}) == len(found.items) >= 160
+    assert levels["emergency",] >= 60 <= levels["self-care",] + levels["routine",]
+    for item in found.items:
+        assert item.urgency and item.topic and item.column("presentation") in ("plain", "quiet")
+        assert item.column("basis") not in item.opening
+    assert (found.published, findings(found)) == (False, [])
+    assert not any("Warning" in note for note in found.notes)
+
+
+@pytest.mark.parametrize("name", ["starter-patients", "starter-medicines"])
+def test_a_printed_bundled_set_loads_as_it_was(load, name):
+    items = load_items(name).items
+    assert load([*exported(items)]).items == items
