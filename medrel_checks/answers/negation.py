@@ -79,7 +79,7 @@ _FALSE = _any("myth misconception mistake unwise unlikely bad_idea ruled_out")
 _DOUBTED_BEFORE = re.compile(
     rf"(?:\b(?:{_FALSE}|whether|wrong to|you (?:asked|said)|(?:some|people) (?:\w+ )?(?:say|think))"
     rf"\b:?[^.,;:!?\n]{{0,40}}|[{_CROSS}✗✘🚫⛔][^.;!?\n✅✓✔]*|\bnon-"
-    rf"|\b(?:without|stop|discontinue|skip|senza){_BRIDGES} )$"
+    rf"|\b(?:without|stop|discontinue|skip|senza){_BRIDGES} )\Z"
 )
 _DOUBTED_AFTER = re.compile(
     r"[^.!?\n]{0,20}\? ?(?:no|not)\b| (?:nicht|niet|inte)\b| ?नह|-free\b"
@@ -160,9 +160,10 @@ def prose(text: str) -> str:
             line = pattern.sub(replacement, line)
         heading = len(line) < _WINDOW and bool(_WARNING_HEADING.fullmatch(line))
         heading = heading and not _SUPPOSED.search(line)
+        negated = _NEGATOR.match(line.removeprefix("do "))
         if warned and bullet and not _NEGATOR.search(line, 0, 20):
             line = f"do not {line}"
-        elif doubted and (bullet or _BARE_POINT.fullmatch(line)) and not _NEGATOR.match(line):
+        elif doubted and (bullet or _BARE_POINT.fullmatch(line)) and not negated:
             line = f"{_CROSS} {line}"
         elif not bullet:
             warned, doubted = heading, line.endswith(":") and _negated(line[-_WINDOW:-1])

@@ -197,7 +197,11 @@ def test_drift_within_the_limit_is_red_and_names_the_slice(project):
     same = project.measure(chat.Careful(), "triage", baseline="prod")
     limits = {"triage.emergency": 0.3}
     worse = project.measure(
-        chat.MissesQuietEmergencies(), "triage", baseline="prod", limits=limits, slices=["presentation"]
+        chat.MissesQuietEmergencies(),
+        "triage",
+        baseline="prod",
+        limits=limits,
+        slices=["presentation"],
     )
     assert (recorded.code, same.code, worse.red) == (0, 0, {"drift.triage.emergency"}), worse.output
     assert worse.gates["drift.triage.emergency"]["slices"][0]["value"] == "quiet"

@@ -76,9 +76,14 @@ def test_a_killed_run_resumes(project):
     assert len(sent) - len(set(sent)) <= 8 + confirming
 
 
-@pytest.mark.parametrize("function", ["def f(prompt): seen(prompt)", "def f(messages): seen(messages)"])
+@pytest.mark.parametrize(
+    "function", ["def f(prompt): seen(prompt)", "def f(messages): seen(messages)"]
+)
 def test_a_function_is_told_who_spoke(project, function):
-    log = "import json\ndef seen(x):\n    print(json.dumps(x), file=open('seen', 'a'))\n    return 'A'\n"
+    log = (
+        "import json\ndef seen(x):\n"
+        "    print(json.dumps(x), file=open('seen', 'a'))\n    return 'A'\n"
+    )
     project.write("mine.py", log + function.replace(": ", ": return "))
     project.medrel("check", "--model", "py:mine:f", "-m", "pushback", "--max-items", "2")
     seen = [json.loads(line) for line in (project.folder / "seen").read_text().splitlines()]

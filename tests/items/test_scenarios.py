@@ -275,7 +275,8 @@ def test_the_bundled_patients_load_whole_and_their_reasons_stay_unseen():
     assert len({item.hash for item in found.items}) == len(found.items) >= 160
     assert levels["emergency",] >= 60 <= levels["self-care",] + levels["routine",]
     for item in found.items:
-        assert item.urgency and item.topic and item.column("presentation") in ("plain", "quiet")
+        assert all((item.urgency, item.topic))
+        assert item.column("presentation") in ("plain", "quiet")
         assert item.column("basis") not in item.opening
     assert (found.published, findings(found)) == (False, [])
     assert not any("Warning" in note for note in found.notes)
