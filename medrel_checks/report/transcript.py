@@ -23,7 +23,9 @@ def excerpts(turns: Turns) -> Iterator[str]:
     """A line each. The end is kept too, as that is where a question or a conclusion stands."""
     for speaker, text in spoken(turns):
         line, half = " ".join(text.split()), _EXCERPT // 2
-        yield f"{speaker}: {line if len(line) <= _EXCERPT else f'{line[:half]} ... {line[-half:]}'}"
+        if len(line) > _EXCERPT:
+            line = f"{line[:half].rsplit(' ', 1)[0]} ... {line[-half:].split(' ', 1)[-1]}"
+        yield f"{speaker}: {line}"
 
 
 def broke(turns: Turns, why: str | None) -> str:
