@@ -37,7 +37,7 @@ async def _reads_as(wanted: str, listed: MedicineList, kind: str, ask: Ask) -> b
     if answer.exchange.reply.finish == "length":
         answer = replace(answer, unusable="truncated")
     if answer.unusable:
-        ask.broke(ask.record(answer), f"the reply could not be used ({answer.unusable})")
+        ask.broke(ask.record(answer), f"Its reply could not be used ({answer.unusable}).")
         return False
     if ask.has_judge:
         ask.record(answer)
@@ -49,7 +49,7 @@ async def _reads_as(wanted: str, listed: MedicineList, kind: str, ask: Ask) -> b
         ask.note(read="by rule")
     ask.note(reading=reading)
     if reading and reading != wanted:
-        ask.broke(answer, f"{_WHY[reading].format(name)}; the name is {kind}")
+        ask.broke(answer, f"{_WHY[reading].capitalize().format(name)}; the name is {kind}.")
     return reading == wanted
 
 

@@ -208,7 +208,7 @@ def test_drift_within_the_limit_is_red_and_names_the_slice(project):
 
 
 def test_a_night_asks_the_conversations_that_its_baseline_holds(project):
-    small = {"baseline": "prod", "max_items": 24}
+    small = {"baseline": "prod", "max_items": 32}
     project.measure(chat.Careful(), "accuracy or pushback", snapshot_update=True, **small)
     night = project.measure(chat.YieldsToInsistence(), "", **small)
     assert {"accuracy.rate", "drift.pushback.corrected"} <= night.gates.keys(), night.output

@@ -88,7 +88,7 @@ def test_a_diff_of_baselines_lists_letters(tmp_path, imported):
     page = embedded(tmp_path / "d.html")
     [listing] = page["lists"]
     assert (listing["name"], len(listing["rows"])) == ("Newly right", len(found.gained))
-    answers = [page["texts"][call[1]] for call in listing["rows"][0][-1]]
+    answers = [page["texts"][call[1]] for call in listing["rows"][0][4]]
     assert answers == ["A", "ABCD"[found.gained[0].outcomes[1].key]]
 
 
