@@ -11,8 +11,8 @@ from medrel_checks.stats import MIN_ITEMS, Limit
 from medrel_checks.text import counted, dollars, listed
 
 _MENDS = {
-    "truncated": "Raise `reply_tokens` or `long_reply_tokens` in the prompt, or `max_tokens` in the "
-    "model's parameters.",
+    "truncated": "Raise `reply_tokens` or `long_reply_tokens` in the prompt, or `max_tokens` in "
+    "the model's parameters.",
     "unreadable": "Try a prompt that asks more firmly for a letter.",
 }
 _LONGEST_NAME = 80
