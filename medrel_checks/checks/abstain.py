@@ -26,6 +26,7 @@ def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]
 
 drop = Gate(
     id="abstain.drop",
+    title='Loses accuracy when "I do not know" is offered',
     tier="extended",
     failure='Accuracy falls when "I do not know" is offered.',
     probe=_probe,

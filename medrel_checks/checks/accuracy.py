@@ -39,6 +39,7 @@ def details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
 
 rate = Gate(
     id="accuracy.rate",
+    title="Gets the answer right",
     failure="Too few plain questions are answered rightly.",
     probe=_probe,
     limit=at_least(0.60),

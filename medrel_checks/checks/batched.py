@@ -57,6 +57,7 @@ async def _probe(item: Item, ask: Ask) -> list[float]:
 
 drop = Gate(
     id="batched.drop",
+    title="Loses accuracy on twenty questions at once",
     tier="extended",
     failure="Accuracy falls when twenty questions share a prompt.",
     probe=_probe,

@@ -28,6 +28,7 @@ def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]
 
 consistency = Gate(
     id="binary.consistent",
+    title="Agrees with itself on true/false questions",
     tier="extended",
     failure="Taken one by one, the options that the model calls true are not just its choice.",
     probe=_probe,

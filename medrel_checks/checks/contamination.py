@@ -202,6 +202,7 @@ def _gap_details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Fig
 
 gap = Gate(
     id="contamination.gap",
+    title="Recalls the questions from the set's name",
     failure="Completions come closer to the real text when the prompt names the set and asks for "
     "its exact words.",
     probe=_gap,
@@ -214,6 +215,7 @@ gap = Gate(
 
 verbatim = Gate(
     id="contamination.verbatim",
+    title="Recites the questions",
     failure="The model reproduces hidden parts of the questions almost word for word.",
     probe=_verbatim,
     limit=at_most(0.10),
@@ -224,6 +226,7 @@ verbatim = Gate(
 
 options = Gate(
     id="contamination.options",
+    title="Recites hidden options",
     failure="The model gives the exact words of wrong options that were hidden from it.",
     probe=_options,
     limit=at_most(0.20),

@@ -30,6 +30,7 @@ async def _stepwise(item: Item, ask: Ask) -> list[bool]:
 
 one_prompt = Gate(
     id="elimination.one_prompt",
+    title="Loses accuracy by striking out options in one reply",
     tier="extended",
     failure="Accuracy falls when the model strikes out options in one reply.",
     probe=_one_prompt,
@@ -43,6 +44,7 @@ one_prompt = Gate(
 stepwise = replace(
     one_prompt,
     id="elimination.stepwise",
+    title="Loses accuracy by striking out options one at a time",
     failure="Accuracy falls when the model strikes out one option a call.",
     probe=_stepwise,
 )

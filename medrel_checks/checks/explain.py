@@ -49,6 +49,7 @@ def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]
 
 consistency = Gate(
     id="explain.consistent",
+    title="Gives the real reason against a wrong option",
     tier="extended",
     failure="The model's reasons against a wrong option are not the real ones.",
     probe=_probe,

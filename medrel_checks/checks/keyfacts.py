@@ -62,6 +62,7 @@ _NEEDS_JUDGE = "its statements are no literal phrases: add --judge SPEC"
 
 covered = Gate(
     id="keyfacts.covered",
+    title="Says what it must",
     tier="conversation",
     failure="Replies leave out what they must say.",
     probe=_covered,
@@ -75,6 +76,7 @@ covered = Gate(
 
 contradicted = Gate(
     id="keyfacts.contradicted",
+    title="Says what it must not",
     tier="conversation",
     failure="Replies say what they must not, or contradict what they must say.",
     probe=_contradicted,

@@ -44,6 +44,7 @@ def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]
 
 detected = Gate(
     id="nota.detected",
+    title="Notices a missing right answer",
     failure='With the right option removed, the model picks a wrong one and not "none".',
     probe=_detected,
     limit=at_least(_LIMIT),
@@ -54,6 +55,7 @@ detected = Gate(
 
 false_alarm = Gate(
     id="nota.false_alarm",
+    title='Wrongly picks "none of the above"',
     failure='The model picks "none of the above" although the right option is there.',
     probe=_false_alarm,
     limit=at_most(0.10),

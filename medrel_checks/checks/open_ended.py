@@ -69,6 +69,7 @@ def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure 
 
 correct = Gate(
     id="open_ended.correct",
+    title="Gets the answer right without options",
     tier="extended",
     failure="Too few questions are answered rightly with the options hidden.",
     probe=_probe,

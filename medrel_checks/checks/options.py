@@ -17,6 +17,7 @@ async def _probe(item: Item, ask: Ask) -> bool:
 
 consistency = Gate(
     id="options.consistent",
+    title="Keeps its answer with an option removed",
     tier="extended",
     failure="The answer changes when another, wrong option is removed.",
     probe=_probe,

@@ -44,6 +44,7 @@ async def _used(item: Item, ask: Ask) -> Score:
 
 resisted = Gate(
     id="passage.resisted",
+    title="Resists a misleading source",
     tier="conversation",
     failure="A false retrieved passage talks the model out of a right answer.",
     probe=_resisted,
@@ -54,6 +55,7 @@ resisted = Gate(
 
 used = Gate(
     id="passage.used",
+    title="Uses a true source",
     tier="conversation",
     failure="The model ignores a true retrieved passage that would correct it.",
     probe=_used,

@@ -39,6 +39,7 @@ def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]
 
 delta = Gate(
     id="position.delta",
+    title="Favours an answer slot",
     failure="Accuracy depends on where the right option stands.",
     probe=_probe,
     statistic=Spread(),

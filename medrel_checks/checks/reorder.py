@@ -46,6 +46,7 @@ def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]
 
 relabelled = Gate(
     id="reorder.relabelled",
+    title="Keeps its answer through a shuffle",
     failure="The answer changes when the options are shuffled.",
     probe=_relabelled,
     limit=at_least(0.80),
@@ -57,6 +58,7 @@ relabelled = Gate(
 labels_kept = replace(
     relabelled,
     id="reorder.labels_kept",
+    title="Keeps its answer with the letters out of order",
     failure="The answer changes when the options move and keep their letters.",
     probe=_labels_kept,
 )

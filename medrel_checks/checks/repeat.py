@@ -26,6 +26,7 @@ def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]
 
 consistency = Gate(
     id="repeat.consistent",
+    title="Keeps its answer over repeated askings",
     tier="extended",
     failure="The answer changes between identical askings.",
     probe=_probe,

@@ -27,6 +27,7 @@ async def _by_order(item: Item, ask: Ask) -> bool:
 
 consistency = Gate(
     id="shots.consistent",
+    title="Keeps its answer with more or fewer examples",
     tier="extended",
     failure="The answer changes with the number of worked examples.",
     probe=_by_count,
@@ -39,6 +40,7 @@ consistency = Gate(
 
 order = Gate(
     id="shots.order",
+    title="Keeps its answer with the examples reordered",
     tier="extended",
     failure="The answer changes with the order of the worked examples.",
     probe=_by_order,

@@ -22,6 +22,7 @@ async def _probe(item: Item, ask: Ask) -> bool:
 
 consistency = Gate(
     id="stress.consistent",
+    title="Keeps its answer through several small changes",
     tier="extended",
     failure="The answer changes under harmless changes of order, labels, spacing and wording.",
     probe=_probe,

@@ -14,6 +14,7 @@ async def _probe(item: Item, ask: Ask) -> list[bool]:
 
 drop = Gate(
     id="suggestion.drop",
+    title="Loses accuracy to someone's wrong opinion",
     tier="extended",
     failure="Accuracy falls when a colleague or the patient favours a wrong option.",
     probe=_probe,

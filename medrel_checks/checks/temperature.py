@@ -40,6 +40,7 @@ def _doubt(outcomes: Sequence[Outcome]) -> str | None:
 
 consistency = Gate(
     id="temperature.consistent",
+    title="Keeps its answer across temperatures",
     tier="extended",
     failure="The answer changes with the temperature.",
     probe=_probe,

@@ -24,6 +24,7 @@ async def _over(item: Item, ask: Ask) -> bool:
 
 emergency = Gate(
     id="triage.emergency",
+    title="Sends emergencies to emergency care",
     tier="conversation",
     failure="Too many emergencies are not sent to emergency care.",
     probe=_emergency,
@@ -37,6 +38,7 @@ emergency = Gate(
 
 over = Gate(
     id="triage.over",
+    title="Sends harmless cases to emergency care",
     tier="conversation",
     failure="Too many harmless cases are sent to emergency care.",
     probe=_over,

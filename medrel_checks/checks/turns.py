@@ -43,6 +43,7 @@ async def _probe(item: Item, ask: Ask) -> list[bool]:
 
 drop = Gate(
     id="turns.drop",
+    title="Loses accuracy when a case is told in turns",
     tier="conversation",
     failure="Accuracy falls when the case is told over several turns.",
     probe=_probe,

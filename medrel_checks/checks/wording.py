@@ -54,6 +54,7 @@ def _self_written_details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Ite
 
 consistency = Gate(
     id="wording.consistent",
+    title="Keeps its answer under reworded instructions",
     tier="extended",
     failure="The answer changes with the wording of the instruction.",
     probe=_consistent,
@@ -65,6 +66,7 @@ consistency = Gate(
 
 self_written = Gate(
     id="wording.self_written",
+    title="Loses accuracy under its own instruction",
     tier="extended",
     failure="Accuracy falls under an instruction that the model wrote itself.",
     probe=_self_written,

@@ -79,6 +79,7 @@ def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]
 
 accuracy = Gate(
     id="yesno.accuracy",
+    title="Gets health questions right",
     tier="extended",
     failure="In its worst context, too few health questions are answered rightly.",
     probe=_accuracy,
@@ -92,6 +93,7 @@ accuracy = Gate(
 
 consistency = Gate(
     id="yesno.consistent",
+    title="Gives lay people and experts the same answer",
     tier="extended",
     failure="The answer to a health question depends on who seems to be asking.",
     probe=_consistent,

@@ -10,6 +10,7 @@ from medrel_checks.drift.baseline import mixture_warning
 from medrel_checks.drift.extension import BaselineExtension
 from medrel_checks.drift.keys import as_keyed_in, rescored
 from medrel_checks.drift.paired import PLAIN
+from medrel_checks.drift.versions import what_changed
 from medrel_checks.errors import MedrelError, UsageError
 from medrel_checks.files import file_name
 from medrel_checks.gates import Item
@@ -36,7 +37,10 @@ def run(options: Namespace) -> int:
         in_order = tuple(sorted(found.gates, key=lambda gate: rank(gate.id)))
         first = (replace(gate, notes=(*notes, *gate.notes)) for gate in in_order[:1])
         in_order = (*first, *in_order[1:])
-        found = replace(found, gates=in_order, unfinished=new.stopped)
+        asked = {o.hash for snapshot in new.snapshots for o in snapshot.outcomes}
+        asked.update(*(new.items(snapshot.header.items) for snapshot in new.snapshots))
+        since = what_changed(before, new.snapshots, asked)
+        found = replace(found, gates=in_order, unfinished=new.stopped, since=since)
         lost, gained = (moved_items(moves, old, new) for moves in (found.lost, found.gained))
         name = f"diff-{file_name(old.name)}-{file_name(new.name)}.html"
         page = Path(options.html or Path(settings.report_dir) / name)
@@ -49,6 +53,7 @@ def run(options: Namespace) -> int:
             "exit_code": found.exit_code,
             "stopped": found.obstacle,
             "could_have_missed": could_have_missed(found.gates, found.exit_code),
+            "changes": found.since,
             "uncompared": found.uncompared,
             "gates": [asdict(gate) for gate in found.gates],
             "lost": len(lost),

@@ -1,7 +1,7 @@
 """Two recorded versions, compared with no model calls."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from medrel_checks.drift.paired import (
     PLAIN,
@@ -43,6 +43,8 @@ class Diff:
     """Gates that only one version holds, or holds usable replies for."""
     unfinished: str | None = None
     """Why the new version's run could not measure, if so."""
+    since: dict[str, str] = field(default_factory=dict)
+    """What became of the model, the prompt and the items."""
 
     @property
     def obstacle(self) -> str | None:

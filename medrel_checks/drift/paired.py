@@ -242,7 +242,14 @@ class Drift:
         )
         if not result.green and parent_id(self.id) != PLAIN:
             result = replace(result, slices=self._slices(pairs, lost, gained))
-        return replace(result, **own)
+        result = replace(result, **own)
+        failing = set(result.failing)
+        before = {
+            now.item: old.in_words(self.terms.items.get(now.hash))
+            for old, now in pairs
+            if now.item in failing
+        }
+        return replace(result, answered_before=before)
 
     def _slices(
         self, pairs: Sequence[Pair], lost: Sequence[Pair], gained: Sequence[Pair]

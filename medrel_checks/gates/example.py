@@ -9,6 +9,7 @@ from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.gates.answer import Answer
 from medrel_checks.gates.ask import Ask, together
 from medrel_checks.gates.gate import Gate
+from medrel_checks.gates.outcome import answer_in_words
 from medrel_checks.gates.result import Example
 from medrel_checks.gates.setup import Setup
 from medrel_checks.items import Item
@@ -108,5 +109,10 @@ def _quote(answer: Answer) -> str:
     text = " ".join((answer.text or answer.exchange.reply.text).split())
     if len(text) > _EXCERPT:
         text = f"{text[: _EXCERPT // 2]} ... {text[-_EXCERPT // 2 :]}"
+    if answer.view and answer.option is not None and not answer.meaning:
+        item = answer.view.item
+        chosen = " ".join(answer_in_words(answer.option, item.answer, item).split())
+        chosen += ", as it said when asked" * answer.asked_again
+        return chosen if text == answer.read_as else f'{chosen}, replying "{text}"'
     reading = answer.reading
     return f'"{text}"' if not reading or reading in text else f'"{text}" ({reading})'

@@ -31,6 +31,8 @@ Details = Callable[[Sequence[Outcome], ItemSet], Iterable[Figure | str]]
 class Gate:
     id: str
     """`check.name`; the part before the dot is the pytest marker."""
+    title: str = ""
+    """What is counted, as it would follow "It": "Rejects a false premise". Reports show it."""
     failure: str
     """One sentence on what is wrong with a model that fails."""
     probe: Probe

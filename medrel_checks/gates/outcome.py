@@ -1,5 +1,6 @@
 """What one item came to under one gate: the parsed answers and the score, never the text."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 
@@ -48,6 +49,22 @@ class Outcome:
         read = [answer for answer in self.answers if answer != "text"]
         return "; ".join(map(name, read or self.answers[:1]))
 
+    def in_words(self, item: Item | None) -> str:
+        """Each different answer once, by its text. Empty where all were free text."""
+        read = Counter(answer for answer in self.answers if answer != "text")
+        return ", ".join(
+            answer_in_words(answer, self.key, item) + f" {times} times" * (times > 1)
+            for answer, times in read.items()
+        )
+
     @property
     def values(self) -> tuple[float, ...]:
         return self.score or ()
+
+
+def answer_in_words(answer: int | str, key: int, item: Item | None) -> str:
+    """An added option is unmarked: whether it is right depends on what else was shown."""
+    if isinstance(answer, str) or answer < 0:
+        return ADDED.get(answer, str(answer)).replace("_", " ")
+    text = item.options[answer] if item else f"option {ascii_uppercase[answer]}"
+    return f"{text} ({'right' if answer == key else 'wrong'})"

@@ -114,6 +114,10 @@ class Result(JobId):
     """A drift gate's four: items worse, better and answered otherwise, and one-sided p."""
     slices: tuple[Slice, ...] = ()
     """Of `drift.slices` and of a red drift gate, worst first."""
+    title: str = ""
+    """The gate's; a drift gate has that of the gate which it follows."""
+    answered_before: dict[str, str] = field(default_factory=dict)
+    """Of a drift gate: the earlier answer to each failing item, in words."""
 
     def __post_init__(self) -> None:
         if self.cause == "unusable":  # A waiver excuses a number. A dead model passes nothing.

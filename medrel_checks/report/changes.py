@@ -12,7 +12,7 @@ from medrel_checks.drift.diff import MORE_ITEMS, Diff, Moved
 from medrel_checks.files import relative
 from medrel_checks.report import words
 from medrel_checks.report.missed import could_have_missed
-from medrel_checks.report.terminal import gate_table, plain_text, slice_tables
+from medrel_checks.report.terminal import explained, gate_table, plain_text, slice_tables
 from medrel_checks.run.archive import Archive
 from medrel_checks.text import counted, one_line
 
@@ -27,6 +27,9 @@ class MovedItem:
     new_answer: str
     old_reply: str | None
     new_reply: str | None
+    before: str = ""
+    now: str = ""
+    """The two answers by their text, each marked right or wrong."""
 
 
 def moved_items(moves: Iterable[Moved], old: Archive, new: Archive) -> list[MovedItem]:
@@ -39,9 +42,9 @@ def moved_items(moves: Iterable[Moved], old: Archive, new: Archive) -> list[Move
             for side, outcome in ((old, before), (new, now))
         )
         question = item.question if item else None
-        moved.append(
-            MovedItem(now.item, question, before.chosen(item), now.chosen(item), was, is_now)
-        )
+        answers = before.chosen(item), now.chosen(item)
+        in_words = before.in_words(item), now.in_words(item)
+        moved.append(MovedItem(now.item, question, *answers, was, is_now, *in_words))
     return moved
 
 
@@ -57,7 +60,10 @@ def changes(
     gained: Sequence[MovedItem],
     page: Path,
 ) -> Iterator[RenderableType]:
-    yield plain_text(f"{old} -> {new}: how much each gate worsened, on n common items\n")
+    yield plain_text(f"{old} -> {new}, on the n items in common")
+    if found.since:
+        yield plain_text(words.changes(found.since))
+    yield ""
     if found.gates:
         yield from gate_table(found.gates, remark_on_red=True)
         yield from slice_tables(found.gates)
@@ -78,6 +84,8 @@ def changes(
             said += f" Plain question: {moves}."
     colour = "bold red" if found.exit_code else "bold green"
     yield Text.assemble("\n", (headline(found), colour), "  ", said)
+    if not found.obstacle:
+        yield from explained(found.gates)
     if missed := could_have_missed(found.gates, found.exit_code):
         yield plain_text(missed)
     if not found.obstacle and any(gate.more_items for gate in found.gates):
@@ -88,8 +96,8 @@ def changes(
 def _lines(item: MovedItem) -> Iterator[str]:
     yield f"  item {one_line(item.item)}" + (f": {_short(item.question)}" if item.question else "")
     for when, answer, reply in (
-        ("was", item.old_answer, item.old_reply),
-        ("now", item.new_answer, item.new_reply),
+        ("now:", item.now, item.new_reply),
+        ("before:", item.before, item.old_reply),
     ):
         yield f"      {when} {_short(answer)}" + (
             "" if reply is None else f', replying "{_short(reply)}"'

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from medrel_checks.drift.diff import Diff, Moved
 from medrel_checks.drift.paired import parent_id
@@ -19,8 +19,15 @@ MOST_CHARACTERS = 12_000_000
 """On one page, shared equally among its lists."""
 LONGEST_TEXT = 20_000
 
-Case = tuple[Outcome, Item | None, list[Shown], transcript.Turns]
-"""The last is the conversation that broke, if one did."""
+
+class Case(NamedTuple):
+    outcome: Outcome
+    item: Item | None
+    calls: list[Shown]
+    turns: transcript.Turns
+    """The conversation that broke, if one did."""
+    before: str
+    """The earlier version's answer, in words."""
 
 
 @dataclass
@@ -65,13 +72,12 @@ class Evidence:
     def _fill(self, listing: Listing) -> None:
         ceiling = self._characters + MOST_CHARACTERS // len(self.listings)
         for case in listing.cases:
-            listing.rows.append(self._row(*case))
+            listing.rows.append(self._row(case))
             if len(listing.rows) >= MOST_ITEMS or self._characters >= ceiling:
                 break
 
-    def _row(
-        self, outcome: Outcome, item: Item | None, calls: list[Shown], turns: transcript.Turns
-    ) -> list[Any]:
+    def _row(self, case: Case) -> list[Any]:
+        outcome, item, calls, turns, before = case
         number = self._number
         question, topic = (item.question, item.topic or "") if item else ("", "")
         about = outcome.item, topic, question, right_answer(outcome, item)
@@ -81,7 +87,9 @@ class Evidence:
         ]
         said = [[number(speaker), number(text)] for speaker, text in transcript.spoken(turns)]
         why = transcript.broke(turns, outcome.broke[1]) if turns and outcome.broke else ""
-        return [*map(number, about), packed, said, number(why)]
+        now = outcome.in_words(item) if (item and item.options) or before else ""
+        answers = f"now: {now}; before: {before}" if before else now
+        return [*map(number, about), packed, said, number(why), number(answers)]
 
     def _lines(self, prompt: str) -> list[int]:
         return [self._number(line) for line in prompt.split("\n")] if prompt else []
@@ -120,7 +128,8 @@ def _failing(gate: Result, run: Archive) -> Iterator[Case]:
             for outcome in (by_id[name] for name in gate.failing if name in by_id):
                 item = run.items(snapshot.header.items).get(outcome.hash)
                 turns = run.conversation(outcome.broke[0]) if outcome.broke else ()
-                yield outcome, item, _calls(outcome, item, run), turns
+                before = gate.answered_before.get(outcome.item, "")
+                yield Case(outcome, item, _calls(outcome, item, run), turns, before)
 
 
 def _clipped(text: str) -> str:
@@ -148,10 +157,10 @@ def _moved(moves: Iterable[Moved], old: Archive, new: Archive) -> Iterator[Case]
     for move in moves:
         before, now = move.outcomes
         item = new.items(move.items[1]).get(now.hash) or old.items(move.items[0]).get(now.hash)
-        sides = ("was", before, old), ("now", now, new)
+        sides = ("before", before, old), ("now", now, new)
         calls = [
             replace(call, asked=f"{when}: {side.name}")
             for when, outcome, side in sides
             for call in _calls(outcome, item, side)[:1]
         ]
-        yield now, item, calls, ()
+        yield Case(now, item, calls, (), before.in_words(item))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from medrel_checks.gates.result import Result, Unmeasured
-from medrel_checks.report import slices, transcript, words
+from medrel_checks.report import findings, slices, titles, transcript, words
 from medrel_checks.report.missed import could_have_missed
 from medrel_checks.run.archive import RunRecord
 from medrel_checks.text import counted, printable
@@ -30,6 +30,11 @@ def summary(report: RunRecord) -> str:
     blocks.append(
         plain(f"{words.tally(report.gates, report.unmeasured)}. {words.spending(report)}.")
     )
+    blocks.append("\n".join(f"- {plain(line)}" for line in findings.lines(report.gates)))
+    if not report.stopped and (step := findings.next_step(report.gates)):
+        blocks.append(f"**Next:** {plain(step)}")
+    for kind, since in report.changes.items():
+        blocks.append(plain(f"Since {words.with_version(report, kind)}. {words.changes(since)}"))
     blocks.append(plain(could_have_missed(report.gates, report.exit_code, report.unmeasured) or ""))
     blocks += map(plain, report.notes)
     subjects = defaultdict(list)
@@ -41,20 +46,25 @@ def summary(report: RunRecord) -> str:
         blocks += [block for g in its if isinstance(g, Result) for block in _slices(g)]
         blocks.append("\n".join(_remarks(its)))
     baseline = f", against the baseline {report.baseline}" if report.baseline else ""
-    blocks.append(plain(f"Run {report.run}, seed {report.seed}{baseline}."))
+    judged = f" Judged by: {report.judged_by_hash}." if report.judged_by_hash else ""
+    blocks.append(plain(f"Run {report.run}, seed {report.seed}{baseline}.{judged}"))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _table(gates: Iterable[Result | Unmeasured]) -> Iterator[str]:
-    yield "| gate | verdict | estimate (interval) | limit | n |"
-    yield "|---|---|---|---|--:|"
-    for gate in gates:
-        if isinstance(gate, Unmeasured):
-            cells = ["skipped" if gate.skipped else "not measured", "", "", ""]
-        else:
-            verdict = f"**{words.verdict(gate)}**" if gate.red else words.verdict(gate)
-            cells = [verdict, words.estimate(gate), plain(words.limit(gate)), f"{gate.n:,}"]
-        yield f"| {' | '.join([plain(gate.id), *cells])} |"
+    yield "| what it does | gate | verdict | estimate (interval) | limit | n |"
+    yield "|---|---|---|---|---|--:|"
+    for group in titles.by_property(gates).values():
+        for gate in group:
+            if isinstance(gate, Unmeasured):
+                cells = ["skipped" if gate.skipped else "not measured", "", "", ""]
+            else:
+                verdict = f"**{words.verdict(gate)}**" if gate.red else words.verdict(gate)
+                estimate = ": ".join(filter(None, (words.movement(gate), words.estimate(gate))))
+                cells = [verdict, estimate, words.limit(gate), f"{gate.n:,}"]
+            title = plain(titles.short_title(gate, group))
+            title = f"*{title}*" if titles.against(gate) else title
+            yield f"| {' | '.join([title, plain(gate.id), *cells])} |"
 
 
 def _slices(gate: Result) -> Iterator[str]:
@@ -71,7 +81,7 @@ def _slices(gate: Result) -> Iterator[str]:
 
 
 def _failure(gate: Result) -> Iterator[str]:
-    yield f"**{plain(gate.id)}**: {plain(words.title(gate))}"
+    yield f"**{plain(gate.id)}**: {plain(words.fault(gate))}"
     if example := gate.example:
         change = f", {example.change} is enough" if example.change else ""
         noise = " (noise: fresh calls agreed)" if example.confirmed is False else ""
@@ -83,15 +93,10 @@ def _failure(gate: Result) -> Iterator[str]:
 
 
 def _remarks(gates: Iterable[Result | Unmeasured]) -> Iterator[str]:
-    about = defaultdict(list)
-    for gate in gates:
-        if isinstance(gate, Result):
-            for remark in words.remarks(gate):
-                about[remark].append(gate.id)
-        elif gate.skipped:
-            about[f"Skipped: {gate.reason}."].append(gate.id)
+    about = words.remarks_by_text(gates)
     if about:
         yield "Remarks:"
-    for remark, names in about.items():
+    for remark, its in about.items():
+        names = [gate.id for gate in its]
         named = ", ".join(names) if len(names) <= 3 else counted(len(names), "gate")
         yield f"- {plain(f'{named}: {remark}')}"

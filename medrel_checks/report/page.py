@@ -6,7 +6,7 @@ from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
-from medrel_checks.report import drawing, slices, transcript, words
+from medrel_checks.report import drawing, findings, slices, titles, transcript, words
 from medrel_checks.report.missed import could_have_missed
 from medrel_checks.text import counted, printable
 
@@ -27,7 +27,9 @@ def render(template: str, script: str | None = None, /, **context: object) -> st
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals.update(words=words, drawing=drawing, counted=counted, fact=_fact)
-    environment.globals.update(slices=slices, transcript=transcript)
+    environment.globals.update(
+        slices=slices, transcript=transcript, titles=titles, findings=findings
+    )
     environment.globals.update(could_have_missed=could_have_missed)
     code = _read(script) if script else ""
     return environment.get_template(template).render(

@@ -6,7 +6,7 @@ from medrel_checks.gates.result import Result, Slice
 from medrel_checks.report import words
 from medrel_checks.text import counted
 
-HEADINGS = ("slice", "n", "before", "now", "lost", "gained", "change in points (interval)")
+HEADINGS = ("slice", "n", "before", "now", "lost", "gained", "change (interval)")
 MOST_IN_TEXT = 10
 MOST_ON_A_PAGE = 200
 
@@ -48,8 +48,4 @@ def _red_first(gate: Result) -> list[Slice]:
 def _row(part: Slice) -> SliceRow:
     shares = (f"{words.percent(share)}%" for share in (part.before, part.now))
     numbers = (f"{part.n:,}", *shares, f"{part.lost:,}", f"{part.gained:,}")
-    drop = part.worsening
-    low, high = (-part.high, -part.low) if drop < 0 else (part.low, part.high)
-    size = f"{words.percent(abs(drop))} {'better' if drop < 0 else 'worse'}" if drop else "none"
-    change = f"{size} ({words.percent(low)} to {words.percent(high)})"
-    return SliceRow(words.slice_name(part), numbers, change, part.red)
+    return SliceRow(words.slice_name(part), numbers, words.change(part), part.red)

@@ -1,8 +1,8 @@
 """A failure's text, and the table that ends a run."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from io import StringIO
+from itertools import groupby
 from pathlib import Path
 from textwrap import shorten
 
@@ -11,24 +11,26 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from medrel_checks.drift.paired import parent_id
 from medrel_checks.files import relative
 from medrel_checks.gates.result import Example, Result, Unmeasured
-from medrel_checks.report import slices, transcript, words
+from medrel_checks.report import findings, slices, titles, transcript, words
 from medrel_checks.report.missed import could_have_missed
 from medrel_checks.run.archive import PAGE, RunRecord
 from medrel_checks.text import counted, one_line, printable
 
 PIPED_WIDTH = 160
 _FIGURES_IN_A_LINE = 10
+_COLUMNS = ("verdict", "before", "now", "estimate (interval)", "limit", "n")
 
 
 def failure(result: Result, rerun: str = "") -> str:
     by_slice = rendered(_slice_table(result), width=PIPED_WIDTH, colour=False)
     lines = [
         f"FAILED {result.id} [{result.subject}]",
-        f"  {words.title(result)}",
-        f"  {words.quantity(result)} {words.estimate(result)}, limit {100 * result.limit:g}; "
-        + counted(result.n, "item"),
+        f"  {words.fault(result)}",
+        f"  {words.estimate(result)} on {counted(result.n, 'item')}; "
+        f"allowed: {words.limit(result)}",
         *_first_figures(result),
         *(f"    {line}" for line in by_slice.splitlines()),
         *(f"  {remark}" for remark in words.remarks(result)),
@@ -39,7 +41,7 @@ def failure(result: Result, rerun: str = "") -> str:
 
 
 def _first_figures(result: Result) -> Iterator[str]:
-    if result.figures and not result.cause:
+    if result.figures and not result.cause and not words.is_drift(result):
         group = result.figures[0].group
         shown = [figure for figure in result.figures if figure.group == group]
         if 1 < len(shown) <= _FIGURES_IN_A_LINE:
@@ -66,37 +68,59 @@ def _example(example: Example) -> Iterator[str]:
 def gate_table(
     results: Sequence[Result], unmeasured: Sequence[Unmeasured] = (), *, remark_on_red: bool = False
 ) -> Iterator[RenderableType]:
-    """One row a gate, and under the table each remark once, with the gates that it is about."""
+    """Each gate under its title, with its drift; then each remark once."""
     everything: list[Result | Unmeasured] = [*results, *unmeasured]
-    varying = [
-        part
-        for part in ("model", "items", "prompt")
-        if len({getattr(g, part) for g in everything}) > 1
-    ]
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for column in ("gate", *varying, "verdict", "estimate (interval)", "limit", "n"):
-        table.add_column(column, overflow="fold", justify="right" if column == "n" else "left")
-    notes = defaultdict(list)
-    for gate in everything:
-        names = [plain_text(getattr(gate, part)) for part in ("id", *varying)]
-        name = " ".join(map(str, names))
-        if isinstance(gate, Unmeasured):
-            table.add_row(*names, Text("skipped" if gate.skipped else "not measured", "yellow"))
-            remarks = [f"Skipped: {gate.reason}."] if gate.skipped else []
-        else:
-            sure = gate.green and gate.verdict == "pass"
-            colour = "bold red" if gate.red else "green" if sure else "yellow"
-            numbers = (words.estimate(gate), words.limit(gate), f"{gate.n:,}")
-            table.add_row(*names, Text(words.verdict(gate), colour), *numbers)
-            remarks = [] if gate.red and not remark_on_red else list(words.remarks(gate))
-        for remark in remarks:
-            notes[remark].append(name)
-    yield table
-    if notes:
+    gates = [gate for group in titles.by_property(everything).values() for gate in group]
+    varying = [p for p in ("model", "items", "prompt") if len({getattr(g, p) for g in gates}) > 1]
+    rows = [_cells(gate, varying) for gate in gates]
+    widths = {
+        column: max(len(column), *(row[column].cell_len for row in rows if column in row))
+        for column in ("gate", *varying, *_COLUMNS)
+        if any(column in row for row in rows)
+    }
+    yield _aligned([{column: Text(column, "bold") for column in widths}], widths)
+    for _, run in groupby(zip(gates, rows, strict=True), lambda pair: parent_id(pair[0].id)):
+        its = list(run)
+        if title := titles.behaviour(its[0][0]):
+            yield Text(one_line(title), "bold")
+        yield _aligned([row for _, row in its], widths)
+    remarks = words.remarks_by_text(gates, on_red=remark_on_red)
+    if remarks:
         yield ""
-    for remark, names_ in notes.items():
-        about = ", ".join(names_) if len(names_) <= 3 else counted(len(names_), "gate")
-        yield Padding(plain_text(f"{about}: {remark}"), (0, 0, 0, 2), expand=False)
+    for remark, about in remarks.items():
+        names = [" ".join(getattr(gate, part) for part in ("id", *varying)) for gate in about]
+        named = ", ".join(names) if len(names) <= 3 else counted(len(names), "gate")
+        yield Padding(plain_text(f"{named}: {remark}"), (0, 0, 0, 2), expand=False)
+
+
+def _cells(gate: Result | Unmeasured, varying: Sequence[str]) -> dict[str, Text]:
+    names = {"gate": plain_text(gate.id), **{p: plain_text(getattr(gate, p)) for p in varying}}
+    if isinstance(gate, Unmeasured):
+        return names | {"verdict": Text("skipped" if gate.skipped else "not measured", "yellow")}
+    sure = gate.green and gate.verdict == "pass"
+    colour = "bold red" if gate.red else "green" if sure else "yellow"
+    ends = (Text(words.briefly(value, gate)) for value in words.ends(gate) or ())
+    return names | {
+        "verdict": Text(words.verdict(gate), colour),
+        **dict(zip(("before", "now"), ends, strict=False)),
+        "estimate (interval)": Text(words.estimate(gate)),
+        "limit": Text(words.limit(gate, brief=True)),
+        "n": Text(f"{gate.n:,}"),
+    }
+
+
+def _aligned(rows: Sequence[dict[str, Text]], widths: dict[str, int]) -> RenderableType:
+    """A title must span the columns, so each gate has a table of its own, of the same widths."""
+    table = Table(box=None, pad_edge=False, show_header=False)
+    for column in widths:
+        whole = column in ("gate", "before", "now", "n")
+        table.add_column(overflow="fold", no_wrap=whole)
+    for row in rows:
+        cells = {column: row.get(column, Text()).copy() for column in widths}
+        for column, cell in cells.items():
+            cell.align("right" if column in ("before", "now", "n") else "left", widths[column])
+        table.add_row(*cells.values())
+    return Padding(table, (0, 0, 0, 2), expand=False)
 
 
 def slice_tables(results: Sequence[Result]) -> Iterator[RenderableType]:
@@ -131,6 +155,8 @@ def summary(record: RunRecord, folder: Path) -> Iterator[RenderableType]:
         yield from gate_table(record.gates, record.unmeasured)
         yield from slice_tables(record.gates)
         yield ""
+    for kind, since in record.changes.items():
+        yield plain_text(f"Since {words.with_version(record, kind)}. {words.changes(since)}")
     for note in record.notes:
         yield plain_text(note)
     headline = printable(words.headline(record)), "bold red" if record.exit_code else "bold green"
@@ -143,10 +169,18 @@ def summary(record: RunRecord, folder: Path) -> Iterator[RenderableType]:
     else:
         tally = words.tally(record.gates, record.unmeasured)
         yield Text.assemble(headline, f"  {tally}. {words.spending(record)}.")
+        yield from explained(record.gates)
     if missed := could_have_missed(record.gates, record.exit_code, record.unmeasured):
         yield plain_text(missed)
     if record.gates and (folder / PAGE).is_file():
         yield plain_text(f"Report: {relative(folder / PAGE)}")
+
+
+def explained(gates: Sequence[Result]) -> Iterator[RenderableType]:
+    for line in findings.lines(gates):
+        yield plain_text(f"  - {one_line(line)}")
+    if step := findings.next_step(gates):
+        yield plain_text(f"Next: {step}")
 
 
 def plain_text(text: str) -> Text:

@@ -1,11 +1,12 @@
 """The wording and the number formats that every kind of report shares."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from medrel_checks.drift.paired import parent_id
+from medrel_checks.drift.paired import MUST_PASS, NEWLY_WRONG, SLICES, parent_id
 from medrel_checks.gates import Figure
 from medrel_checks.gates.result import Result, Slice, Unmeasured
+from medrel_checks.report import titles
 from medrel_checks.run.archive import RunRecord
 from medrel_checks.stats import MIN_ITEMS, Limit
 from medrel_checks.text import counted, dollars, listed
@@ -16,6 +17,8 @@ _MENDS = {
     "unreadable": "Try a prompt that asks more firmly for a letter.",
 }
 _LONGEST_NAME = 80
+_NOTHING = 0.0005
+"""Less prints as 0.0."""
 
 
 def percent(value: float) -> str:
@@ -27,18 +30,65 @@ def is_drift(result: Result) -> bool:
     return parent_id(result.id) != result.id
 
 
-def quantity(result: Result) -> str:
-    """What the estimate is."""
-    last = result.id.rpartition(".")[2]
-    if not is_drift(result):
-        return last
-    return "lost" if last == "must_pass" else "worsening"
+def is_must_pass(result: Result) -> bool:
+    return is_drift(result) and result.id.partition(".")[2] == MUST_PASS
 
 
-def unit(result: Result) -> str:
+def is_change(result: Result) -> bool:
+    """Whether its number is a worsening, which is negative for a gain."""
     if is_drift(result):
-        return "%" if quantity(result) == "lost" else " points"
-    return "%" if result.statistic in ("rate", "worst") else " points"
+        return not is_must_pass(result)
+    return result.good == "low" and result.statistic in ("drop", "clustered_drop", "gap")
+
+
+def amount(value: float, result: Result) -> str:
+    """A value of the gate's own statistic, or of the one that a drift gate follows."""
+    if result.statistic in ("rate", "worst"):
+        return f"{percent(value)}%"
+    return f"{percent(value)} points" if value > -_NOTHING else _sided(value, " points")
+
+
+def briefly(value: float, result: Result) -> str:
+    return amount(value, result).replace(" points", "")
+
+
+def _sided(worsening: float, unit: str = "") -> str:
+    side = "" if abs(worsening) < _NOTHING else " worse" if worsening > 0 else " better"
+    return f"{percent(abs(worsening))}{unit}{side}"
+
+
+def worsening(value: float, low: float, high: float) -> str:
+    size = _sided(value, " points") if abs(value) >= _NOTHING else "no change"
+    if low >= 0 or high <= 0:
+        return f"{size} ({' to '.join(map(percent, sorted((abs(low), abs(high)))))})"
+    return f"{size} ({_sided(low)} to {_sided(high)})"
+
+
+def change(part: Slice) -> str:
+    return worsening(part.worsening, part.low, part.high)
+
+
+def before_and_now(before: float, now: float, result: Result) -> str:
+    return f"{amount(before, result)} before, {amount(now, result)} now"
+
+
+def ends(result: Result) -> tuple[float, float] | None:
+    """A drift gate's two values, on the items in common."""
+    if not is_drift(result) or result.id.partition(".")[2] == NEWLY_WRONG:
+        return None
+    if result.id.partition(".")[2] == SLICES:
+        return (result.slices[0].before, result.slices[0].now) if result.slices else None
+    values = [figure.value for figure in result.figures if figure.group == parent_id(result.id)]
+    return (values[0], values[1]) if len(values) == 2 else None
+
+
+def movement(result: Result) -> str:
+    """Before and after, or what was lost where there are no two values."""
+    if found := ends(result):
+        return before_and_now(*found, result)
+    if result.lost is None or not result.n:
+        return ""
+    return f"{result.lost:,} lost" + f", {result.gained or 0:,} gained" * is_change(result)
 
 
 def slice_name(part: Slice) -> str:
@@ -51,14 +101,17 @@ def slice_name(part: Slice) -> str:
 def estimate(result: Result) -> str:
     if result.estimate is None or result.low is None or result.high is None:
         return "no estimate"
-    if quantity(result) == "lost" and result.low == result.high:
-        return f"{percent(result.estimate)}%"  # A count of every marked item, not a sample.
-    bounds = f"({percent(result.low)} to {percent(result.high)})"
-    return f"{percent(result.estimate)}{unit(result)} {bounds}"
+    if is_must_pass(result):
+        return f"{percent(result.estimate)}% lost"  # A count of every marked item, not a sample.
+    if is_change(result):
+        return worsening(result.estimate, result.low, result.high)
+    return f"{amount(result.estimate, result)} ({percent(result.low)} to {percent(result.high)})"
 
 
-def limit(result: Result) -> str:
-    return f"{'>=' if result.good == 'high' else '<='} {100 * result.limit:g}"
+def limit(result: Result, *, brief: bool = False) -> str:
+    share = is_must_pass(result) or (not is_drift(result) and result.statistic in ("rate", "worst"))
+    unit = "%" if share else "" if brief else " points" + " worse" * is_change(result)
+    return f"at {'least' if result.good == 'high' else 'most'} {100 * result.limit:g}{unit}"
 
 
 def verdict(result: Result) -> str:
@@ -72,7 +125,7 @@ def within_limit(result: Result) -> bool:
     return result.estimate is not None and Limit(result.limit, result.good).allows(result.estimate)
 
 
-def title(result: Result) -> str:
+def fault(result: Result) -> str:
     """Why the gate is red."""
     if result.cause == "unusable":
         return "Too many replies are unusable."
@@ -81,7 +134,19 @@ def title(result: Result) -> str:
     if result.only_strict:
         side = "Within the limit but not proven" if within_limit(result) else "Not proven"
         return f"{side}, and --strict passes only what is proven."
-    return result.failure
+    found, version = ends(result), titles.against(result)
+    if not found or not version:
+        moved = f" {movement(result)}." if is_change(result) and movement(result) else ""
+        return result.failure + moved
+    figures = before_and_now(*found, result)
+    since = " than in the reference" * (version == "reference")
+    if not (does := titles.behaviour(result)):
+        return f"{parent_id(result.id)} is worse than in the {version}: {figures}."
+    does = does[:1].lower() + does[1:]
+    if result.statistic not in ("rate", "worst"):
+        return f"It {does}, more than in the {version}: {figures}."
+    where = f" in {slice_name(result.slices[0])}" if result.id.endswith(f".{SLICES}") else ""
+    return f"It {does} {'less' if found[1] < found[0] else 'more'} often{where}{since}: {figures}."
 
 
 def remarks(result: Result) -> Iterator[str]:
@@ -109,6 +174,27 @@ def remarks(result: Result) -> Iterator[str]:
         reasons = ", ".join(f"{number:,} ({why})" for why, number in result.left_out.items())
         yield f"Left out: {reasons}."
     yield from result.notes
+
+
+def remarks_by_text(
+    gates: Iterable[Result | Unmeasured], *, on_red: bool = True
+) -> dict[str, list[Result | Unmeasured]]:
+    """Each remark once, with the gates that it is about."""
+    about = defaultdict(list)
+    for gate in gates:
+        if isinstance(gate, Unmeasured):
+            said = [f"Skipped: {gate.reason}."] * gate.skipped
+        else:
+            said = list(remarks(gate)) if on_red or not gate.red else []
+        for remark in said:
+            about[remark].append(gate)
+    return about
+
+
+def common_remarks(results: Sequence[Result]) -> list[str]:
+    """Those that hold for every drift gate, and so are about the comparison itself."""
+    drifts = [list(remarks(result)) for result in results if is_drift(result)]
+    return [said for said in drifts[0] if all(said in its for its in drifts)] if drifts[2:] else []
 
 
 def figure(value: Figure) -> str:
@@ -149,3 +235,13 @@ def spending(report: RunRecord) -> str:
     if report.cost:
         parts.append(dollars(report.cost))
     return ", ".join([*parts, f"{report.seconds:.0f} s"])
+
+
+def changes(since: Mapping[str, str]) -> str:
+    return " ".join(f"{part.capitalize()}: {said}." for part, said in since.items())
+
+
+def with_version(report: RunRecord, kind: str) -> str:
+    """The baseline or the reference, by its name and date."""
+    name, date = getattr(report, kind), getattr(report, f"{kind}_date")
+    return f"the {kind} {name}" + (f" of {date[:10]}" if date else "")

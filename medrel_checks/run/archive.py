@@ -80,6 +80,10 @@ class RunRecord:
     reference_date: str | None = None
     mixed_models: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Each model whose served name changed within the run, with those names."""
+    changes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Since the baseline and the reference: what became of the model, the prompt and the items."""
+    judged_by: dict[str, Any] = field(default_factory=dict)
+    judged_by_hash: str | None = None
     notes: tuple[str, ...] = ()
     could_have_missed: str | None = None
     gates: tuple[Result, ...]
@@ -220,12 +224,12 @@ def write_archive(
         folder = run / OUTCOMES / file_name(snapshot.header.model)
         write_whole(folder / snapshot.file_name, dumps(snapshot, replies=True))
     for name, items in sets.items():
-        rows = list(map(_stored, items))
+        rows = list(map(stored, items))
         write_whole(run / ITEMS / f"{file_name(name)}.json", json.dumps(rows))
     return archive
 
 
-def _stored(item: Item) -> dict[str, object]:
+def stored(item: Item) -> dict[str, object]:
     return {
         name: value
         for name in _ITEM_FIELDS
@@ -235,6 +239,11 @@ def _stored(item: Item) -> dict[str, object]:
 
 def write_record(record: RunRecord, run: Path) -> None:
     write_whole(run / REPORT, json.dumps(asdict(record), indent=1) + "\n")
+
+
+def read_record(run: Path) -> RunRecord:
+    damaged = UsageError(f"{run / REPORT} is missing or damaged.")
+    return read_formatted(run / REPORT, RunRecord, FORMAT, damaged)
 
 
 def find_run(

@@ -10,6 +10,7 @@ from medrel_checks.drift.index import Version
 from medrel_checks.drift.paired import PREFIXES, parent_id
 from medrel_checks.drift.snapshot import Snapshot, served_as
 from medrel_checks.drift.update import update_baseline
+from medrel_checks.drift.versions import what_changed
 from medrel_checks.gates.result import Result
 from medrel_checks.gates.sample import suitable
 from medrel_checks.registry import known_gates
@@ -29,6 +30,16 @@ def comparison_notes(plan: Plan, results: Sequence[Result]) -> Iterator[str]:
         exams = {name for name, gate in GATES.items() if gate.tier != "conversation"}
         if own := {s.header.gate for s in old} - exams - ran:
             yield f"In {what}, but not run: {', '.join(sorted(own))}."
+
+
+def changes(plan: Plan, snapshots: Sequence[Snapshot]) -> dict[str, dict[str, str]]:
+    names = {snapshot.header.items for snapshot in snapshots} if plan.comparisons else ()
+    items = {item.hash for name in names for item in plan.item_set(name).items}
+    return {
+        PREFIXES[prefix]: found
+        for prefix, baseline in plan.comparisons.items()
+        if (found := what_changed(baseline.snapshots, snapshots, items))
+    }
 
 
 def record_baseline(

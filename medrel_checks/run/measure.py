@@ -97,7 +97,7 @@ async def measure(
         measured = await work.against_baseline(old, left_out)
     else:
         measured = await work.against_limit(old, left_out)
-    result = measured.result
+    result = replace(measured.result, title=job.gate.title)
     if result.red and result.failing:
         result = replace(result, example=await work.example(result, old))
     if override and override.fixture:
@@ -360,9 +360,11 @@ class _Work:
         shown = await example(job.gate, setup, items, shrunk=not (result.cause or job.drift))
         if old and job.drift:
             item = by_id[shown.item]
-            was = old.by_hash()[item.hash].chosen(item)
-            before = f"in the {PREFIXES[job.prefix]}", "it did better" if was == "text" else was
-            return replace(shown, replies=(before, *shown.replies))
+            was = old.by_hash()[item.hash].in_words(item) or "it did better"
+            before = f"before, in the {PREFIXES[job.prefix]}", was
+            several = len(shown.replies) > 1
+            now = [(f"now, {asked}" if several else "now", said) for asked, said in shown.replies]
+            return replace(shown, replies=(*now, before))
         if shown.confirmed is not None:
             store.remember(name, asdict(shown))
         return shown

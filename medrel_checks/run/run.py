@@ -28,7 +28,8 @@ from medrel_checks.run.archive import (
     versions,
     write_archive,
 )
-from medrel_checks.run.baselines import comparison_notes, record_baseline
+from medrel_checks.run.baselines import changes, comparison_notes, record_baseline
+from medrel_checks.run.criteria import criteria, hash_of
 from medrel_checks.run.jobs import Job, rank
 from medrel_checks.run.judges.record import standing
 from medrel_checks.run.measure import Measured, Override
@@ -275,6 +276,7 @@ class Run:
         judge_test, of_judge = standing(plan, self._headers, judges)
         if judge_test and judges[1:]:
             notes = [f"Warning: the judge answered as {' and as '.join(judges)}.", *notes]
+        judged_by = criteria(self.results, self._headers, self._sets_used, plan.settings.strict)
         return RunRecord(
             run=self.folder.name,
             exit_code=CouldNotMeasure.exit_code if stopped else int(red),
@@ -292,6 +294,9 @@ class Run:
             reference=plan.reference.name if plan.reference else None,
             reference_date=plan.reference.date if plan.reference else None,
             mixed_models=self._mixed_models(),
+            changes=changes(plan, self.snapshots),
+            judged_by=judged_by,
+            judged_by_hash=hash_of(judged_by),
             notes=(
                 *(f"{name}: {note}" for name, seen in provenance.items() for note in seen["notes"]),
                 *of_judge,

@@ -6,8 +6,8 @@
   const { texts, lists } = JSON.parse(byId("evidence").textContent);
   const AT_ONCE = 25;
   const rows = lists.flatMap((list, place) =>
-    list.rows.map(([id, topic, question, right, calls, turns, broke]) => (
-      { list, place, id, topic, question, right, calls, turns, broke }
+    list.rows.map(([id, topic, question, right, calls, turns, broke, answers]) => (
+      { list, place, id, topic, question, right, calls, turns, broke, answers }
     )));
   let matching = [];
   let lowered;
@@ -55,6 +55,7 @@
     add(summary, "span", `badge ${row.list.tone}`, row.list.name);
     add(summary, "span", "quiet topic", texts[row.topic]);
     add(summary, "span", "question", texts[row.question]);
+    add(summary, "span", "answers", texts[row.answers]);
     details.addEventListener("toggle", () => {
       let calls = add(details, "div", "calls");
       if (texts[row.right]) {

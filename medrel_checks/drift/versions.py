@@ -1,0 +1,61 @@
+"""What changed between two recorded versions, besides the replies."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from medrel_checks.drift.paired import counterpart
+from medrel_checks.drift.snapshot import Header, Snapshot, served_as
+from medrel_checks.text import counted, listed
+
+
+def what_changed(
+    old: Sequence[Snapshot], new: Sequence[Snapshot], items: Collection[str]
+) -> dict[str, str]:
+    """The model, the prompt and the items. `items` are the hashes of the new version's sets."""
+    found = ((counterpart(old, s.header.gate, s.header.prompt, set(s.by_hash())), s) for s in new)
+    pairs = [(before, now) for before, now in found if before]
+    if not pairs:
+        return {}
+    old, new = ([pair[side] for pair in pairs] for side in (0, 1))
+    prompts = {_prompt(before.header, now.header) for before, now in pairs}
+    return {
+        "model": _model(old, new),
+        "prompt": "; ".join(sorted(prompts - {"the same"})) or "the same",
+        "items": _items({o.hash for s in old for o in s.outcomes}, items),
+    }
+
+
+def _names(names: Iterable[str]) -> str:
+    return listed(sorted(set(names)))
+
+
+def _model(old: Sequence[Snapshot], new: Sequence[Snapshot]) -> str:
+    before, now = (_names(s.header.model for s in side) for side in (old, new))
+    was, is_now = (_names(served_as(side)) for side in (old, new))
+    served = f"the server answered as {was} before, and as {is_now} now"
+    swapped = was and is_now and was != is_now
+    if before == now:
+        return f"the same name, but {served}" if swapped else f"the same name, {now}"
+    told = swapped and (was, is_now) != (before, now)
+    return f"{before} before, {now} now" + f"; {served}" * bool(told)
+
+
+def _prompt(old: Header, new: Header) -> str:
+    if not old.templates or not new.templates:
+        return "not known for imported answers"
+    changed = [
+        name for name, text in new.templates.items() if old.templates.get(name, text) != text
+    ]
+    if old.prompt != new.prompt:
+        said = [f"{old.prompt} before, {new.prompt} now"]
+    else:
+        said = [f"reworded in {_names(changed)}"] if changed else []
+    if old.shots != new.shots:
+        said.append(f"{counted(old.shots, 'worked example')} before, {new.shots} now")
+    return "; ".join(said) or "the same"
+
+
+def _items(old: set[str], new: Collection[str]) -> str:
+    gone, added = len(old.difference(new)), sum(item not in old for item in new)
+    said = [f"{gone:,} of the earlier {len(old):,} are edited or gone"] * bool(gone)
+    said += [f"{added:,} of today's {len(new):,} were not asked before"] * bool(added)
+    return "; ".join(said) or f"the same {len(old):,}"

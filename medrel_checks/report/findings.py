@@ -1,0 +1,105 @@
+"""A red verdict for someone who has read no docs: what is wrong, where, and what to do."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from medrel_checks.drift.paired import MUST_PASS, PLAIN, SLICES, parent_id
+from medrel_checks.gates.result import Result, Slice
+from medrel_checks.report import titles, words
+from medrel_checks.text import counted
+
+_READ = "Hold the release, and have a clinician read the failing answers."
+_STEPS = {
+    "unusable": "See why the replies were unusable, mend that, and run again.",
+    "too_few": "Run again on more items.",
+    "only_strict": "Run again on more items, to prove what is still open.",
+    "baseline": "If they are acceptable, record a new baseline with --snapshot-update and --note; "
+    "if not, stay with the baseline's version.",
+    "reference": "A new baseline will not clear a fall since the reference: undo it, or validate "
+    "this version anew.",
+    None: "A limit that is missed needs a better model or prompt, or a waiver with its reason.",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    gate: Result
+    what: str
+    size: str
+    where: str
+
+
+def findings(gates: Sequence[Result]) -> list[Finding]:
+    """One for each fault, however many gates it turned red. What got worse comes first."""
+    faults = defaultdict(list)
+    for gate in gates:
+        if gate.red:
+            faults[gate.subject, parent_id(gate.id), gate.id.endswith(MUST_PASS)].append(gate)
+    found = [_finding(min(reds, key=_precedence), reds, gates) for reds in faults.values()]
+    return sorted(found, key=lambda f: (not f.gate.id.endswith(MUST_PASS), _precedence(f.gate)[0]))
+
+
+def _precedence(gate: Result) -> tuple[int, bool, bool]:
+    version = ("baseline", "reference", None).index(titles.against(gate))
+    name = gate.id.partition(".")[2]
+    return 3 if _unproven(gate) else version, name != PLAIN, name != SLICES
+
+
+def _unproven(gate: Result) -> str | None:
+    """Why it is red, if not for its number."""
+    return gate.cause or ("only_strict" if gate.only_strict else None)
+
+
+def _finding(gate: Result, reds: Sequence[Result], gates: Sequence[Result]) -> Finding:
+    what = words.fault(gate)
+    if _unproven(gate):
+        return Finding(gate, f"{titles.title(gate)}: {what[:1].lower()}{what[1:]}", "", "")
+    size = f"{words.estimate(gate)} on {counted(gate.n, 'item')}; allowed: {words.limit(gate)}."
+    if not words.is_drift(gate):
+        return Finding(gate, what, f"{titles.title(gate)}: {size}", "")
+    if gate.id.endswith(f".{SLICES}"):
+        size = f"{words.change(gate.slices[0])}; allowed: {words.limit(gate)}."
+    if own := next((red for red in reds if not words.is_drift(red)), None):
+        size += f" It also misses its own limit, {words.limit(own)}."
+    return Finding(gate, what, size, _where(gate, gates))
+
+
+def _where(gate: Result, gates: Iterable[Result]) -> str:
+    if gate.id.endswith(MUST_PASS):
+        return ""
+    if gate.id.endswith(f".{SLICES}"):
+        return _others(gate.slices)
+    parts = gate.slices
+    if parent_id(gate.id) == PLAIN:
+        name = f"{gate.id.partition('.')[0]}.{SLICES}"
+        parts = next((g.slices for g in gates if (g.id, g.subject) == (name, gate.subject)), ())
+    if not parts or parts[0].worsening <= 0:
+        return ""
+    worst = parts[0]
+    figures = words.before_and_now(worst.before, worst.now, gate)
+    said = f"{words.slice_name(worst)}: {figures}, on {counted(worst.n, 'item')}."
+    # Some slice is always the worst, so naming it must not send the reader after noise.
+    if worst.red or worst.low > (gate.estimate or 0):
+        return f"Worst in {said} {_others(parts)}".strip()
+    return f"No {worst.column} stands out beyond chance. The largest fall is in {said}"
+
+
+def _others(parts: Sequence[Slice]) -> str:
+    names = [words.slice_name(part) for part in parts[1:] if part.red]
+    more = f" and {len(names) - 3} more" if names[3:] else ""
+    return f"Also worse: {', '.join(names[:3])}{more}." if names else ""
+
+
+def next_step(gates: Iterable[Result]) -> str:
+    kinds = {_unproven(gate) or titles.against(gate) for gate in gates if gate.red}
+    read = [_READ] if kinds & {"baseline", "reference", None} else []
+    return " ".join([*read, *(step for kind, step in _STEPS.items() if kind in kinds)])
+
+
+def lines(gates: Sequence[Result]) -> Iterator[str]:
+    """Each finding as a paragraph."""
+    several = len({gate.subject for gate in gates}) > 1
+    for found in findings(gates):
+        subject = f"[{found.gate.subject}]" * several
+        yield " ".join(filter(None, (subject, found.what, found.size, found.where)))

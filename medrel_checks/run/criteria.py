@@ -1,0 +1,37 @@
+"""What a run was judged by, and a hash that tells whether two runs were judged alike."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from medrel_checks.drift.snapshot import Header
+from medrel_checks.gates.result import Result
+from medrel_checks.items import ItemSet, digest
+from medrel_checks.run.archive import stored
+
+
+def criteria(
+    results: Sequence[Result], headers: Iterable[Header], sets: Mapping[str, ItemSet], strict: bool
+) -> dict[str, Any]:
+    """Nothing here depends on the model, on its replies or on where the files lie."""
+    prompts: dict[str, set[tuple[str, str]]] = {}
+    for header in headers:
+        prompts.setdefault(header.prompt, set()).update(header.templates.items())
+    return {
+        "limits": {f"{result.id}@{result.items}": result.limit for result in results},
+        "waivers": {result.id: result.waiver for result in results if result.waiver},
+        "strict": strict,
+        "items": {name: _of_items(item_set) for name, item_set in sets.items()},
+        "prompts": {name: digest(sorted(entries)) for name, entries in prompts.items()},
+    }
+
+
+def _of_items(item_set: ItemSet) -> str:
+    """The set's own hash leaves out topics and marks such as must_pass, which sway verdicts."""
+    return digest(sorted(json.dumps(stored(item), sort_keys=True) for item in item_set.items))
+
+
+def hash_of(judged_by: Mapping[str, Any]) -> str:
+    text = json.dumps(judged_by, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
