@@ -58,8 +58,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     _outputs(compare)
 
+    _outputs(_command(commands, "history", "show every gate over the runs in the report directory"))
+
     answers = _command(commands, "import", "turn recorded answers into runs")
-    answers.add_argument("answers", metavar="ANSWERS.csv", help="columns: respondent, item, answer")
+    answers.add_argument(
+        "answers",
+        metavar="ANSWERS",
+        help="a table of respondent, item and answer; or an lm-eval or Inspect log",
+    )
     answers.add_argument("--items", metavar="SET", required=True, help="the questions answered")
     answers.add_argument("--report-dir", metavar="DIR", help="default reports")
 
