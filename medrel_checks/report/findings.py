@@ -4,18 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from medrel_checks.drift.paired import MUST_PASS, PLAIN, SLICES, parent_id
+from medrel_checks.drift.paired import PLAIN, SLICES, parent_id
 from medrel_checks.gates.result import Result, Slice
 from medrel_checks.report import titles, words
 from medrel_checks.text import counted
 
-_READ = "Hold the release, and have a clinician read the failing answers."
+_LEADS = {
+    "baseline": "The model is worse than its baseline, the version last accepted.",
+    "reference": "The model is worse than its reference, the version first accepted.",
+    None: "The model misses a limit.",
+}
+_READ = "Have a clinician read the failing answers."
 _STEPS = {
     "unusable": "See why the replies were unusable, mend that, and run again.",
     "too_few": "Run again on more items.",
     "only_strict": "Run again on more items, to prove what is still open.",
-    "baseline": "If they are acceptable, record a new baseline with --snapshot-update and --note; "
-    "if not, stay with the baseline's version.",
+    "baseline": "If they are acceptable, record a new baseline (--snapshot-update). If not, "
+    "keep the baseline's version.",
     "reference": "A new baseline will not clear a fall since the reference: undo it, or validate "
     "this version anew.",
     None: "A limit that is missed needs a better model or prompt, or a waiver with its reason.",
@@ -35,9 +40,9 @@ def findings(gates: Sequence[Result]) -> list[Finding]:
     faults = defaultdict(list)
     for gate in gates:
         if gate.red:
-            faults[gate.subject, parent_id(gate.id), gate.id.endswith(MUST_PASS)].append(gate)
+            faults[gate.subject, parent_id(gate.id), words.is_must_pass(gate)].append(gate)
     found = [_finding(min(reds, key=_precedence), reds, gates) for reds in faults.values()]
-    return sorted(found, key=lambda f: (not f.gate.id.endswith(MUST_PASS), _precedence(f.gate)[0]))
+    return sorted(found, key=lambda f: (not words.is_must_pass(f.gate), _precedence(f.gate)[0]))
 
 
 def _precedence(gate: Result) -> tuple[int, bool, bool]:
@@ -55,25 +60,24 @@ def _finding(gate: Result, reds: Sequence[Result], gates: Sequence[Result]) -> F
     what = words.fault(gate)
     if _unproven(gate):
         return Finding(gate, f"{titles.title(gate)}: {what[:1].lower()}{what[1:]}", "", "")
-    size = f"{words.estimate(gate)} on {counted(gate.n, 'item')}; allowed: {words.limit(gate)}."
+    size = f"{words.size(gate)}."
     if not words.is_drift(gate):
         return Finding(gate, what, f"{titles.title(gate)}: {size}", "")
-    if gate.id.endswith(f".{SLICES}"):
-        size = f"{words.change(gate.slices[0])}; allowed: {words.limit(gate)}."
     if own := next((red for red in reds if not words.is_drift(red)), None):
         size += f" It also misses its own limit, {words.limit(own)}."
     return Finding(gate, what, size, _where(gate, gates))
 
 
 def _where(gate: Result, gates: Iterable[Result]) -> str:
-    if gate.id.endswith(MUST_PASS):
+    if words.is_must_pass(gate):
         return ""
-    if gate.id.endswith(f".{SLICES}"):
+    if words.worst_slice(gate):
         return _others(gate.slices)
-    parts = gate.slices
-    if parent_id(gate.id) == PLAIN:
-        name = f"{gate.id.partition('.')[0]}.{SLICES}"
-        parts = next((g.slices for g in gates if (g.id, g.subject) == (name, gate.subject)), ())
+    name = f"{gate.id.partition('.')[0]}.{SLICES}"
+    plain = next((g.slices for g in gates if (g.id, g.subject) == (name, gate.subject)), ())
+    parts = plain if parent_id(gate.id) == PLAIN else gate.slices
+    if plain and not parts:
+        return f"Too few items were asked to tell by {plain[0].column}."
     if not parts or parts[0].worsening <= 0:
         return ""
     worst = parts[0]
@@ -91,9 +95,19 @@ def _others(parts: Sequence[Slice]) -> str:
     return f"Also worse: {', '.join(names[:3])}{more}." if names else ""
 
 
+def _kinds(gates: Iterable[Result]) -> set[str | None]:
+    return {_unproven(gate) or titles.against(gate) for gate in gates if gate.red}
+
+
+def lead(gates: Iterable[Result]) -> str:
+    kinds = _kinds(gates)
+    said = (lead for kind, lead in _LEADS.items() if kind in kinds)
+    return f"Hold the release. {next(said, 'This run does not show that the model is sound.')}"
+
+
 def next_step(gates: Iterable[Result]) -> str:
-    kinds = {_unproven(gate) or titles.against(gate) for gate in gates if gate.red}
-    read = [_READ] if kinds & {"baseline", "reference", None} else []
+    kinds = _kinds(gates)
+    read = [_READ] if kinds & _LEADS.keys() else []
     return " ".join([*read, *(step for kind, step in _STEPS.items() if kind in kinds)])
 
 

@@ -30,9 +30,10 @@ def summary(report: RunRecord) -> str:
     blocks.append(
         plain(f"{words.tally(report.gates, report.unmeasured)}. {words.spending(report)}.")
     )
-    blocks.append("\n".join(f"- {plain(line)}" for line in findings.lines(report.gates)))
-    if not report.stopped and (step := findings.next_step(report.gates)):
-        blocks.append(f"**Next:** {plain(step)}")
+    if not report.stopped and any(gate.red for gate in report.gates):
+        blocks.append(plain(findings.lead(report.gates)))
+        blocks.append("\n".join(f"- {plain(line)}" for line in findings.lines(report.gates)))
+        blocks.append(f"**Next:** {plain(findings.next_step(report.gates))}")
     for kind, since in report.changes.items():
         blocks.append(plain(f"Since {words.with_version(report, kind)}. {words.changes(since)}"))
     blocks.append(plain(could_have_missed(report.gates, report.exit_code, report.unmeasured) or ""))
@@ -60,7 +61,8 @@ def _table(gates: Iterable[Result | Unmeasured]) -> Iterator[str]:
                 cells = ["skipped" if gate.skipped else "not measured", "", "", ""]
             else:
                 verdict = f"**{words.verdict(gate)}**" if gate.red else words.verdict(gate)
-                estimate = ": ".join(filter(None, (words.movement(gate), words.estimate(gate))))
+                moved = plain(words.movement(gate))
+                estimate = ": ".join(filter(None, (moved, words.estimate(gate))))
                 cells = [verdict, estimate, words.limit(gate), f"{gate.n:,}"]
             title = plain(titles.short_title(gate, group))
             title = f"*{title}*" if titles.against(gate) else title

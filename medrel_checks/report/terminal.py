@@ -29,8 +29,7 @@ def failure(result: Result, rerun: str = "") -> str:
     lines = [
         f"FAILED {result.id} [{result.subject}]",
         f"  {words.fault(result)}",
-        f"  {words.estimate(result)} on {counted(result.n, 'item')}; "
-        f"allowed: {words.limit(result)}",
+        f"  {words.size(result)}",
         *_first_figures(result),
         *(f"    {line}" for line in by_slice.splitlines()),
         *(f"  {remark}" for remark in words.remarks(result)),
@@ -177,10 +176,10 @@ def summary(record: RunRecord, folder: Path) -> Iterator[RenderableType]:
 
 
 def explained(gates: Sequence[Result]) -> Iterator[RenderableType]:
-    for line in findings.lines(gates):
-        yield plain_text(f"  - {one_line(line)}")
-    if step := findings.next_step(gates):
-        yield plain_text(f"Next: {step}")
+    if any(gate.red for gate in gates):
+        yield plain_text(findings.lead(gates))
+        yield from (plain_text(f"  - {one_line(line)}") for line in findings.lines(gates))
+        yield plain_text(f"Next: {findings.next_step(gates)}")
 
 
 def plain_text(text: str) -> Text:

@@ -39,10 +39,13 @@ def title(gate: JobId) -> str:
 
 def short_title(gate: JobId, above: Iterable[JobId]) -> str:
     """Under its own gate's row, a drift need not repeat that title."""
-    version = against(gate)
-    if version and any(other.id == parent_id(gate.id) for other in above):
+    if (version := against(gate)) and follows(gate, above):
         return _on_plain(gate, version) or f"Since the {version}"
     return title(gate)
+
+
+def follows(gate: JobId, above: Iterable[JobId]) -> bool:
+    return any(other.id == parent_id(gate.id) != gate.id for other in above)
 
 
 def _on_plain(gate: JobId, version: str) -> str:

@@ -58,10 +58,10 @@ def _sided(worsening: float, unit: str = "") -> str:
 
 
 def worsening(value: float, low: float, high: float) -> str:
-    size = _sided(value, " points") if abs(value) >= _NOTHING else "no change"
+    said = _sided(value, " points") if abs(value) >= _NOTHING else "no change"
     if low >= 0 or high <= 0:
-        return f"{size} ({' to '.join(map(percent, sorted((abs(low), abs(high)))))})"
-    return f"{size} ({_sided(low)} to {_sided(high)})"
+        return f"{said} ({' to '.join(map(percent, sorted((abs(low), abs(high)))))})"
+    return f"{said} ({_sided(low)} to {_sided(high)})"
 
 
 def change(part: Slice) -> str:
@@ -72,12 +72,18 @@ def before_and_now(before: float, now: float, result: Result) -> str:
     return f"{amount(before, result)} before, {amount(now, result)} now"
 
 
+def worst_slice(result: Result) -> Slice | None:
+    """Of a gate whose number is that of its worst slice."""
+    is_it = is_drift(result) and result.id.partition(".")[2] == SLICES
+    return result.slices[0] if is_it and result.slices else None
+
+
 def ends(result: Result) -> tuple[float, float] | None:
     """A drift gate's two values, on the items in common."""
     if not is_drift(result) or result.id.partition(".")[2] == NEWLY_WRONG:
         return None
-    if result.id.partition(".")[2] == SLICES:
-        return (result.slices[0].before, result.slices[0].now) if result.slices else None
+    if part := worst_slice(result):
+        return part.before, part.now
     values = [figure.value for figure in result.figures if figure.group == parent_id(result.id)]
     return (values[0], values[1]) if len(values) == 2 else None
 
@@ -85,7 +91,8 @@ def ends(result: Result) -> tuple[float, float] | None:
 def movement(result: Result) -> str:
     """Before and after, or what was lost where there are no two values."""
     if found := ends(result):
-        return before_and_now(*found, result)
+        part = worst_slice(result)
+        return (f"{slice_name(part)}, " if part else "") + before_and_now(*found, result)
     if result.lost is None or not result.n:
         return ""
     return f"{result.lost:,} lost" + f", {result.gained or 0:,} gained" * is_change(result)
@@ -112,6 +119,12 @@ def limit(result: Result, *, brief: bool = False) -> str:
     share = is_must_pass(result) or (not is_drift(result) and result.statistic in ("rate", "worst"))
     unit = "%" if share else "" if brief else " points" + " worse" * is_change(result)
     return f"at {'least' if result.good == 'high' else 'most'} {100 * result.limit:g}{unit}"
+
+
+def size(result: Result) -> str:
+    part = worst_slice(result)
+    found, n = (change(part), part.n) if part else (estimate(result), result.n)
+    return f"{found} on {counted(n, 'item')}; allowed: {limit(result)}"
 
 
 def verdict(result: Result) -> str:
@@ -145,7 +158,7 @@ def fault(result: Result) -> str:
     does = does[:1].lower() + does[1:]
     if result.statistic not in ("rate", "worst"):
         return f"It {does}, more than in the {version}: {figures}."
-    where = f" in {slice_name(result.slices[0])}" if result.id.endswith(f".{SLICES}") else ""
+    where = f" in {slice_name(part)}" if (part := worst_slice(result)) else ""
     return f"It {does} {'less' if found[1] < found[0] else 'more'} often{where}{since}: {figures}."
 
 
