@@ -29,6 +29,8 @@ def test_its_replies_and_baseline_give_the_recorded_figures(old):
         now, drift = run.gates[gate["id"]], run.gates[f"drift.{gate['id']}"]
         assert (now["estimate"], now["n"]) == (gate["estimate"], gate["n"])
         assert (drift["changed"], drift["n"]) == (0, gate["n"])
+    (model,) = run.report["models"].values()
+    assert model["usage"]["calls"] == run.report["reused"] > 0
 
 
 def test_its_run_can_be_diffed_and_compared(old):

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
@@ -17,7 +18,12 @@ FORMAT = 1
 _TABLES = f"""
 CREATE TABLE replies (
     id INTEGER PRIMARY KEY, key TEXT UNIQUE, model TEXT, reply TEXT, origin TEXT, request TEXT,
-    state TEXT  -- 'new' in this run, 'adopted' from another, or adopted and then 'reused'
+    state TEXT,  -- 'new' in this run, 'adopted' from another, or adopted and then 'reused'
+    -- The first release wrote none of these four, and reads a store that has them.
+    time TEXT,  -- When it arrived, in UTC.
+    seconds REAL,  -- What the attempt that succeeded took.
+    cost REAL,
+    ruling INTEGER  -- 1 if the model was asked as the judge.
 );
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE totals (  -- Row 1 is this store's. Others are merged from other hosts.
@@ -36,6 +42,7 @@ INSERT INTO totals (id, store) VALUES (1, hex(randomblob(16)));
 PRAGMA user_version = {FORMAT}
 """
 _BUSY_SECONDS = 30
+LATER_COLUMNS = ("time", "seconds", "cost", "ruling")
 
 
 class Database:
@@ -68,6 +75,12 @@ class Database:
                     yield connection
             except sqlite3.Error as error:
                 raise self._failure(error) from None
+
+    @cached_property
+    def later_columns(self) -> str:
+        """`LATER_COLUMNS` for a query, as NULL where the file is too old to have them."""
+        present = {row[1] for row in self.read("PRAGMA table_info(replies)")}
+        return ", ".join(name if name in present else "NULL" for name in LATER_COLUMNS)
 
     def close(self) -> None:
         """The last process to close folds SQLite's log into the one file."""

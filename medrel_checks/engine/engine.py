@@ -51,10 +51,12 @@ class Engine:
         *,
         model: Model | None = None,
         optional: bool = False,
+        ruling: bool = False,
     ) -> Exchange:
         """The stored reply, or a new one from `model`, which by default is the one in `spec`.
 
         Raises `CouldNotMeasure`. Unless the ask is `optional`, that also halts the whole run.
+        A `ruling` is the judge's, and is accounted for apart.
         """
         request_id = key_of(spec, request)
         call = self._calls.get(request_id)
@@ -63,7 +65,8 @@ class Engine:
                 return Exchange(request_id, spec.name, request, reply)
             if refusal := self._refusal(spec, optional):
                 raise CouldNotMeasure(refusal)
-            call = self._calls[request_id] = Call(request_id, spec, request, model, optional)
+            call = Call(request_id, spec, request, model, optional, ruling)
+            self._calls[request_id] = call
             self._queue.append(call)
         call.optional &= optional
         # A future each, so that one waiter can be cancelled without the others.

@@ -8,6 +8,7 @@ all processes of a host share.
 import sqlite3
 import time
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Literal
 
 from medrel_checks.engine.allowance import Allowance
@@ -145,11 +146,14 @@ class Ledger:
         )
         return 1, 0.0
 
-    def settle_reply(self, exchange: Exchange, server: str, bill: Bill) -> None:
+    def settle_reply(
+        self, exchange: Exchange, server: str, bill: Bill, seconds: float | None, *, ruling: bool
+    ) -> None:
         """Save the reply and free its slot, as one step that a kill cannot split."""
         row = (exchange.request_id, exchange.model, dump_request(exchange.request))
+        later = datetime.now(UTC).isoformat(timespec="milliseconds"), seconds, bill.cost, ruling
         with self._database.write() as connection:
-            connection.execute(INSERT_REPLY, (*row, *dump_reply(exchange.reply), "new"))
+            connection.execute(INSERT_REPLY, (*row, *dump_reply(exchange.reply), *later, "new"))
             connection.execute("DELETE FROM claims WHERE key = ?", (exchange.request_id,))
             if exchange.reply.finish != "failed":
                 self._note_answer(connection, server)

@@ -46,6 +46,8 @@ class Call:
     request: Request
     model: Model | None
     optional: bool
+    ruling: bool
+    """The model is asked as the judge."""
     stood_aside: bool = False
     waiters: list[asyncio.Future[Exchange]] = field(default_factory=list)
 
@@ -115,20 +117,21 @@ class Sender:
                 retries.strikes += vouched
                 self._settle(call, fault, worst)
                 if retries.is_its_own(fault, time.monotonic(), self._flakiness):
-                    return self._keep(call, self._failed(fault), Bill())
+                    return self._keep(call, self._failed(fault), Bill(), None)
                 vouched = await self._back_off(call, model, fault, retries, started)
                 continue
+            seconds = round(time.monotonic() - started, 4)
             bill = self._bill_for(reply, worst)
             if roomier := self._room.more(call.request, request, reply):
                 self._ledger.settle_spare(call.request_id, name, bill)
                 request = roomier
             else:
                 noted = replace(reply, notes=(*reply.notes, NOTE))
-                return self._keep(call, reply if request == call.request else noted, bill)
+                return self._keep(call, reply if request == call.request else noted, bill, seconds)
 
-    def _keep(self, call: Call, reply: Reply, bill: Bill) -> Exchange:
+    def _keep(self, call: Call, reply: Reply, bill: Bill, seconds: float | None) -> Exchange:
         exchange = Exchange(call.request_id, self._spec.name, call.request, reply)
-        self._ledger.settle_reply(exchange, self._spec.name, bill)
+        self._ledger.settle_reply(exchange, self._spec.name, bill, seconds, ruling=call.ruling)
         return exchange
 
     def _failed(self, fault: TryAgain | Rejected) -> Reply:

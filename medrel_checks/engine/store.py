@@ -9,15 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from medrel_checks.engine.database import Database
+from medrel_checks.engine.database import LATER_COLUMNS, Database
 from medrel_checks.engine.exchange import Exchange, load_reply, load_request
 from medrel_checks.errors import MedrelError
 from medrel_checks.models import Reply
 
 _ROW = "key, model, request, reply, origin"
 _TOTALS = "store, calls, retries, reused, input_tokens, output_tokens, cost, sent"
-INSERT_REPLY = f"INSERT OR IGNORE INTO replies ({_ROW}, state) VALUES (?, ?, ?, ?, ?, ?)"
+INSERT_REPLY = (
+    f"INSERT OR IGNORE INTO replies ({_ROW}, {', '.join(LATER_COLUMNS)}, state) "
+    "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+)
 _INSERT_META = "INSERT OR IGNORE INTO meta VALUES (?, ?)"
+_MARK_REUSED = "UPDATE replies SET state = 'reused' WHERE key = ? AND state = 'adopted'"
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,13 @@ class Store:
                 if len(self._reused) >= 256:  # A write for each would slow an offline run.
                     self.flush()
             return load_reply(reply, origin)
+        return None
+
+    def timed_text(self, request_id: str) -> tuple[str, str | None, float | None] | None:
+        """A reply's text, with when it arrived and the seconds that it took, if those were kept."""
+        columns = f"reply, {self.database.later_columns}"
+        for reply, time, seconds, *_ in self._select(columns, request_id):
+            return json.loads(reply)[0], time, seconds
         return None
 
     def provenance(self) -> dict[str, dict[str, list[Any]]]:
@@ -112,10 +123,11 @@ class Store:
     def export(self, only_new: bool, after: int = 0) -> tuple[str, int]:
         """Text for `merge` on another host, and the `after` that will give only later replies."""
         self.flush()
-        query = f"SELECT id, {_ROW} FROM replies WHERE id > ? AND (state = 'new' OR ?) ORDER BY id"
+        query = f"{self._whole_rows} AND (state = 'new' OR ?) ORDER BY id"
         rows = self.database.read(query, after, not only_new)
         parcel = {
             "replies": [row[1:] for row in rows],
+            "reused": self.database.read("SELECT key FROM replies WHERE state = 'reused'"),
             "meta": self.database.read("SELECT * FROM meta"),
             "totals": self.database.read(f"SELECT {_TOTALS} FROM totals WHERE id = 1")[0],
         }
@@ -129,6 +141,7 @@ class Store:
             connection.executemany(INSERT_REPLY, ((*row, state) for row in parcel["replies"]))
             connection.executemany(_INSERT_META, parcel["meta"])
             if paid:
+                connection.executemany(_MARK_REUSED, parcel["reused"])
                 # Totals only grow, so the largest are the latest, in whatever order they arrive.
                 connection.execute(
                     f"INSERT INTO totals ({_TOTALS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
@@ -170,8 +183,7 @@ class Store:
         if self._reused:
             with suppress(MedrelError), self.database.write() as connection:
                 keys = [(self._reused.popleft(),) for _ in range(len(self._reused))]
-                query = "UPDATE replies SET state = 'reused' WHERE key = ? AND state = 'adopted'"
-                count = connection.executemany(query, keys).rowcount
+                count = connection.executemany(_MARK_REUSED, keys).rowcount
                 connection.execute("UPDATE totals SET reused = reused + ? WHERE id = 1", (count,))
 
     def close(self) -> None:
@@ -181,8 +193,12 @@ class Store:
     def _select(self, columns: str, request_id: str) -> list[Any]:
         return self.database.read(f"SELECT {columns} FROM replies WHERE key = ?", request_id)
 
-    def _rows(self) -> Iterator[list[str]]:
-        query = f"SELECT id, {_ROW} FROM replies WHERE id > ? ORDER BY id LIMIT 1000"
+    @property
+    def _whole_rows(self) -> str:
+        return f"SELECT id, {_ROW}, {self.database.later_columns} FROM replies WHERE id > ?"
+
+    def _rows(self) -> Iterator[list[Any]]:
+        query = f"{self._whole_rows} ORDER BY id LIMIT 1000"
         after = 0
         while rows := self.database.read(query, after):
             after = rows[-1][0]

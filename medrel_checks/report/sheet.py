@@ -16,7 +16,7 @@ from medrel_checks.text import printable
 
 COLUMNS = (
     *("model", "items", "prompt", "gate", "item", "topic"),
-    *("asked", "answer", "right_option", "score", "left_out", "reply"),
+    *("asked", "answer", "right_option", "score", "left_out", "reply", "time", "seconds"),
 )
 _FORMULA = re.compile(r"[\s\ufeff]*[-=+@－＝＋＠]|[\t\n]")
 _REPEATED_CHARACTERS = 100
@@ -53,15 +53,20 @@ def write_sheet(path: Path, run: Archive) -> None:
 def _rows(run: Archive) -> Iterator[tuple[str, ...]]:
     """A reply is in full the first time. Gates share replies, and long ones swell the file."""
     yield COLUMNS
-    written = {"": ""}
+    written = {"": ("", "", "")}
     answers = (answer for snapshot in run.snapshots for answer in _answers(snapshot, run))
     for row, (cells, key) in enumerate(answers, 2):
-        if (text := written.get(key)) is None:
-            reply = run.store.use(key) if run.store else None
-            text = written[key] = cell(reply.text) if reply else ""
-            if len(text) > 2 * _REPEATED_CHARACTERS:
-                written[key] = f"{text[:_REPEATED_CHARACTERS]} [... in full in row {row}]"
-        yield *cells, text
+        if (reply := written.get(key)) is None:
+            reply = written[key] = _reply(run, key)
+            if len(text := reply[0]) > 2 * _REPEATED_CHARACTERS:
+                start = f"{text[:_REPEATED_CHARACTERS]} [... in full in row {row}]"
+                written[key] = start, reply[1], reply[2]
+        yield cells + reply
+
+
+def _reply(run: Archive, key: str) -> tuple[str, str, str]:
+    text, time, seconds = (run.store and run.store.timed_text(key)) or ("", None, None)
+    return cell(text), cell(time or ""), "" if seconds is None else f"{seconds:.3f}"
 
 
 def _answers(snapshot: Snapshot, run: Archive) -> Iterator[tuple[tuple[str, ...], str]]:

@@ -73,7 +73,7 @@ async def measure(
     def send(spec: ModelSpec, request: Request, optional: bool = False) -> Awaitable[Exchange]:
         if override and spec is named:
             return engine.ask(own, request, model=override.model, optional=optional)
-        return engine.ask(spec, request, optional=optional)
+        return engine.ask(spec, request, optional=optional, ruling=spec is plan.judge)
 
     def agree(name: str, pool: Any) -> Any:
         # A store may hold one pool for all gates, and offline only that pool's prompts can serve.

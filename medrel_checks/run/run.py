@@ -9,14 +9,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from medrel_checks.answers import READER_VERSION
 from medrel_checks.drift.snapshot import Header, Snapshot, served_as
 from medrel_checks.drift.update import fit_to_record
 from medrel_checks.engine import Store
+from medrel_checks.engine.spending import spending
 from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
 from medrel_checks.gates.result import JobId, Result, Unmeasured
 from medrel_checks.items import ItemSet, digest
+from medrel_checks.models import ModelSpec
 from medrel_checks.models.redaction import describe
 from medrel_checks.run.archive import (
     RULES,
@@ -264,6 +267,12 @@ class Run:
             self.stop(f"Cannot write the baseline, which stays as it was: {error}.")
             return ["No baseline was written."]
 
+    def _spent(self, spec: ModelSpec) -> dict[str, Any]:
+        if spec is not self.plan.judge or spec.name not in self.plan.models:
+            return spending(self.store, spec)
+        as_judge = spending(self.store, spec, rulings=True)
+        return {**spending(self.store, spec, rulings=False), "as_judge": as_judge}
+
     def _record(self, notes: list[str]) -> RunRecord:
         plan, stopped = self.plan, self.stopped
         red = self.failed or any(result.red for result in self.results)
@@ -312,7 +321,11 @@ class Run:
             gates=tuple(sorted(self.results, key=_place)),
             unmeasured=tuple(sorted(self.unmeasured, key=_place)),
             models={
-                spec.name: {"model": spec.model, **provenance.get(spec.name, {})}
+                spec.name: {
+                    "model": spec.model,
+                    **provenance.get(spec.name, {}),
+                    **self._spent(spec),
+                }
                 for spec in plan.specs
             },
             item_sets={

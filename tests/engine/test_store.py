@@ -1,4 +1,5 @@
 import asyncio
+import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -83,7 +84,7 @@ def test_replies_move_between_hosts_and_are_counted_once(store, tmp_path):
         fill(host, "de")
         second, cursor = host.export(only_new=True, after=cursor)
         assert host.export(only_new=True, after=cursor)[1] == cursor
-    assert key_of(SPEC, question("a")) not in first
+    assert [row[0] for row in json.loads(first)["replies"]] == [key_of(SPEC, question("c"))]
     assert key_of(SPEC, question("c")) not in second
     for parcel in (first, second, first, store.export(only_new=True)[0]):
         store.merge(parcel, paid=True)

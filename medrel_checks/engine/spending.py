@@ -1,0 +1,37 @@
+"""What the replies that a run used took in tokens, dollars and seconds, model by model."""
+
+from typing import Any
+
+import numpy as np
+
+from medrel_checks.engine.store import Store
+from medrel_checks.models import ModelSpec, price_of
+
+_USED = """
+SELECT json_extract(reply, '$[2]'), json_extract(reply, '$[3]'), cost, seconds FROM replies
+WHERE state != 'adopted' AND model = ? AND (ruling IS 1) IN (?, ?)
+"""
+
+
+def spending(store: Store, spec: ModelSpec, *, rulings: bool | None = None) -> dict[str, Any]:
+    """`usage` and `latency`, for report.json. Reused replies count as when they were obtained.
+
+    For a model that is its own judge, `rulings` picks those or the other replies.
+    """
+    store.flush()
+    rows = store.database.read(_USED, spec.name, rulings is True, rulings is not False)
+    costs = [cost for _, _, cost, _ in rows if cost is not None]
+    # From a store of the first release, or from a run that knew no price.
+    unpriced = [(asked, written) for asked, written, cost, _ in rows if cost is None]
+    if any(map(any, unpriced)) and (price := price_of(spec)):
+        costs += [price.cost(*tokens) for tokens in unpriced]
+    usage = {
+        "calls": len(rows),
+        "input_tokens": sum(row[0] for row in rows),
+        "output_tokens": sum(row[1] for row in rows),
+        "cost": sum(costs) if costs else None,
+    }
+    if not (waits := [seconds for *_, seconds in rows if seconds is not None]):
+        return {"usage": usage}
+    median, p95 = (round(float(wait), 4) for wait in np.percentile(waits, [50, 95]))
+    return {"usage": usage, "latency": {"median": median, "p95": p95, "n": len(waits)}}
