@@ -43,7 +43,7 @@ def test_the_summary_renders_as_text(hostile):
     blocks = MarkdownIt("commonmark").enable("table").parse(text)
     inline = [token for block in blocks for token in block.children or ()]
     assert {token.type for token in inline} <= {"text", "strong_open", "strong_close"}
-    assert Counter(block.type for block in blocks)["td_open"] == 5 * len(hostile.gates)
+    assert Counter(block.type for block in blocks)["td_open"] == 6 * len(hostile.gates)
     shown = "".join(token.content for token in inline)
     assert shown.startswith("medrel: FAILED")
     assert all(part in shown for part in (f"Waived: {NOTE}", SCRIPT, MODEL))

@@ -65,8 +65,8 @@ def reports(folder, *gates):
 def test_the_terminal_shows_the_slices_that_moved(tmp_path):
     for text in (terminal.failure(RED), *reports(tmp_path, RED)):
         lines = [" ".join(line.split()) for line in text.splitlines()]
-        assert "Cardiology 100 80.0% 55.0% 26 1 25.0 worse (21.0 to 30.0), FAIL" in lines
-        assert f"Ward: {ODD} 100 80.0% 82.0% 1 3 2.0 better (-3.0 to 6.0)" in lines
+        assert "Cardiology 100 80.0% 55.0% 26 1 25.0 points worse (21.0 to 30.0), FAIL" in lines
+        assert f"Ward: {ODD} 100 80.0% 82.0% 1 3 2.0 points better (6.0 better to 3.0 worse)" in lines
         assert "1 other slice did not move." in lines
         assert "Could have missed" not in text
 
@@ -83,7 +83,7 @@ def test_the_summary_keeps_a_slice_s_name_as_text(tmp_path):
     tokens = MarkdownIt().enable("table").parse((tmp_path / "summary.md").read_text())
     cells = [[(c.type, c.content) for c in token.children] for token in tokens if token.children]
     assert [("text", f"Ward: {ODD}")] in cells
-    assert any(("text", "25.0 worse (21.0 to 30.0), FAIL") in cell for cell in cells)
+    assert any(("text", "25.0 points worse (21.0 to 30.0), FAIL") in cell for cell in cells)
 
 
 @pytest.mark.slow
@@ -124,11 +124,11 @@ def test_only_what_was_compared_is_bounded(gates, drop):
 
 @pytest.mark.parametrize("kind", ["drift", "reference"])
 def test_a_reference_gate_reads_as_a_drift_gate(kind):
-    assert "worsening 0.0 points" in terminal.failure(gate(f"{kind}.accuracy.rate"))
-    assert "lost 0.0%" in terminal.failure(gate(f"{kind}.must_pass"))
+    assert "no change (1.0 better to 1.0 worse)" in terminal.failure(gate(f"{kind}.accuracy.rate"))
+    assert "0.0% lost" in terminal.failure(gate(f"{kind}.must_pass"))
 
 
 def test_strict_is_blamed_only_where_it_is_the_cause():
     undecided = gate("drift.accuracy.rate", verdict="inconclusive", green=False)
-    assert words.title(undecided) == "It fell."
-    assert "--strict passes only" in words.title(replace(undecided, only_strict=True))
+    assert words.fault(undecided) == "It fell."
+    assert "--strict passes only" in words.fault(replace(undecided, only_strict=True))
