@@ -1,0 +1,1 @@
+"""`medrel history`: the gates of many runs, read from their report.json alone."""

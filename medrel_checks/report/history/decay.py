@@ -1,0 +1,119 @@
+"""Slow decay: a gate whose figure trends towards its bad side. docs/history.md has the rule."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from medrel_checks.drift.paired import parent_id
+from medrel_checks.report.history.lines import Line, Point, Series
+
+WINDOWS = (30, 90)
+FEWEST_RUNS = 5
+ALPHA = 0.002
+"""Of one look at one model. Its gates share it, and it is small because every night looks again."""
+LEAST_FALL, LEAST_ITEMS = 0.01, 3
+
+
+@dataclass(frozen=True)
+class Trend:
+    points: Sequence[Point]
+    fall: float
+    """From the first point to the last, along the fitted line. Positive is worse."""
+    low: float
+    high: float
+    p: float
+
+
+def decays(line: Line) -> list[tuple[Series, Trend]]:
+    """A gate's own warning stands for those of its drift gates."""
+    found = []
+    for series in line.series:
+        points = usable(series)
+        sizes = dict.fromkeys(min(size, len(points)) for size in WINDOWS)
+        alpha = ALPHA / len(line.series) / len(sizes)
+        trends = (trend(points[-size:]) for size in sizes)
+        if sure := [t for t in trends if t and t.p < alpha and _matters(t)]:
+            found.append((series, sure[0]))
+    warned = {(s.gate.id, s.gate.items, s.gate.prompt) for s, _ in found}
+    return [
+        (series, its)
+        for series, its in found
+        if (parent := parent_id(series.gate.id)) == series.gate.id
+        or (parent, series.gate.items, series.gate.prompt) not in warned
+    ]
+
+
+def can_tell(series: Series) -> bool:
+    return trend(usable(series)[-max(WINDOWS) :]) is not None
+
+
+def usable(series: Series) -> list[Point]:
+    """The figures that are fresh evidence on the model."""
+    points: list[Point] = []
+    for point in series.points:
+        gate = point.gate
+        if point.night.kind != "measured" or gate.estimate is None or gate.cause or gate.revised:
+            continue
+        earlier = ((other.gate.estimate, other.gate.n) for other in points)
+        if gate.n and not (point.night.record.reused and (gate.estimate, gate.n) in earlier):
+            points.append(point)
+    return points
+
+
+def trend(points: Sequence[Point]) -> Trend | None:
+    """One slope for all the runs, and a level of its own for each group that was measured alike.
+
+    The noise is read from the scatter about that line. A gate's interval is no guide to it: that
+    is mostly the luck of the questions, which the nights share.
+    """
+    most = max((point.gate.asked for point in points), default=0)
+    keys = [_conditions(point, whole=point.gate.asked == most) for point in points]
+    groups = np.array([keys.index(key) for key in keys])
+    freedom = len(points) - len(set(keys)) - 1
+    if freedom < FEWEST_RUNS - 2:
+        return None
+    x = np.arange(len(points), dtype=float)
+    y = np.array([_harm(point) for point in points])
+    weight = np.array([point.gate.n for point in points], dtype=float)
+    for group in set(groups):
+        its = groups == group
+        x[its] -= x[its].mean()
+        y[its] -= y[its].mean()
+        # Not each run's own n, which depends on its luck.
+        weight[its] = weight[its].mean()
+    spread = weight @ x**2
+    slope = weight @ (x * y) / spread
+    # A figure moves by whole items, so a perfect line is no more exact than that rounding.
+    noise = max(weight @ (y - slope * x) ** 2 / freedom, np.mean(1 / weight) / 12)
+    error, steps = np.sqrt(noise / spread), len(points) - 1
+    margin = stdtrit(freedom, 0.975) * error
+    fall, low, high = (float(steps * (slope + side * margin)) for side in (0, -1, 1))
+    return Trend(points, fall, low, high, float(stdtr(freedom, -slope / error)))
+
+
+def _harm(point: Point) -> float:
+    return (point.gate.estimate or 0) * (-1 if point.gate.good == "high" else 1)
+
+
+def _conditions(point: Point, *, whole: bool) -> Hashable:
+    """What moves a gate's figure though the model stays the same."""
+    record, gate = point.night.record, point.gate
+    item_set = record.item_sets.get(gate.items)
+    questions = str(item_set.get("hash")) if isinstance(item_set, dict) else None
+    versions = record.versions.get("medrel-checks"), record.versions.get("reader")
+    scoring = gate.statistic, gate.good, record.judge, record.similarity, versions
+    # These decide where asking stops, and so which of the questions the figure is about.
+    stopping = record.baseline, record.baseline_date, gate.limit, bool(gate.waiver), record.strict
+    if parent_id(gate.id) != gate.id:
+        return questions, record.seed, scoring, stopping, record.reference, record.reference_date
+    return questions, record.seed, scoring, None if whole else stopping
+
+
+def _matters(found: Trend) -> bool:
+    first, last = found.points[0], found.points[-1]
+    alike = _conditions(first, whole=True) == _conditions(last, whole=True)
+    mended = alike and first.gate.asked == last.gate.asked and _harm(last) <= _harm(first)
+    items = float(np.median([point.gate.n for point in found.points]))
+    return found.fall >= max(LEAST_FALL, LEAST_ITEMS / items) and not mended

@@ -1,0 +1,104 @@
+"""The runs in a report directory, and what else lies there."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from math import isfinite
+from pathlib import Path
+from typing import Any, Literal
+
+from medrel_checks.errors import UsageError
+from medrel_checks.files import read_formatted
+from medrel_checks.run.archive import FORMAT, MANIFEST, REPORT, Manifest, RunRecord, read_record
+
+Kind = Literal["measured", "stopped", "rejudged", "imported"]
+_JUDGE_TESTS = "judges"
+_UNFINISHED = f"It has no {REPORT}: it was killed, or is still running."
+
+
+@dataclass(frozen=True)
+class Night:
+    """A run that left a report, whatever the hour."""
+
+    folder: Path
+    at: datetime
+    record: RunRecord
+    gates: list[dict[str, Any]]
+    """Exactly as the file has them, whichever release wrote it."""
+
+    @property
+    def kind(self) -> Kind:
+        record = self.record
+        if record.stopped or record.exit_code not in (0, 1):
+            return "stopped"
+        if record.calls:
+            return "measured"
+        return "rejudged" if record.reused else "measured" if record.models else "imported"
+
+    @property
+    def models(self) -> list[str]:
+        gates = (*self.record.gates, *self.record.unmeasured)
+        return sorted({gate.model for gate in gates} or self.record.models)
+
+    def served(self, model: str) -> tuple[str, ...]:
+        about = self.record.models.get(model)
+        names = about.get("served_models") if isinstance(about, dict) else None
+        return tuple(map(str, names)) if isinstance(names, list) else ()
+
+
+@dataclass(frozen=True)
+class Unread:
+    folder: Path
+    at: datetime | None
+    reason: str
+    is_run: bool = True
+
+
+def read_runs(report_dir: Path) -> tuple[list[Night], list[Unread]]:
+    """Oldest first. No folder is passed over in silence, but for the tests of judges."""
+    nights: dict[tuple[str, datetime], Night] = {}
+    unread = []
+    folders = sorted(report_dir.iterdir()) if report_dir.exists() else []
+    for folder in (path for path in folders if path.is_dir()):
+        found = _read(folder)
+        if isinstance(found, Unread):
+            unread += [found] * (found.is_run or folder.name != _JUDGE_TESTS)
+        elif (known := nights.setdefault((found.record.run, found.at), found)) is found:
+            continue
+        elif known.record == found.record:
+            unread.append(Unread(folder, None, f"It is a copy of {known.folder.name}.", False))
+        else:
+            nights[str(folder), found.at] = found
+    # A report's time is in whole seconds, and two runs may start within one.
+    return sorted(nights.values(), key=lambda n: (n.at, _began(n.folder) or n.at)), unread
+
+
+def _read(folder: Path) -> Night | Unread:
+    try:
+        if not (folder / REPORT).exists():
+            if (folder / MANIFEST).exists():
+                return Unread(folder, _began(folder), _UNFINISHED)
+            return Unread(folder, None, f"It is no run: it has no {REPORT} or {MANIFEST}.", False)
+        record = read_record(folder)
+        gates = json.loads((folder / REPORT).read_bytes())["gates"]
+        at = _in_utc(datetime.fromisoformat(record.started))
+    except UsageError as error:
+        said = str(error).replace(str(folder / REPORT), f"Its {REPORT}")
+        return Unread(folder, _began(folder), said.replace("missing or ", ""))
+    except (OSError, ValueError, OverflowError) as error:
+        return Unread(folder, _began(folder), f"Its {REPORT} cannot be read: {error}.")
+    numbers = (x for g in record.gates for x in (g.estimate, g.low, g.high, g.limit) if x)
+    if not all(map(isfinite, numbers)):
+        return Unread(folder, at, f"Its {REPORT} is damaged: a figure is no number.")
+    return Night(folder, at, record, gates)
+
+
+def _began(folder: Path) -> datetime | None:
+    try:
+        return _in_utc(read_formatted(folder / MANIFEST, Manifest, FORMAT, UsageError()).at)
+    except UsageError:
+        return None
+
+
+def _in_utc(at: datetime) -> datetime:
+    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
