@@ -1,8 +1,9 @@
 """From the names of runs to every table."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from medrel_checks.analysis import groups, pairs, scores
+from medrel_checks.analysis import groups, pairs, scores, suspects
+from medrel_checks.analysis.differences import Difference, differences
 from medrel_checks.analysis.marks import Marks, code, marks_of
 from medrel_checks.analysis.respondents import (
     ANSWERED,
@@ -20,6 +22,7 @@ from medrel_checks.analysis.respondents import (
     respondents_of,
     sittings_of,
 )
+from medrel_checks.analysis.scorecards import Scorecard, scorecards_of, usage
 from medrel_checks.errors import UsageError
 from medrel_checks.run.archive import FORMAT, Archive, find_archive
 from medrel_checks.run.settings import Settings, load_settings
@@ -31,6 +34,14 @@ _ANY_GATE = f"{', '.join(ANSWERED[:-1])} or {ANSWERED[-1]}"
 class Comparison:
     """docs/comparing.md defines each table. In a square one, `.loc[a, b]` is JSON's `[a][b]`."""
 
+    scorecards: tuple[Scorecard, ...]
+    """What the reports read. `gates` is the same for scripts."""
+    gates: dict[str, dict[str, dict[str, Any]]]
+    usage: pd.DataFrame
+    differences: tuple[Difference, ...]
+    warnings: tuple[str, ...]
+    strong: tuple[str, ...]
+    suspect_keys: pd.DataFrame
     respondents: pd.DataFrame
     errors: "pd.Series[int]"
     common_items: pd.DataFrame
@@ -52,12 +63,15 @@ class Comparison:
 
     def as_json(self) -> dict[str, Any]:
         """Plain values, with None for a figure that does not exist."""
-        return {"format": FORMAT} | {f.name: _plain(getattr(self, f.name)) for f in fields(self)}
+        names = (field.name for field in fields(self) if field.name != "scorecards")
+        return {"format": FORMAT} | {name: _plain(getattr(self, name)) for name in names}
 
 
-def _plain(value: "pd.DataFrame | pd.Series[int] | tuple[str, ...]") -> object:
+def _plain(value: "pd.DataFrame | pd.Series[int] | tuple[object, ...] | dict[str, Any]") -> object:
+    if isinstance(value, dict):
+        return value
     if isinstance(value, tuple):
-        return list(value)
+        return [asdict(part) if isinstance(part, Difference) else part for part in value]
     if isinstance(value, pd.Series):
         return value.to_dict()
     table = value.astype(object).where(value.notna(), None)
@@ -93,9 +107,10 @@ def _find(names: Iterable[str], settings: Settings) -> list[Archive]:
 
 def compare_recorded(runs: Sequence[Archive], humans: Sequence[str] = ()) -> Comparison:
     sittings = sittings_of(runs)
-    if not sittings:
+    cards = scorecards_of(runs, sittings)
+    if not cards:
         raise UsageError(
-            f"Nothing to compare: name a run or baseline that holds {_ANY_GATE}. "
+            f"Nothing to compare: name a finished run, or a baseline that holds {_ANY_GATE}. "
             "A file of answers becomes runs with `medrel import`."
         )
     respondents = respondents_of(sittings, humans)
@@ -122,7 +137,18 @@ def compare_recorded(runs: Sequence[Archive], humans: Sequence[str] = ()) -> Com
     ]
     variety += [(name, *row) for name, s in sittings.items() for row in _variety_in_gates(s)]
     table = scores.scores(respondents, marks)
+    ids = {o.hash: (s.header.items, o.item) for r in runs for s in r.snapshots for o in s.outcomes}
+    strong = suspects.strong(respondents, marks)
+    people = {r.sitting.place for r in respondents if r.people}
+    models = [card for card in cards if card.sitting.place not in people]
     return Comparison(
+        scorecards=tuple(models),
+        gates={card.name: card.gates() for card in cards},
+        usage=usage(models),
+        differences=tuple(differences(models)),
+        warnings=tuple(_warnings(models)),
+        strong=strong.names,
+        suspect_keys=suspects.suspect_keys(strong, ids, items),
         respondents=table,
         errors=table["errors"],
         **pairs.matrices(marks),
@@ -146,11 +172,27 @@ def _variety_in_gates(sitting: Sitting) -> Iterator[groups.Row]:
             yield from ((gate, *row) for row in groups.variety(answers, keys))
 
 
+def _warnings(cards: Sequence[Scorecard]) -> Iterator[str]:
+    """What undermines a respondent's verdicts, or why it has none."""
+    about = defaultdict(list)
+    for card in cards:
+        if not (record := card.record):
+            about[f"no verdicts, as {card.no_record}."].append(card.name)
+            continue
+        if record.stopped:
+            about[f"the run stopped before its end. {record.stopped}"].append(card.name)
+        if served := record.mixed_models.get(card.sitting.model):
+            about[f"the server answered as {' and as '.join(served)}."].append(card.name)
+        if record.judge_test == "failed":
+            about[f"the judge, {record.judge}, failed its own test."].append(card.name)
+    return (f"{', '.join(names)}: {said}" for said, names in about.items())
+
+
 def _notes(runs: Sequence[Archive], sittings: Iterable[Sitting], marks: Marks) -> Iterator[str]:
     used = {sitting.run for sitting in sittings}
     if unused := [run.name for run in runs if run.name not in used]:
-        yield f"Left out, as they do not hold {_ANY_GATE}: {', '.join(unused)}."
-    if (marks.asked != marks.asked[0]).any():
+        yield f"Left out of the tables of answers, as they do not hold {_ANY_GATE}: {', '.join(unused)}."
+    if (marks.asked != marks.asked[:1]).any():
         yield "Respondents answered different items. Each pair is compared on those in common."
     if (marks.asked & ~marks.chose).any():
         yield (

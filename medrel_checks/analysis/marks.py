@@ -27,6 +27,7 @@ class Marks:
     options: Floats
     """How many each item has; NaN where only a baseline holds it, as those keep no questions."""
     topics: NDArray[np.str_]
+    hashes: NDArray[np.str_]
 
     @cached_property
     def asked(self) -> Flags:
@@ -49,7 +50,7 @@ class Marks:
         return replace(self, names=names, answers=self.answers[list(members)])
 
     def on(self, items: Flags) -> "Marks":
-        columns = (self.keys[items], self.options[items], self.topics[items])
+        columns = (self.keys[items], self.options[items], self.topics[items], self.hashes[items])
         return Marks(self.names, self.answers[:, items], *columns)
 
 
@@ -60,12 +61,14 @@ def marks_of(respondents: Sequence[Respondent], items: Mapping[str, Item]) -> Ma
         for outcomes in respondent.sitting.outcomes.values()
         for item, outcome in outcomes.items()
     }
+    answers = [[code(r.answers.get(item)) for item in keys] for r in respondents]
     return Marks(
         tuple(respondent.name for respondent in respondents),
-        np.array([[code(r.answers.get(item)) for item in keys] for r in respondents]),
+        np.array(answers, dtype=np.int64).reshape(len(respondents), len(keys)),
         np.array(list(keys.values())),
         np.array([len(items[item].options) if item in items else np.nan for item in keys]),
-        np.array([(items[item].topic or "") if item in items else "" for item in keys]),
+        np.array([(items[item].topic or "") if item in items else "" for item in keys], dtype=str),
+        np.array(list(keys), dtype=str),
     )
 
 

@@ -36,7 +36,8 @@ def both(rows: Flags, columns: Flags) -> Counts:
 
 
 def _same(marks: Marks, among: Flags) -> Counts:
-    return np.array([((marks.answers == row) & among).sum(axis=1) for row in marks.answers])
+    counts = [((marks.answers == row) & among).sum(axis=1) for row in marks.answers]
+    return np.array(counts, dtype=np.int64).reshape(len(counts), len(counts))
 
 
 def correlation(marks: Marks) -> Floats:

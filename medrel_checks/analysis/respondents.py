@@ -36,8 +36,14 @@ class Sitting:
     run: str
     model: str
     prompt: str
+    folder: object
+    """What tells its run from another of the same name."""
     outcomes: dict[str, dict[str, Outcome]] = field(default_factory=dict)
     """By gate, then by item hash."""
+
+    @property
+    def place(self) -> tuple[object, str, str]:
+        return self.folder, self.model, self.prompt
 
     @property
     def who(self) -> str:
@@ -75,14 +81,14 @@ def sittings_of(runs: Iterable[Archive]) -> dict[str, Sitting]:
             asked = {o.hash: o for o in snapshot.outcomes if o.answers and not o.left_out}
             if gate in (PLAIN, REPEATED, *VARIED) and asked:
                 # By folder, as a run may be named whole and by one model's part too.
-                place = (recorded.run or id(recorded), model, prompt)
-                sitting = found.setdefault(place, Sitting(recorded.name, model, prompt))
+                sitting = Sitting(recorded.name, model, prompt, recorded.run or id(recorded))
+                sitting = found.setdefault(sitting.place, sitting)
                 sitting.outcomes.setdefault(gate, {}).update(asked)
     sittings = [s for s in found.values() if s.outcomes.keys() & set(ANSWERED)]
-    return dict(zip(_numbered([_name(s, sittings) for s in sittings]), sittings, strict=True))
+    return dict(zip(numbered([name_among(s, sittings) for s in sittings]), sittings, strict=True))
 
 
-def _name(sitting: Sitting, everyone: Sequence[Sitting]) -> str:
+def name_among(sitting: Sitting, everyone: Sequence[Sitting]) -> str:
     namesakes = [other for other in everyone if other.model == sitting.model]
     parts = []
     if any(other.prompt != sitting.prompt for other in namesakes):
@@ -92,7 +98,7 @@ def _name(sitting: Sitting, everyone: Sequence[Sitting]) -> str:
     return f"{sitting.model} ({', '.join(parts)})" if parts else sitting.model
 
 
-def _numbered(names: Sequence[str]) -> list[str]:
+def numbered(names: Sequence[str]) -> list[str]:
     """The last resort, as for two folders of one name."""
     unique: list[str] = []
     for name in names:
@@ -107,7 +113,7 @@ def _numbered(names: Sequence[str]) -> list[str]:
 def respondents_of(sittings: dict[str, Sitting], humans: Sequence[str]) -> list[Respondent]:
     """Models first, then people; otherwise in the order given."""
     drafts = [(s, *draft) for name, s in sittings.items() for draft in _askings(name, s)]
-    names = _numbered([name for _, name, _, _ in drafts])
+    names = numbered([name for _, name, _, _ in drafts])
     patterns = dict.fromkeys((RATERS, *humans))
     respondents = [
         Respondent(name, s, answers, tuple(p for p in patterns if _matches(s, p)), gate)
@@ -164,5 +170,5 @@ def groups_of(sittings: dict[str, Sitting], respondents: Sequence[Respondent]) -
         Group(MODELS, "models", models),
     ]
     groups = [group for group in groups if len(group.members) > 1]
-    names = _numbered([group.name for group in groups])
+    names = numbered([group.name for group in groups])
     return [Group(name, g.kind, g.members) for name, g in zip(names, groups, strict=True)]

@@ -1,4 +1,4 @@
-"""The page of a comparison: heat maps and plots, with no script."""
+"""The page of a comparison: gates, suspect keys, heat maps and plots, with no script."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,13 +8,15 @@ from pathlib import Path
 from medrel_checks.analysis import Comparison
 from medrel_checks.files import write_whole
 from medrel_checks.gates import Figure
+from medrel_checks.report import compare_gates as gates
 from medrel_checks.report import compare_grids as grids
+from medrel_checks.report import compare_keys as keys
 from medrel_checks.report import compare_tables as tables
 from medrel_checks.report.page import render
 from medrel_checks.stats import MIN_ITEMS
 
 # A heat map grows with the square of the respondents; the JSON is never cut.
-_WIDEST, _MOST_PAIRS = 60, 500
+_WIDEST, _MOST_PAIRS, _MOST_SUSPECTS = 60, 500, 500
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ def write_compare_page(path: Path, found: Comparison) -> None:
         "compare.html",
         found=found,
         tables=tables,
+        gates=gates,
+        gate_table=gates.gate_table(found),
+        keys=keys,
+        most_suspects=_MOST_SUSPECTS,
         isnan=isnan,
         few=MIN_ITEMS,
         shown=len(shown),

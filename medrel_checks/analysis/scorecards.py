@@ -1,0 +1,116 @@
+"""Each respondent's verdicts, cost and latency, as its run's report.json has them."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+
+from medrel_checks.analysis.respondents import Sitting, name_among, numbered
+from medrel_checks.drift.snapshot import Snapshot
+from medrel_checks.errors import UsageError
+from medrel_checks.gates.result import JobId, Result, Unmeasured
+from medrel_checks.run.archive import Archive, RunRecord, read_record
+from medrel_checks.run.imported import PROMPT as IMPORTED
+
+_TOTALS = ("calls", "input_tokens", "output_tokens", "cost")
+_LATENCY = ("median", "p95", "n")
+_USAGE = (*_TOTALS, "cost_per_1000_calls", *(f"latency_{part}" for part in _LATENCY))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scorecard:
+    """One model under one prompt in one run, whichever gates it met."""
+
+    name: str
+    sitting: Sitting
+    record: RunRecord | None
+    no_record: str
+    """Why there is none."""
+    results: tuple[Result, ...]
+    unmeasured: tuple[Unmeasured, ...]
+    snapshots: tuple[Snapshot, ...]
+
+    def gates(self) -> dict[str, dict[str, Any]]:
+        """A gate that ran on several sets is `ID@SET`, and its bare id holds the worst of them."""
+        gates = {}
+        for result in self.results:
+            its = [other for other in self.results if other.id == result.id]
+            gates[result.id] = max(its, key=_badness)
+            if its[1:]:
+                gates[f"{result.id}@{result.items}"] = result
+        return dict(json.loads(json.dumps({name: asdict(gate) for name, gate in gates.items()})))
+
+
+def _badness(result: Result) -> tuple[bool, bool, bool, float]:
+    beyond = (result.estimate or 0) - result.limit
+    beyond *= -1 if result.good == "high" else 1
+    return result.red, not result.green, result.verdict != "pass", beyond
+
+
+def scorecards_of(runs: Sequence[Archive], answered: Mapping[str, Sitting]) -> list[Scorecard]:
+    """Those who `answered` keep their names, and the others are told apart from them."""
+    known = {sitting.place: sitting for sitting in answered.values()}
+    found: dict[object, tuple[Sitting, Archive, RunRecord | None, str]] = {}
+    for run in runs:
+        record, no_record = _record(run)
+        jobs: list[JobId] = [snapshot.header.job_id for snapshot in run.snapshots]
+        if record:
+            whole = run.run is not None and run.name == run.run.name
+            told = (*record.gates, *record.unmeasured)
+            jobs += [job for job in told if whole or job.model in run.models]
+        for job in jobs:
+            sitting = Sitting(run.name, job.model, job.prompt, run.run or id(run))
+            if record or sitting.place in known:
+                entry = known.get(sitting.place, sitting), run, record, no_record
+                found.setdefault(sitting.place, entry)
+    everyone = [sitting for sitting, *_ in found.values()]
+    others = [sitting for sitting in everyone if sitting.place not in known]
+    unique = numbered([*answered, *(name_among(sitting, everyone) for sitting in others)])
+    names = dict(zip([*known, *(sitting.place for sitting in others)], unique, strict=True))
+    return [
+        Scorecard(
+            name=names[sitting.place],
+            sitting=sitting,
+            record=record,
+            no_record=no_record,
+            results=tuple(g for g in record.gates if _of(sitting, g)) if record else (),
+            unmeasured=tuple(g for g in record.unmeasured if _of(sitting, g)) if record else (),
+            snapshots=tuple(s for s in run.snapshots if _of(sitting, s.header.job_id)),
+        )
+        for sitting, run, record, no_record in found.values()
+    ]
+
+
+def _of(sitting: Sitting, job: JobId) -> bool:
+    return (job.model, job.prompt) == (sitting.model, sitting.prompt)
+
+
+def _record(run: Archive) -> tuple[RunRecord | None, str]:
+    if not run.run:
+        return None, "a baseline keeps answers only. Name the run that it was recorded from"
+    try:
+        return read_record(run.run), ""
+    except UsageError as error:  # Its answers can still be compared.
+        return None, str(error).rstrip(".")
+
+
+def usage(cards: Sequence[Scorecard]) -> pd.DataFrame:
+    rows = [list(_usage(card)) for card in cards]
+    index = pd.Index([card.name for card in cards], name="respondent")
+    counts = dict.fromkeys(("calls", "input_tokens", "output_tokens", "latency_n"), "Int64")
+    return pd.DataFrame(rows, index, _USAGE, dtype=float).astype(counts)
+
+
+def _usage(card: Scorecard) -> Iterator[float | None]:
+    record = card.record if card.sitting.prompt != IMPORTED else None
+    about = record.models.get(card.sitting.model, {}) if record else {}
+    totals = about.get("usage") or {}
+    # An earlier release kept one total, which is this model's only if no other was called.
+    if record and not totals and about and len(record.models) == 1 and not record.judge:
+        totals = {part: getattr(record, part) for part in _TOTALS}
+    yield from map(totals.get, _TOTALS)
+    cost, calls = totals.get("cost"), totals.get("calls")
+    yield 1000 * cost / calls if cost is not None and calls else None
+    yield from map((about.get("latency") or {}).get, _LATENCY)
