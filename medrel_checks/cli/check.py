@@ -1,12 +1,43 @@
 """`medrel check`: the bundled suite, from any folder."""
 
+import argparse
 import os
 import sys
 
 import pytest
 
+_PYTEST_HELP = "--pytest-help"
+_GROUPS = {
+    "what to ask": ("model", "endpoint", "items", "prompt", "system", "system_file", "shots"),
+    "how to judge": ("judge", "limits", "max_items", "full", "seed"),
+    "baselines": ("baseline", "reference", "note"),
+}
+_THE_REST = "cost and storage"
+_OF_PYTEST = {
+    "what to ask": ("-m", "CHECKS", 'core (default), extended, conversation, "nota or reorder"'),
+    "how to judge": ("--strict", None, "pass only what is proven"),
+    "baselines": ("--snapshot-update", None, "record the baseline that --baseline names"),
+}
+_CLOSING = f"""\
+examples:
+  medrel check --model gpt-6.2-sol --items medqa --dry-run
+  medrel check --model gpt-6.2-sol --baseline prod --snapshot-update
+  medrel check --model gpt-6-luna --baseline prod
+
+Any other argument goes to pytest as it is, such as -k, -x, -v, -n 4,
+--junitxml FILE or a file of your own checks. {_PYTEST_HELP} lists pytest's
+options, and --markers every name that -m takes.
+
+medrel.toml can hold each option above but --model, -m and --snapshot-update.
+
+exit codes: 0 green, 1 red, 2 could not measure, 4 wrong usage
+"""
+
 
 def run(arguments: list[str]) -> int:
+    if {"-h", "--help"}.intersection(arguments):
+        print(_help(), end="")
+        return 0
     # Nothing is written into site-packages: not by this process, nor by xdist's workers.
     sys.dont_write_bytecode = True
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
@@ -18,4 +49,28 @@ def run(arguments: list[str]) -> int:
     ]
     opt_in = ["-p", "medrel_checks.plugin.command"]
     brief = ["--assert=plain", "--no-header", "-q"]
-    return int(pytest.main([*opt_in, *apart_from_the_project, *brief, *arguments]))
+    given = ["--help" if argument == _PYTEST_HELP else argument for argument in arguments]
+    return int(pytest.main([*opt_in, *apart_from_the_project, *brief, *given]))
+
+
+def _help() -> str:
+    """pytest does the parsing. This parser only lays the options out."""
+    from medrel_checks.run.settings import MODEL, OPTIONS, Option, flag
+
+    parser = argparse.ArgumentParser(
+        usage="medrel check --model SPEC [options] [pytest's options]",
+        description="Run the checks on a model, and write a report.",
+        epilog=_CLOSING,
+        add_help=False,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    left = {"model": MODEL, **OPTIONS}
+    groups = {title: {flag(key): left.pop(key) for key in keys} for title, keys in _GROUPS.items()}
+    groups[_THE_REST] = {flag(key): option for key, option in left.items()}
+    for title, (name, value, purpose) in _OF_PYTEST.items():
+        groups[title][name] = Option(value, purpose)
+    for title, options in groups.items():
+        group = parser.add_argument_group(title)
+        for name, option in options.items():
+            group.add_argument(name, **option.for_argparse)
+    return parser.format_help()

@@ -21,18 +21,11 @@ _PREFIX = "medrel_"
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     with _plain_imports():
-        from medrel_checks.run.settings import OPTIONS, Option, flag
+        from medrel_checks.run.settings import MODEL, OPTIONS, flag
 
     group = parser.getgroup("medrel", "medrel-checks (--strict passes only what is proven)")
-    model = Option("SPEC", "NAME, azure:NAME, hf:REPO, local, py:module:function", True)
-    for key, option in {"model": model, **OPTIONS}.items():
-        details: dict[str, Any] = {"metavar": option.value, "help": option.help}
-        if option.repeatable:
-            details |= {"action": "append", "help": f"{option.help} (repeatable)"}
-        if key == "limits":
-            details["type"] = limit_option
-        if option.value is None:
-            details = {"action": "store_true", "help": option.help}
+    for key, option in {"model": MODEL, **OPTIONS}.items():
+        details = option.for_argparse | ({"type": limit_option} if key == "limits" else {})
         try:
             group.addoption(flag(key), dest=_PREFIX + key, default=None, **details)
         except (argparse.ArgumentError, ValueError) as error:

@@ -55,6 +55,23 @@ class Option:
     help: str
     repeatable: bool = False
 
+    @property
+    def for_argparse(self) -> dict[str, Any]:
+        if self.value is None:
+            return {"action": "store_true", "help": self.help}
+        if self.repeatable:
+            return {"action": "append", "metavar": self.value, "help": f"{self.help} (repeatable)"}
+        return {"metavar": self.value, "help": self.help}
+
+
+MODEL = Option(
+    "SPEC",
+    "NAME on OpenAI or a compatible server; azure:, anthropic:, gemini:, bedrock: or vertex: "
+    "before a NAME; hf:REPO; local; py:module:function",
+    True,
+)
+"""An option with no setting, so that a bare `pytest` never spends money."""
+
 
 class Settings(BaseModel):
     """The one declaration of each setting. docs/settings.md describes them."""

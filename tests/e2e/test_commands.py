@@ -8,6 +8,7 @@ import tomllib
 
 import pytest
 
+from medrel_checks.run.settings import OPTIONS, flag
 from tests.runs import Project
 from tests.server import serve
 from tests.standins import Sound
@@ -120,3 +121,14 @@ def test_help_imports_nothing_heavy(project):
     imported = {line.rpartition("|")[2].strip() for line in run.output.splitlines()}
     assert "medrel_checks.cli" in imported
     assert not {"openai", "pandas", "scipy", "hypothesis", "pytest"} & imported
+
+
+def test_the_help_of_check_shows_our_options_and_the_way_to_pytests(project):
+    ours, pytests = project.medrel("check", "--help"), project.medrel("check", "--pytest-help")
+    assert (ours.code, pytests.code) == (0, 0)
+    assert len(ours.stdout.splitlines()) < 100
+    for name in ("--model", *map(flag, OPTIONS), "-m", "--strict", "--snapshot-update"):
+        assert f"\n  {name} " in ours.stdout
+    assert "--pytest-help" in ours.stdout
+    assert "--maxfail" in pytests.stdout
+    assert "--maxfail" not in ours.stdout
