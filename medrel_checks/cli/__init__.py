@@ -64,10 +64,19 @@ def _parser() -> argparse.ArgumentParser:
     answers.add_argument(
         "answers",
         metavar="ANSWERS",
-        help="a table of respondent, item and answer; or an lm-eval or Inspect log",
+        help="a table of respondent, item and answer; or an lm-eval or Inspect log or folder",
     )
     answers.add_argument("--items", metavar="SET", required=True, help="the questions answered")
     answers.add_argument("--report-dir", metavar="DIR", help="default reports")
+    logs = answers.add_argument_group("for logs")
+    logs.add_argument("--name", help="the run's name; default the log's model")
+    logs.add_argument("--task", action="append", help="only this task; repeatable, and * is any")
+    logs.add_argument(
+        "--scorer", "--filter", metavar="NAME", help="which scorer, filter or metric, of several"
+    )
+    logs.add_argument(
+        "--reread", action="store_true", help="read the replies as medrel check does, not the tool"
+    )
 
     items = _command(commands, "items", "validate and describe a question set")
     items.add_argument("set", metavar="SET", help="a bundled set, a catalogue name or a file")

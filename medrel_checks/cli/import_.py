@@ -1,4 +1,4 @@
-"""`medrel import ANSWERS.csv --items SET`."""
+"""`medrel import ANSWERS --items SET`, for a table or another tool's logs."""
 
 from argparse import Namespace
 from collections import Counter
@@ -9,7 +9,7 @@ from medrel_checks.files import file_name, relative
 from medrel_checks.report import words
 from medrel_checks.report.files import write_files
 from medrel_checks.run.archive import read_archive, write_archive
-from medrel_checks.run.imported import Imported, as_runs
+from medrel_checks.run.imported import Imported, LogOptions, as_runs
 from medrel_checks.run.settings import load_settings
 from medrel_checks.text import counted, printable
 
@@ -17,18 +17,18 @@ from medrel_checks.text import counted, printable
 def run(options: Namespace) -> int:
     settings = load_settings({"report_dir": options.report_dir})
     item_set = settings.load_items(options.items)
-    runs = {
-        Path(settings.report_dir) / file_name(imported.name): imported
-        for imported in as_runs(Path(options.answers), item_set, settings)
-    }
-    for name, times in Counter(folder.name.casefold() for folder in runs).items():
+    chosen = LogOptions(options.name, tuple(options.task or ()), options.scorer, options.reread)
+    found = list(as_runs(Path(options.answers), item_set, settings, chosen))
+    runs = {Path(settings.report_dir) / file_name(imported.name): imported for imported in found}
+    for name, times in Counter(file_name(imported.name).casefold() for imported in found).items():
         if times > 1:
             raise UsageError(f"Two respondents are both {name!r} but for letter case: rename one.")
     for folder, imported in runs.items():
         if folder.exists() and not _holds(folder, imported):
             raise UsageError(
                 f"Nothing was imported: {folder} exists and holds something else. "
-                "Remove it, rename the respondent, or choose another --report-dir."
+                "Remove it, rename the respondent (for a log, with --name), "
+                "or choose another --report-dir."
             )
     for folder, imported in runs.items():
         answered = imported.snapshot.by_hash()
@@ -39,6 +39,8 @@ def run(options: Namespace) -> int:
         figures = f"right {words.estimate(gate)} of {counted(gate.n, 'item')}"
         unusable = "".join(f", {number:,} {kind}" for kind, number in gate.unusable_kinds.items())
         print(printable(f"{relative(folder)}: {figures}{unusable}"))
+        if imported.report.stopped:
+            print(f"  NOT FINISHED, so it cannot pass a diff. {imported.report.stopped}")
         for note in imported.report.notes[1:]:  # The first only names the file.
             print(printable(f"  {note}"))
     return 0

@@ -1,38 +1,21 @@
-"""Answers recorded elsewhere, turned into runs that diff and compare like any other."""
+"""A table of respondent, item and answer."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Sequence
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Any
 
 from medrel_checks.answers import read_choice
-from medrel_checks.checks import accuracy
-from medrel_checks.drift.snapshot import Header, Snapshot
 from medrel_checks.errors import UsageError
-from medrel_checks.gates import Figure, Item, ItemSet, Outcome
-from medrel_checks.gates.result import Result, decided, failing
+from medrel_checks.gates import Item, ItemSet, Outcome
 from medrel_checks.items import Row, read_table
-from medrel_checks.run.archive import RunRecord, versions
-from medrel_checks.run.settings import Settings, to_root
-from medrel_checks.stats import Limit, decide, looks
-from medrel_checks.text import counted
+from medrel_checks.run.imported.runs import outcome_of
 
-PROMPT = "imported"
 _COLUMNS = ("respondent", "item", "answer")
 _RATINGS = ("worker_id", "qid", "blind_answers")
 """The same three in the MedQA relabelling by Google Health, where an answer is a list."""
 _MOST_FAULTS = 5
-
-
-@dataclass(frozen=True)
-class Imported:
-    name: str
-    snapshot: Snapshot
-    report: RunRecord
 
 
 def read_answers(path: Path, item_set: ItemSet) -> dict[str, dict[str, Outcome]]:
@@ -86,7 +69,7 @@ def _read_row(
         parsed = "unreadable"
     if trial := row.cells.get("trial", "").strip():
         name = f"{name}-trial-{trial}"
-    return name, Outcome(item.id, item.hash, item.answer, (parsed,), (int(parsed == item.answer),))
+    return name, outcome_of(item, parsed)
 
 
 def _ticked(answer: str, labels: list[str]) -> int | str:
@@ -102,46 +85,3 @@ def _ticked(answer: str, labels: list[str]) -> int | str:
 def _check_same_question(row: Row[str], item: Item) -> None:
     if row.cells.get("answer_idx", "").strip() not in ("", ascii_uppercase[item.answer]):
         raise ValueError(f"the key of item {item.id} differs: these ratings are for --items medqa")
-
-
-def as_runs(path: Path, item_set: ItemSet, settings: Settings) -> Iterator[Imported]:
-    gate = accuracy.rate
-    limit = Limit(settings.limits.get(gate.id, gate.limit.value), gate.limit.good)
-    for name, by_id in read_answers(path, item_set).items():
-        outcomes = list({outcome.hash: outcome for outcome in by_id.values()}.values())
-        notes = [f"Imported from {path.name}; no model was called."]
-        if twins := len(by_id) - len(outcomes):
-            notes.append(
-                f"Left out {counted(twins, 'answer')} of {name}: the set holds the same question "
-                "under another id, and the last answer to it counts."
-            )
-        scores, unusable = [o.values for o in outcomes], [o.unusable for o in outcomes]
-        decision = decide(gate.statistic, scores, unusable, limit, looks(len(scores), full=True)[0])
-        where: dict[str, Any] = {"model": name, "items": item_set.name, "prompt": PROMPT}
-        result = Result(
-            id=gate.id,
-            **where,
-            **decided(decision, outcomes, strict=settings.strict),
-            failure=gate.failure,
-            statistic=gate.statistic.name,
-            figures=tuple(f for f in gate.details(outcomes, item_set) if isinstance(f, Figure)),
-            failing=tuple(o.item for o in failing(gate.statistic, limit.good, outcomes)),
-        )
-        header = Header(
-            gate=gate.id,
-            **where,
-            items_source=to_root(item_set.source, settings.root),
-            statistic=gate.statistic.name,
-            good=limit.good,
-            drift_limit=gate.drift_limit,
-        )
-        report = RunRecord(
-            run=name,
-            exit_code=int(result.red),
-            started=datetime.now().astimezone().isoformat(timespec="seconds"),
-            notes=tuple(notes),
-            gates=(result,),
-            item_sets={item_set.name: {"source": item_set.source, "hash": item_set.hash}},
-            versions=versions(),
-        )
-        yield Imported(name, Snapshot(header, tuple(outcomes)), report)

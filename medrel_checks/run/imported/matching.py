@@ -1,0 +1,190 @@
+"""Which item a sample asks, and which option each of its labels means: by their text alone."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from string import ascii_uppercase
+
+from medrel_checks.gates import Item, ItemSet
+from medrel_checks.run.imported.log import Sample
+
+_OPENING = 4
+"""The words by which a question is looked up."""
+_WORD = re.compile(r"\w+")
+_LABEL = re.compile(r"(?<![^\s,;])[(\[]?([A-Za-z]|\d\d?)(?:[.):\]]+| -) ?")
+_AROUND_LABEL = "()[]{}.:*$\"' "
+_LABELS = (tuple(ascii_uppercase), tuple(str(number) for number in range(1, 27)))
+
+NO_QUESTION = "the set has no such question"
+_OTHER_CONTEXT = "the question is in the set, but with another context"
+_OTHER_OPTIONS = "the question is in the set, but its options are not the ones shown"
+_SEVERAL = "several different items of the set fit equally"
+
+
+@dataclass(frozen=True)
+class Match:
+    item: Item
+    labels: dict[str, int]
+    """The option that each label in the sample's target and scores stands for."""
+    shown: dict[str, int]
+    """The same for the prompt and reply. Empty if the prompt has no labelled list."""
+    whole: bool
+    """The question is a field of its own, and no part of a longer text."""
+
+    def option(self, answer: str) -> int | None:
+        """The one that this label or text names, with nothing else said."""
+        if (label := _bare(answer)) in self.labels:
+            return self.labels[label]
+        fold = _folding(self.item)
+        texts = [fold(_flat(option)).rstrip(".") for option in self.item.options]
+        text = fold(_flat(answer)).rstrip(".")
+        return texts.index(text) if texts.count(text) == 1 else None
+
+
+class Matcher:
+    def __init__(self, item_set: ItemSet) -> None:
+        self._by_opening: dict[tuple[str, ...], list[tuple[str, Item]]] = defaultdict(list)
+        for item in {item.hash: item for item in item_set.items if item.wrong}.values():
+            question = _flat(item.question).casefold()
+            self._by_opening[tuple(_WORD.findall(question)[:_OPENING])].append((question, item))
+
+    def match(self, sample: Sample) -> Match | str:
+        """Or why there is none."""
+        asked = list(self._asked(sample))
+        # A question that is a field of its own settles it: what that field quotes was not asked.
+        asked = [one for one in asked if one[0]] or asked
+        fault, fitting = NO_QUESTION, {}
+        for whole, size, item in asked:
+            if not _has_context(sample, item):
+                fault = _OTHER_CONTEXT if fault == NO_QUESTION else fault
+            elif match := _fit(sample, item, whole):
+                in_order = list(match.labels.values()) == sorted(match.labels.values())
+                same_key = match.option(sample.target) == item.answer
+                fitting[item.hash] = (size + len(item.context or ""), same_key, in_order), match
+            else:
+                fault = _OTHER_OPTIONS
+        if not fitting:
+            return fault
+        best = max(rank for rank, _ in fitting.values())
+        first, *others = (match for rank, match in fitting.values() if rank == best)
+        return _SEVERAL if others else first
+
+    def _asked(self, sample: Sample) -> Iterator[tuple[bool, int, Item]]:
+        """Each item whose question stands in a field: whether alone, and its length."""
+        for field in sample.fields:
+            text = _flat(field).casefold()
+            words = _WORD.findall(text)
+            openings = dict.fromkeys(
+                tuple(words[at : at + size])
+                for size in range(1, _OPENING + 1)
+                for at in range(len(words))
+            )
+            for opening in filter(self._by_opening.__contains__, openings):
+                for question, item in self._by_opening[opening]:
+                    _, found, rest = text.rpartition(question)
+                    # With a further question after it, it was only a worked example.
+                    if found and rest.count("?") <= "".join(item.options).count("?"):
+                        yield text == question, len(question), item
+
+
+def _flat(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _bare(label: str) -> str:
+    return _flat(label).strip(_AROUND_LABEL).upper()
+
+
+def _folding(item: Item) -> Callable[[str], str]:
+    """Letter case is ignored unless it tells two options apart, as in the genotypes Aa and AA."""
+    texts = set(map(_flat, item.options))
+    return str.casefold if len(set(map(str.casefold, texts))) == len(texts) else str
+
+
+def _has_context(sample: Sample, item: Item) -> bool:
+    passages = (item.context or "").splitlines()
+    prompt = _flat(sample.prompt).casefold() if passages else ""
+    return all(_flat(passage).casefold() in prompt for passage in passages)
+
+
+def _fit(sample: Sample, item: Item, whole: bool) -> Match | None:
+    fold = _folding(item)
+    options = [fold(_flat(option)) for option in item.options]
+    shown = _listed(_after_question(sample.prompt, item, fold), options)
+    labels = shown
+    if sample.choices:
+        names = list(map(_bare, sample.choices))
+        if sample.reply is None and sorted(names) == sorted(shown):
+            order = [shown[name] for name in names]
+        else:
+            choices = [fold(_flat(choice)) for choice in sample.choices]
+            order = _order(choices, options) or _order(list(map(_unlabelled, choices)), options)
+        labels = dict(zip(ascii_uppercase, order, strict=False))
+    # Yes or no may be asked with no list at all.
+    if not labels and (sample.choices or not item.is_yes_no):
+        return None
+    match = Match(item, labels, shown, whole)
+    key = match.option(sample.target)
+    if key is not None and key != item.answer and options[key] == options[item.answer]:
+        # Of two options with one text, the tool's right one is the set's right one.
+        swap = {key: item.answer, item.answer: key}
+        labels, shown = ({k: swap.get(v, v) for k, v in m.items()} for m in (labels, shown))
+        return replace(match, labels=labels, shown=shown)
+    return match
+
+
+def _unlabelled(choice: str) -> str:
+    label = _LABEL.match(choice)
+    return choice[label.end() :] if label else choice
+
+
+def _order(choices: Sequence[str], options: Sequence[str]) -> list[int]:
+    """Each choice's place among the options. Empty unless the two are the same texts."""
+    if sorted(choices) != sorted(options):
+        return []
+    order: list[int] = []
+    for choice in choices:
+        order.append(next(n for n, text in enumerate(options) if text == choice and n not in order))
+    return order
+
+
+def _after_question(prompt: str, item: Item, fold: Callable[[str], str]) -> str:
+    """With one character between words: a newline where a line ends, and otherwise a space."""
+    lines = fold("\n".join(filter(None, map(_flat, prompt.splitlines()))))
+    question = fold(_flat(item.question))
+    at = lines.replace("\n", " ").rfind(question)
+    return lines if at < 0 else lines[at + len(question) :]
+
+
+def _listed(text: str, options: Sequence[str]) -> dict[str, int]:
+    """By label, from the first list that has these options in any order and no other."""
+    flat = text.replace("\n", " ")
+    for start in _LABEL.finditer(flat):
+        for labels in _LABELS:
+            if start[1].upper() == labels[0] and (
+                order := _continued(text, flat, start.end(), labels, dict(enumerate(options)))
+            ):
+                return dict(zip(labels, order, strict=False))
+    return {}
+
+
+def _continued(
+    text: str, flat: str, at: int, labels: Sequence[str], left: dict[int, str]
+) -> list[int]:
+    """The order of the options that are left, from `at` on, where `labels[0]` has just ended."""
+    tried = set()
+    for index, option in left.items():
+        if option in tried or not flat.startswith(option, at):
+            continue
+        tried.add(option)
+        end = at + len(option)
+        label = _LABEL.match(flat, end + 1 + flat.startswith((", ", "; "), end))
+        goes_on = label and [label[1].upper()] == list(labels[1:2])
+        rest = {other: words for other, words in left.items() if other != index}
+        if not rest and not goes_on and text[end : end + 2].removeprefix(".")[:1] in ("", "\n"):
+            return [index]
+        if label and goes_on and (order := _continued(text, flat, label.end(), labels[1:], rest)):
+            return [index, *order]
+    return []
