@@ -2,17 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from medrel_checks.drift.snapshot import Header
 from medrel_checks.gates.result import Result
 from medrel_checks.items import ItemSet, digest
 from medrel_checks.run.archive import stored
+from medrel_checks.run.settings import Settings
 
 
 def criteria(
-    results: Sequence[Result], headers: Iterable[Header], sets: Mapping[str, ItemSet], strict: bool
+    results: Sequence[Result],
+    headers: Sequence[Header],
+    sets: Mapping[str, ItemSet],
+    settings: Settings,
 ) -> dict[str, Any]:
     """Nothing here depends on the model, on its replies or on where the files lie."""
     prompts: dict[str, set[tuple[str, str]]] = {}
@@ -21,7 +25,11 @@ def criteria(
     return {
         "limits": {f"{result.id}@{result.items}": result.limit for result in results},
         "waivers": {result.id: result.waiver for result in results if result.waiver},
-        "strict": strict,
+        "strict": settings.strict,
+        "max_items": settings.max_items,
+        "shots": settings.shots,
+        "ask_again": settings.ask_again,
+        "judge": next((header.judge for header in headers), None),
         "items": {name: _of_items(item_set) for name, item_set in sets.items()},
         "prompts": {name: digest(sorted(entries)) for name, entries in prompts.items()},
     }

@@ -285,7 +285,7 @@ class Run:
         judge_test, of_judge = standing(plan, self._headers, judges)
         if judge_test and judges[1:]:
             notes = [f"Warning: the judge answered as {' and as '.join(judges)}.", *notes]
-        judged_by = criteria(self.results, self._headers, self._sets_used, plan.settings.strict)
+        judged_by = criteria(self.results, self._headers, self._sets_used, plan.settings)
         return RunRecord(
             run=self.folder.name,
             exit_code=CouldNotMeasure.exit_code if stopped else int(red),

@@ -57,10 +57,11 @@ def test_the_hash_does_not_hang_on_the_model_or_the_folder(tmp_path, usual):
         ("strict", {"strict": True}),
         ("items", {"text": rows(answer=ascii_uppercase[ITEMS[0].wrong[0]])}),
         ("items", {"text": rows(must_pass=True)}),
-        ("items", {"max_items": 30}),
+        ("max_items", {"max_items": 30}),
         ("prompts", {"system_file": "system.txt"}),
         ("prompts", {"prompt": "direct.toml"}),
-        ("prompts", {"shots": 2}),
+        ("shots", {"shots": 2}),
+        ("judge", {"judge": "second"}),
     ],
 )
 def test_the_hash_changes_with_whatever_could_sway_a_verdict(tmp_path, usual, part, change):

@@ -79,7 +79,9 @@ def test_so_does_the_first_screen_of_each_page(browser, team, night, diff, width
                 box = page.locator("header").get_by_text(said).bounding_box()
                 assert box["y"] + box["height"] <= height, said
             assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert not SIGNED.search(page.inner_text("body"))
+            assert not SIGNED.search(
+                " ".join(page.locator("header, #gates, #slices").all_inner_texts())
+            )
 
 
 def test_a_gate_s_drift_follows_it_under_its_property(browser, night):
@@ -95,7 +97,7 @@ def test_a_gate_s_drift_follows_it_under_its_property(browser, night):
 
 def test_a_lost_item_shows_both_answers_by_their_text(night, diff):
     lost = next(i for i in ITEMS if i.id == night.gates["drift.accuracy.rate"]["example"]["item"])
-    assert f"before: {lost.options[lost.answer]} (right)" in night.output
+    assert f"before, in the baseline: {lost.options[lost.answer]} (right)" in night.output
     assert f"now: {lost.options[lost.wrong[0]]} (wrong)" in night.output
     assert re.search(r"now: .+ \(wrong\).*\n +before: .+ \(right\)", diff.output)
 

@@ -66,7 +66,9 @@ def test_the_terminal_shows_the_slices_that_moved(tmp_path):
     for text in (terminal.failure(RED), *reports(tmp_path, RED)):
         lines = [" ".join(line.split()) for line in text.splitlines()]
         assert "Cardiology 100 80.0% 55.0% 26 1 25.0 points worse (21.0 to 30.0), FAIL" in lines
-        assert f"Ward: {ODD} 100 80.0% 82.0% 1 3 2.0 points better (6.0 better to 3.0 worse)" in lines
+        assert (
+            f"Ward: {ODD} 100 80.0% 82.0% 1 3 2.0 points better (6.0 better to 3.0 worse)" in lines
+        )
         assert "1 other slice did not move." in lines
         assert "Could have missed" not in text
 
