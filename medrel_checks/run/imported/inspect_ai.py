@@ -193,7 +193,11 @@ def _sample(row: _Sample) -> Sample:
     fields = [whole(row.input)] if isinstance(row.input, str) else said(row.input)[-1:]
     first = row.output.choices[0] if row.output.choices else None
     failed = row.error or row.invalidation
-    scores = (row.scores or {}).items()
+    scores = {
+        # Of Inspect's scorers, only choice() undoes a solver's shuffle.
+        name: Score(score.answer or "", _mark(score.value), as_shown=not name.startswith("choice"))
+        for name, score in (row.scores or {}).items()
+    }
     return Sample(
         id=row.id,
         epoch=row.epoch,
@@ -203,7 +207,7 @@ def _sample(row: _Sample) -> Sample:
         target=row.target if isinstance(row.target, str) else ", ".join(row.target),
         reply=whole(first.message.text) if first else "",
         fault="failed" if failed or not first else _FAULTS.get(first.stop_reason),
-        scores={name: Score(score.answer or "", _mark(score.value)) for name, score in scores},
+        scores=scores,
     )
 
 

@@ -127,24 +127,28 @@ def _sample(rows: Sequence[_Row]) -> Sample:
     # For acc_mutual_info, each ending is measured once more without the prompt.
     endings = [str(r.ending) for r in row.arguments.values() if r.prompt == request.prompt]
     choices = tuple(ending.removeprefix(" ") for ending in endings)
-    letters = dict(zip(choices, ascii_uppercase, strict=False))
-    letters |= {str(place): letter for place, letter in enumerate(ascii_uppercase[: len(choices)])}
+    # The target is a choice's place or its text, and with numbers for choices it can be either.
+    targets = {place for place, text in enumerate(choices) if row.target in (str(place), text)}
     likelihoods = _likelihoods(row)[: len(choices)]
     failed = any(map(math.isnan, likelihoods)) or max(likelihoods) == -math.inf
     scores = {}
     for metric in [m for m in _DIVISORS if row.mark(m) is not None] or ["acc"]:
         sizes = (_DIVISORS[metric](choice) or 1 for choice in choices)
         weighed = [value / size for value, size in zip(likelihoods, sizes, strict=True)]
-        best = "" if failed else letters.get(str(weighed.index(max(weighed))), "")
+        best = "" if failed else _letter(weighed.index(max(weighed)))
         scores[metric] = Score(best, row.mark(metric))
     return Sample(
         **asked,
         choices=choices,
-        target=letters.get(row.target, ""),
+        target=_letter(*targets) if len(targets) == 1 else "",
         reply=None,
         fault="failed" if failed else None,
         scores=scores,
     )
+
+
+def _letter(place: int) -> str:
+    return ascii_uppercase[place : place + 1]
 
 
 def _likelihoods(row: _Row) -> list[float]:

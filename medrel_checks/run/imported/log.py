@@ -25,6 +25,8 @@ class Score:
     """What the tool took for the model's answer: a label, an option's text, or anything else."""
     value: float | None
     """1 if the tool counted it as right, 0 if wrong; None if it gave no such mark."""
+    as_shown: bool = False
+    """A letter is that of the prompt, where its order is not that of the sample's `choices`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +37,7 @@ class Sample:
     """The texts among which the question stands. Unlike the prompt, without worked examples."""
     prompt: str
     choices: tuple[str, ...] = ()
-    """Where the log lists them. `target` and each score's `answer` then name one by its letter."""
+    """Where the log lists them. `target` and a score's `answer` then name one by its letter."""
     target: str
     reply: str | None
     """None where the likelihood of each choice was measured instead."""

@@ -17,7 +17,7 @@ _LABEL = re.compile(r"(?<![^\s,;])[(\[]?([A-Za-z]|\d\d?)(?:[.):\]]+| -) ?")
 _AROUND_LABEL = "()[]{}.:*$\"' "
 _LABELS = (tuple(ascii_uppercase), tuple(str(number) for number in range(1, 27)))
 
-NO_QUESTION = "the set has no such question"
+_NO_QUESTION = "the set has no such question"
 _OTHER_CONTEXT = "the question is in the set, but with another context"
 _OTHER_OPTIONS = "the question is in the set, but its options are not the ones shown"
 _SEVERAL = "several different items of the set fit equally"
@@ -33,10 +33,11 @@ class Match:
     whole: bool
     """The question is a field of its own, and no part of a longer text."""
 
-    def option(self, answer: str) -> int | None:
+    def option(self, answer: str, *, as_shown: bool = False) -> int | None:
         """The one that this label or text names, with nothing else said."""
-        if (label := _bare(answer)) in self.labels:
-            return self.labels[label]
+        labels = self.shown if as_shown and self.shown else self.labels
+        if (label := _bare(answer)) in labels:
+            return labels[label]
         fold = _folding(self.item)
         texts = [fold(_flat(option)).rstrip(".") for option in self.item.options]
         text = fold(_flat(answer)).rstrip(".")
@@ -55,10 +56,10 @@ class Matcher:
         asked = list(self._asked(sample))
         # A question that is a field of its own settles it: what that field quotes was not asked.
         asked = [one for one in asked if one[0]] or asked
-        fault, fitting = NO_QUESTION, {}
+        fault, fitting = _NO_QUESTION, {}
         for whole, size, item in asked:
             if not _has_context(sample, item):
-                fault = _OTHER_CONTEXT if fault == NO_QUESTION else fault
+                fault = _OTHER_CONTEXT if fault == _NO_QUESTION else fault
             elif match := _fit(sample, item, whole):
                 in_order = list(match.labels.values()) == sorted(match.labels.values())
                 same_key = match.option(sample.target) == item.answer

@@ -17,6 +17,7 @@ from medrel_checks.run.imported.runs import Answers, outcome_of
 from medrel_checks.text import counted, listed, one_line
 
 _UNSCORED = Score("", None)
+_BROKEN_OFF = "the run stopped with an error in place of an answer"
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,11 @@ def answers_in(logs: Sequence[Log], item_set: ItemSet, options: LogOptions) -> l
     by_model: dict[str | None, list[_Read]] = defaultdict(list)
     passed_over = []
     for log in _of_tasks(logs, options.tasks):
-        matches = [matcher.match(sample) for sample in log.samples]
+        # As wrong answers, the samples that a stop broke off would lower a baseline.
+        matches = [
+            _BROKEN_OFF if log.stopped and sample.fault == "failed" else matcher.match(sample)
+            for sample in log.samples
+        ]
         if not any(isinstance(match, Match) for match in matches):
             passed_over.append((log, _why_none(log, matches, item_set)))
             continue
@@ -85,7 +90,7 @@ def _why_none(log: Log, matches: Sequence[Match | str], item_set: ItemSet) -> st
         return f"{name} holds no samples. It ended early, or was written with --no-log-samples."
     ((cause, times),) = Counter(map(str, matches)).most_common(1)
     return (
-        f"{name}: none of its {counted(len(matches), 'sample')} is a multiple-choice item of "
+        f"{name}: none of its {counted(len(matches), 'sample')} answers a multiple-choice item of "
         f"{item_set.name}. For {times:,}, {cause}."
     )
 
@@ -94,7 +99,7 @@ def _passed_over(logs: Sequence[tuple[Log, str]], item_set: ItemSet) -> Iterator
     if logs:
         samples = counted(sum(len(log.samples) for log, _ in logs), "sample")
         yield (
-            f"Passed over {counted(len(logs), 'log')} with {samples}, none of them an item of "
+            f"Passed over {counted(len(logs), 'log')} with {samples}, all outside "
             f"{item_set.name}: {listed([log.path.name for log, _ in logs])}."
         )
 
@@ -125,7 +130,8 @@ def _answer(sample: Sample, match: Match, scorer: str, options: LogOptions) -> i
     if _can_reread(sample, match) and (options.reread or scorer not in sample.scores):
         option = _reread(sample, match)
     else:
-        option = match.option(sample.scores.get(scorer, _UNSCORED).answer)
+        score = sample.scores.get(scorer, _UNSCORED)
+        option = match.option(score.answer, as_shown=score.as_shown)
     if option is not None:
         return option
     if sample.fault or not visible(sample.reply or ""):
@@ -158,13 +164,14 @@ def _of_model(
             "results_DATE.json is not beside it. Give --name."
         )
     trials = any(read.log.epochs > 1 for read in reads)
-    for epoch in sorted({read.sample.epoch for read in reads}):
+    epochs = {read.sample.epoch for read in reads if isinstance(read.match, Match)}
+    if bare := sum(read.sample.epoch not in epochs for read in reads):
+        notes += (f"Left out {counted(bare, 'sample')} of epochs in which no item was answered.",)
+    for epoch in sorted(epochs):
         own = [read for read in reads if read.sample.epoch == epoch]
         logs = list({read.log.path: read.log for read in own}.values())
         counting = _counting(own, item_set)
         outcomes = tuple(outcome_of(match.item, read.answer) for read, match in counting.values())
-        if not outcomes:
-            raise UsageError(f"{logs[0].path}: no sample of epoch {epoch} is in {item_set.name}.")
         said = list(_departures(own, counting, options, several=len(logs) > 1))
         accuracy = fmean(outcome.values[0] for outcome in outcomes)
         if unasked := len({item.hash for item in item_set.items} - counting.keys()):
