@@ -94,7 +94,7 @@ def trend(points: Sequence[Point]) -> Trend | None:
 
 
 def _harm(point: Point) -> float:
-    return (point.gate.estimate or 0) * (-1 if point.gate.good == "high" else 1)
+    return (point.gate.estimate or 0.0) * (-1 if point.gate.good == "high" else 1)
 
 
 def _conditions(point: Point, *, whole: bool) -> Hashable:
