@@ -1,5 +1,6 @@
 """What a reader calls each gate, and the property that it belongs to."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeVar
@@ -64,5 +65,5 @@ def by_property(gates: Iterable[G]) -> dict[str, list[G]]:
     for gate in sorted(gates, key=place):
         check = parent_id(gate.id).partition(".")[0]
         said = CHECKS.get(check, check)
-        groups[said[:1].upper() + said[1:]].append(gate)
+        groups[re.sub(r"\w", lambda first: first[0].upper(), said, count=1)].append(gate)
     return groups

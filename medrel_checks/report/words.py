@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
 
 from medrel_checks.drift.paired import MUST_PASS, NEWLY_WRONG, SLICES, parent_id
 from medrel_checks.gates import Figure
@@ -248,6 +250,21 @@ def spending(report: RunRecord) -> str:
     if report.cost:
         parts.append(dollars(report.cost))
     return ", ".join([*parts, f"{report.seconds:.0f} s"])
+
+
+def of_model(fact: str, value: Any) -> str | None:
+    """A model's usage or latency, as report.json holds it."""
+    if fact == "latency":
+        return f"median {value['median']:.2f} s, 95th percentile {value['p95']:.2f} s"
+    if fact == "usage":
+        tokens = f"{value['input_tokens']:,} tokens in, {value['output_tokens']:,} out"
+        cost = "" if value["cost"] is None else f", {dollars(value['cost'])}"
+        return f"{counted(value['calls'], 'call')}, {tokens}{cost}"
+    return None
+
+
+def moment(time: str) -> str:
+    return time and f"{datetime.fromisoformat(time).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def changes(since: Mapping[str, str]) -> str:

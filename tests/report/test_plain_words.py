@@ -111,6 +111,7 @@ def test_a_printed_page_is_a_dated_record(browser, night):
     assert all(int(part) < 100 for part in re.findall(r"\d+", ink))
     assert night.report["judged_by_hash"] in text
     assert night.report["started"] in text
+    assert f"usage {night.report['calls']} calls" in text
 
 
 def test_no_specialty_is_blamed_for_an_even_fall(team, accepted):
