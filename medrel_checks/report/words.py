@@ -77,7 +77,7 @@ def before_and_now(before: float, now: float, result: Result) -> str:
 def worst_slice(result: Result) -> Slice | None:
     """Of a gate whose number is that of its worst slice."""
     is_it = is_drift(result) and result.id.partition(".")[2] == SLICES
-    return result.slices[0] if is_it and result.slices else None
+    return min(result.slices, key=lambda part: not part.red, default=None) if is_it else None
 
 
 def ends(result: Result) -> tuple[float, float] | None:
