@@ -181,6 +181,8 @@ def _warnings(cards: Sequence[Scorecard]) -> Iterator[str]:
             continue
         if record.stopped:
             about[f"the run stopped before its end. {record.stopped}"].append(card.name)
+        if card.failed_elsewhere:
+            about["the run failed, though none of its gates did. See its output."].append(card.name)
         if served := record.mixed_models.get(card.sitting.model):
             about[f"the server answered as {' and as '.join(served)}."].append(card.name)
         if record.judge_test == "failed":
@@ -191,7 +193,7 @@ def _warnings(cards: Sequence[Scorecard]) -> Iterator[str]:
 def _notes(runs: Sequence[Archive], sittings: Iterable[Sitting], marks: Marks) -> Iterator[str]:
     used = {sitting.run for sitting in sittings}
     if unused := [run.name for run in runs if run.name not in used]:
-        yield f"Left out of the tables of answers, as they do not hold {_ANY_GATE}: {', '.join(unused)}."
+        yield f"Left out of the tables of answers, for want of {_ANY_GATE}: {', '.join(unused)}."
     if (marks.asked != marks.asked[:1]).any():
         yield "Respondents answered different items. Each pair is compared on those in common."
     if (marks.asked & ~marks.chose).any():

@@ -32,6 +32,17 @@ class Scorecard:
     unmeasured: tuple[Unmeasured, ...]
     snapshots: tuple[Snapshot, ...]
 
+    @property
+    def failed_elsewhere(self) -> bool:
+        """Its run is red for something that has no row, such as a plain test."""
+        record = self.record
+        return bool(record and record.exit_code == 1 and not any(g.red for g in record.gates))
+
+    @property
+    def counts_reused(self) -> bool:
+        """The first release kept totals of new calls only."""
+        return bool(self.record and "usage" in self.record.models.get(self.sitting.model, {}))
+
     def gates(self) -> dict[str, dict[str, Any]]:
         """A gate that ran on several sets is `ID@SET`, and its bare id holds the worst of them."""
         gates = {}

@@ -84,8 +84,11 @@ def gate_table(found: Comparison) -> GateTable:
             _row(gate, group, cards, [its.get(key(gate)) for its in held], gate.id in split)
             for gate in group
         ]
-    decided = {key(result) for card in cards for result in card.results}
-    overall = [_overall(card, len(decided)) for card in cards]
+    due = {key(gate) for gate in everything if isinstance(gate, Result) or not gate.skipped}
+    overall = [
+        _overall(card, len(due), len(its.keys() - due))
+        for card, its in zip(cards, held, strict=True)
+    ]
     return GateTable([card.name for card in cards], overall, properties)
 
 
@@ -127,30 +130,34 @@ def _missing(card: Scorecard, gate: Unmeasured | None) -> Cell:
     return Cell(MISSING, "not run" if card.record else "no verdict")
 
 
-def _overall(card: Scorecard, gates: int) -> Cell:
+def _overall(card: Scorecard, gates: int, skipped: int) -> Cell:
     """Green only for one who passed, with proof, every gate that anyone met."""
     results, record = card.results, card.record
     if not record:
         return Cell(MISSING, "no verdicts")
-    failed, passed = sum(r.red for r in results), sum(r.green for r in results)
-    counts = {
-        "waived": len(results) - failed - passed,
+    failed, passed = [r.id for r in results if r.red], sum(r.green for r in results)
+    doubts = {
+        "waived": len(results) - len(failed) - passed,
         "not proven": sum(r.green and r.verdict != "pass" for r in results),
         "missing": gates - len(results),
     }
-    details = tuple(f"{number} {state}" for state, number in counts.items() if number)
-    number = f"{passed} of {gates} passed"
+    counts = doubts | {"more skipped": skipped}
+    details = [f"failed: {listed(list(dict.fromkeys(failed)))}"] * bool(failed)
+    details += [f"{number} {state}" for state, number in counts.items() if number]
     if record.stopped:
-        return Cell("bad", "RUN STOPPED", number, (f"{failed} failed",) * bool(failed) + details)
-    if failed:
-        return Cell("bad", f"{failed} FAILED", number, details)
-    if counts["missing"] or not results:
-        return Cell("unsure", "incomplete", number, details)
-    if card.sitting.model in record.mixed_models:
-        return Cell("unsure", "mixed models", number, details)
-    return Cell(
-        "unsure" if details else "good", "waived" if counts["waived"] else "pass", number, details
-    )
+        tone, word = "bad", "RUN STOPPED"
+    elif failed:
+        tone, word = "bad", "FAIL"
+    elif card.failed_elsewhere:
+        tone, word = "bad", "RUN FAILED"
+    elif doubts["missing"] or not results:
+        tone, word = "unsure", "incomplete"
+    elif card.sitting.model in record.mixed_models:
+        tone, word = "unsure", "mixed models"
+    else:
+        tone = "unsure" if any(doubts.values()) else "good"
+        word = "waived" if doubts["waived"] else "pass"
+    return Cell(tone, word, f"{passed} of {gates} passed", ("; ".join(details),) * bool(details))
 
 
 def unlike(found: Comparison) -> str:
@@ -197,7 +204,7 @@ def spending(found: Comparison) -> Listing:
     legend = "Runs differ in their number of calls, so compare the cost of 1,000."
     if len({(c.sitting.folder, c.sitting.model) for c in cards}) < len(cards):
         legend += " A model's figures cover all its prompts in the run."
-    if reused := [card.name for card in cards if card.record and card.record.reused]:
+    if reused := [card.name for card in cards if _leaves_out_reused(card)]:
         legend += f" Replies taken over from an earlier run are not counted: {listed(reused)}."
     rows = [
         (
@@ -214,9 +221,15 @@ def spending(found: Comparison) -> Listing:
     return Listing("Cost and latency", legend, header, rows if cards else [])
 
 
+def _leaves_out_reused(card: Scorecard) -> bool:
+    return bool(card.record and card.record.reused and not card.counts_reused)
+
+
 def _told(value: float, said: Callable[[float], str]) -> str:
     return ABSENT if pd.isna(value) else said(value)
 
 
 def _seconds(value: float) -> str:
+    if value < 0.001:
+        return "<1 ms"
     return f"{value:.2f} s" if value >= 0.1 else f"{1000 * value:.0f} ms"

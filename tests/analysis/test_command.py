@@ -3,6 +3,7 @@ import json
 import shutil
 from collections import Counter
 
+import pandas as pd
 import pytest
 
 from medrel_checks.analysis import compare
@@ -63,6 +64,41 @@ def test_every_rating_is_counted(found, data):
     ]
     shared = found.human_overlap.query("respondent == 'gpt-4o'").shared
     assert list(shared) == [sum(number >= least for number in company) for least in (1, 2, 3)]
+
+
+def test_suspect_keys_against_the_clinicians(public, data):
+    """The table in docs/comparing.md."""
+    found = compare(*(run for run in public.runs() if not run.name.startswith("rater-")))
+    assert len(found.errors) == 10
+    assert set(found.strong) == {"DeepSeek-R1", "gpt-4o", "o1-mini", "o3-mini"}
+    ratings, answers = (
+        pd.read_csv(data / "medqa" / name, dtype=str, keep_default_na=False)
+        for name in ("clinician-ratings.csv", "recorded-answers.csv")
+    )
+    chosen = ratings.qid.map(found.suspect_keys.set_index("item").option)
+    final = ratings.seen_answers.where(ratings.seen_change == "TRUE", ratings.blind_answers)
+
+    def without_key(ticks):
+        return [repr(key) not in own for key, own in zip(ratings.answer_idx, ticks, strict=True)]
+
+    said = pd.DataFrame(
+        {
+            "missed": without_key(ratings.blind_answers),
+            "rejected": without_key(final),
+            "incomplete": ratings.important_info_missing == "TRUE",
+            "same": ratings.blind_answers == "['" + chosen + "']",
+        }
+    )
+    most = said.groupby(ratings.qid).mean() > 0.5
+    suspect = most.index.isin(found.suspect_keys["item"])
+    keys = answers["item"].map(ratings.groupby("qid").answer_idx.first())
+    errors = answers[answers.respondent.isin(found.strong) & (answers.answer != keys)]
+    hard = most.index.isin(errors["item"]) & ~suspect
+    assert [(len(part), *part.sum()) for part in (most[suspect], most[hard], most)] == [
+        (48, 42, 13, 3, 18),
+        (212, 140, 37, 21, 0),
+        (1273, 489, 90, 71, 18),
+    ]
 
 
 @pytest.mark.parametrize(
