@@ -39,9 +39,17 @@ def test_the_weak_have_no_vote(tmp_path):
     assert found.strong == ("m0", "near")
     assert found.as_json()["suspect_keys"] == [
         {
-            "items": "own", "item": "0", "question": "Question 0?",
-            "key": "A", "key_text": "w", "option": "B", "option_text": "x",
-            "votes": 2, "n": 2, "for_key": 0, "chosen_by": ["m0", "near"],
+            "items": "own",
+            "item": "0",
+            "question": "Question 0?",
+            "key": "A",
+            "key_text": "w",
+            "option": "B",
+            "option_text": "x",
+            "votes": 2,
+            "n": 2,
+            "for_key": 0,
+            "chosen_by": ["m0", "near"],
         }
     ]
 
