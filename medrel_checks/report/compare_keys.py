@@ -36,12 +36,13 @@ def legend(found: Comparison) -> str:
 def listing(found: Comparison) -> Iterator[Suspect]:
     several = found.suspect_keys["items"].nunique() > 1
     for row in records(found.suspect_keys):
+        key, option = (
+            ". ".join(filter(None, (row[part], row[f"{part}_text"]))) for part in ("key", "option")
+        )
         yield Suspect(
             f"Item {row['item']}" + f" of {row['items']}" * several,
             row["question"] or "A baseline keeps no questions: add a run of the same items.",
-            *(
-                ". ".join(filter(None, (row[part], row[f"{part}_text"])))
-                for part in ("key", "option")
-            ),
+            key,
+            option,
             f"{row['votes']} of {row['n']}",
         )
