@@ -62,7 +62,7 @@ def _finding(gate: Result, reds: Sequence[Result], gates: Sequence[Result]) -> F
         return Finding(gate, f"{titles.title(gate)}: {what[:1].lower()}{what[1:]}", "", "")
     size = f"{words.size(gate)}."
     if not words.is_drift(gate):
-        return Finding(gate, what, f"{titles.title(gate)}: {size}", "")
+        return Finding(gate, what, size, "")
     if own := next((red for red in reds if not words.is_drift(red)), None):
         size += f" It also misses its own limit, {words.limit(own)}."
     return Finding(gate, what, size, _where(gate, gates))

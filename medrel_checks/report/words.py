@@ -126,7 +126,10 @@ def limit(result: Result, *, brief: bool = False) -> str:
 def size(result: Result) -> str:
     part = worst_slice(result)
     found, n = (change(part), part.n) if part else (estimate(result), result.n)
-    return f"{found} on {counted(n, 'item')}; allowed: {limit(result)}"
+    rule = "needed" if result.good == "high" else "allowed"
+    said = f"{found} on {counted(n, 'item')}; {rule}: {limit(result)}"
+    # A failure's sentence may name the opposite of what is counted.
+    return said if is_drift(result) else f"{titles.title(result)}: {said}"
 
 
 def verdict(result: Result) -> str:
