@@ -57,3 +57,7 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_no_page_holds_an_unfinished_merge():
+    assert [page.name for page in PAGES if re.search("^[<>]{7} ", page.read_text(), re.M)] == []
