@@ -76,3 +76,14 @@ def test_a_worked_example_is_not_the_question():
     item = Item("1", "Is zinc a metal?", ("Yes", "No"))
     assert match([item], "Q: Is zinc a metal?\nA:").option("yes.") == 0
     assert "no such" in match([item], "Q: Is zinc a metal?\nA: yes\nQ: Is salt a metal?\nA:")
+
+
+def test_the_stray_quotes_that_our_reader_removes():
+    item = Item("1", QUESTION, ("Iron", "Zinc"))
+    assert match([item], f'{QUESTION}"\nA. Zinc\n"\nB. Iron\n"\nAnswer:').option("A") == 1
+    assert match([item], f'{QUESTION}"', choices=('Zinc\n"', "Iron")).whole
+
+
+def test_a_question_that_lists_its_options_before_the_tool_does():
+    prompt = f"{QUESTION}\nAnswer Choices: (A) Iron (B) Zinc\nA. Zinc\nB. Iron"
+    assert match([Item("1", QUESTION, ("Iron", "Zinc"))], prompt).option("A") == 1

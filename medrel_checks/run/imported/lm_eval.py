@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -17,7 +17,11 @@ from medrel_checks.items.rows import BadFile
 from medrel_checks.run.imported.log import Log, Sample, Score, checked, naming, one_value, text_of
 
 _NAME = re.compile(r"samples_(?P<task>.+)_(?P<date>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
-_DIVISORS = {"acc": lambda _: 1, "acc_norm": len, "acc_bytes": lambda text: len(text.encode())}
+_DIVISORS: dict[str, Callable[[str], int]] = {
+    "acc": lambda _: 1,
+    "acc_norm": len,
+    "acc_bytes": lambda text: len(text.encode()),
+}
 """What each metric divides a choice's log-likelihood by."""
 _MARKS = ("exact_match", "acc", "accuracy", "em")
 
@@ -55,7 +59,7 @@ class _Results(BaseModel):
     model_name: str | None = None
     date: datetime | None = None
     results: dict[str, dict[str, Any]] = {}
-    sizes: dict[str, dict[str, int]] = Field({}, alias="n-samples")
+    sizes: dict[str, dict[str, int]] = Field(default={}, alias="n-samples")
 
 
 def sample_files(results: Path) -> list[Path]:

@@ -14,6 +14,8 @@ _OPENING = 4
 """The words by which a question is looked up."""
 _WORD = re.compile(r"\w+")
 _LABEL = re.compile(r"(?<![^\s,;])[(\[]?([A-Za-z]|\d\d?)(?:[.):\]]+| -) ?")
+_STRAY_QUOTE = re.compile(r'\n"(?!\S)')
+"""MedQA's files have one after some options. Our reader removes it, and other tools do not."""
 _AROUND_LABEL = "()[]{}.:*$\"' "
 _LABELS = (tuple(ascii_uppercase), tuple(str(number) for number in range(1, 27)))
 
@@ -87,11 +89,11 @@ class Matcher:
                     _, found, rest = text.rpartition(question)
                     # With a further question after it, it was only a worked example.
                     if found and rest.count("?") <= "".join(item.options).count("?"):
-                        yield text == question, len(question), item
+                        yield text.rstrip('" ') == question.rstrip('" '), len(question), item
 
 
 def _flat(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unicodedata.normalize("NFC", _STRAY_QUOTE.sub("", text)).split())
 
 
 def _bare(label: str) -> str:
@@ -153,16 +155,16 @@ def _order(choices: Sequence[str], options: Sequence[str]) -> list[int]:
 
 def _after_question(prompt: str, item: Item, fold: Callable[[str], str]) -> str:
     """With one character between words: a newline where a line ends, and otherwise a space."""
-    lines = fold("\n".join(filter(None, map(_flat, prompt.splitlines()))))
+    lines = fold("\n".join(filter(None, map(_flat, _STRAY_QUOTE.sub("", prompt).splitlines()))))
     question = fold(_flat(item.question))
     at = lines.replace("\n", " ").rfind(question)
     return lines if at < 0 else lines[at + len(question) :]
 
 
 def _listed(text: str, options: Sequence[str]) -> dict[str, int]:
-    """By label, from the first list that has these options in any order and no other."""
+    """By label, from the last list that has these options in any order and no other."""
     flat = text.replace("\n", " ")
-    for start in _LABEL.finditer(flat):
+    for start in reversed(list(_LABEL.finditer(flat))):
         for labels in _LABELS:
             if start[1].upper() == labels[0] and (
                 order := _continued(text, flat, start.end(), labels, dict(enumerate(options)))
