@@ -8,6 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 
 from tests.imports.conftest import CHOSEN, accuracy, answers
+from tests.runs import Project
+from tests.standins import Sound
 
 THEIRS = CHOSEN | {"s003": "unreadable"}
 """Inspect cannot read "I would choose D) ..."."""
@@ -126,6 +128,17 @@ def test_a_folder_gives_a_run_a_model_and_refuses_two_logs_of_one(imports, folde
     assert "\x1b" not in run.output
 
 
+@pytest.mark.parametrize(("task", "code"), [("second_half", 2), ("starter", 1)])
+def test_a_task_without_an_answer_leaves_a_folder_unfinished_unless_redone(
+    imports, folder, task, code
+):
+    for path in folder.glob("[cew]*"):
+        path.unlink()
+    with editing(folder / "plain.json") as log:
+        log |= {"status": "error", "samples": [], "eval": log["eval"] | {"task": task}}
+    assert imports(folder).report["exit_code"] == code
+
+
 def test_damage_is_named(imports, folder):
     path = folder / "errors.eval"
     data = path.read_bytes()
@@ -146,7 +159,7 @@ def test_damage_is_named(imports, folder):
     assert "--no-log-samples" in imports(folder / "plain.json").output
 
 
-def test_a_worse_log_fails_a_diff(imports, medrel, folder, starter):
+def test_a_worse_log_fails_a_diff(imports, medrel, folder, starter, tmp_path):
     path = folder / "plain.json"
     model = json.loads(path.read_text())["samples"][0]
     for name, wrong in (("old", 0), ("new", 30)):
@@ -161,3 +174,5 @@ def test_a_worse_log_fails_a_diff(imports, medrel, folder, starter):
     diff = medrel("diff", "old", "new", "--json")
     assert (diff.code, diff.json["lost"]) == (1, 30)
     assert medrel("diff", "new", "old").code == 0
+    night = Project(tmp_path).measure(Sound(starter, noise=0), "accuracy", baseline="reports/new")
+    assert night.gates["drift.accuracy.rate"]["estimate"] < -0.2

@@ -208,4 +208,6 @@ def test_wrong_arguments_are_named(imports, logs, tmp_path):
     assert "--log_samples" in imports(logs / "chat").output
     (tmp_path / "a.csv").write_text("respondent,item,answer\nann,s001,A\n")
     assert "is a table" in imports("a.csv", "--reread").output
+    path.write_text("")
+    assert "the file is empty" in imports(path, "--name", "m").output
     assert not (tmp_path / "reports").exists()

@@ -24,12 +24,12 @@ def as_runs(
     options = options or LogOptions()
     if logs := read_logs(path):
         found = answers_in(logs, item_set, options)
-    elif options != LogOptions():
-        raise UsageError(
-            f"--name, --task, --scorer and --reread are for logs, and {path} is a table."
-        )
     else:
         tabled = read_answers(path, item_set).items()
+        if options != LogOptions():
+            raise UsageError(
+                f"--name, --task, --scorer and --reread are for logs, and {path} is a table."
+            )
         found = [Answers(name, tuple(by_id.values()), path.name) for name, by_id in tabled]
     for answers in found:
         yield as_run(answers, item_set, settings)

@@ -52,7 +52,7 @@ class _Row(BaseModel):
 
     def mark(self, *metrics: str) -> float | None:
         marks = ((self.model_extra or {}).get(metric) for metric in metrics)
-        return next((float(mark) for mark in marks if isinstance(mark, int | float)), None)
+        return next((float(m) for m in marks if isinstance(m, int | float) and 0 <= m <= 1), None)
 
 
 class _Results(BaseModel):
@@ -136,7 +136,7 @@ def _sample(rows: Sequence[_Row]) -> Sample:
     likelihoods = _likelihoods(row)[: len(choices)]
     failed = any(map(math.isnan, likelihoods)) or max(likelihoods) == -math.inf
     scores = {}
-    for metric in [m for m in _DIVISORS if row.mark(m) is not None] or ["acc"]:
+    for metric in [m for m in _DIVISORS if m in (row.model_extra or {})] or ["acc"]:
         sizes = (_DIVISORS[metric](choice) or 1 for choice in choices)
         weighed = [value / size for value, size in zip(likelihoods, sizes, strict=True)]
         best = "" if failed else _letter(weighed.index(max(weighed)))

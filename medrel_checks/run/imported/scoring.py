@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from math import isclose
 from statistics import fmean
@@ -47,7 +47,7 @@ def answers_in(logs: Sequence[Log], item_set: ItemSet, options: LogOptions) -> l
     """A respondent for each model and epoch. A model's tasks are joined."""
     matcher = Matcher(item_set)
     by_model: dict[str | None, list[_Read]] = defaultdict(list)
-    passed_over = []
+    passed_over, unanswered = [], []
     for log in _of_tasks(logs, options.tasks):
         # As wrong answers, the samples that a stop broke off would lower a baseline.
         matches = [
@@ -56,6 +56,8 @@ def answers_in(logs: Sequence[Log], item_set: ItemSet, options: LogOptions) -> l
         ]
         if not any(isinstance(match, Match) for match in matches):
             passed_over.append((log, _why_none(log, matches, item_set)))
+            if log.stopped and all(match == _BROKEN_OFF for match in matches):
+                unanswered.append(log)
             continue
         scorer = _scorer(log, options)
         for sample, match in zip(log.samples, matches, strict=True):
@@ -69,11 +71,15 @@ def answers_in(logs: Sequence[Log], item_set: ItemSet, options: LogOptions) -> l
         models = listed([model or "one without a name" for model in by_model])
         raise UsageError(f"--name is for one model, and these logs have {models}.")
     notes = tuple(_passed_over(passed_over, item_set))
-    return [
-        answers
-        for model, reads in by_model.items()
-        for answers in _of_model(options.name or model, reads, item_set, options, notes)
-    ]
+    found = []
+    for model, reads in by_model.items():
+        # A task that stopped before its first answer is still a missing part, unless it was redone.
+        done = {read.log.task for read in reads}
+        missing = [log.stopped for log in unanswered if log.model == model and log.task not in done]
+        for answers in _of_model(options.name or model, reads, item_set, options, notes):
+            stopped = one_line(" ".join(filter(None, [answers.stopped, *missing])))
+            found.append(replace(answers, stopped=stopped or None))
+    return found
 
 
 def _of_tasks(logs: Sequence[Log], patterns: Sequence[str]) -> Sequence[Log]:
@@ -99,7 +105,7 @@ def _passed_over(logs: Sequence[tuple[Log, str]], item_set: ItemSet) -> Iterator
     if logs:
         samples = counted(sum(len(log.samples) for log, _ in logs), "sample")
         yield (
-            f"Passed over {counted(len(logs), 'log')} with {samples}, all outside "
+            f"Passed over {counted(len(logs), 'log')} with {samples}, and no answer to "
             f"{item_set.name}: {listed([log.path.name for log, _ in logs])}."
         )
 
@@ -181,7 +187,7 @@ def _of_model(
             outcomes=outcomes,
             source=listed([log.path.name for log in logs]),
             notes=(*_their_figures(own, logs, accuracy), *said, *notes),
-            stopped=" ".join(one_line(log.stopped) for log in logs if log.stopped) or None,
+            stopped=" ".join(log.stopped for log in logs if log.stopped) or None,
             started=min((log.started.astimezone() for log in logs if log.started), default=None),
         )
 
@@ -263,7 +269,10 @@ def _causes(
     elif key is not None and key != match.item.answer:
         yield "Scored {} by the set's key", "the log has another option as right"
     elif read.scorer not in sample.scores:
-        yield "Scored {} from the reply", f"{tool} gave no score"
+        yield (
+            "Scored {} from the reply" if rereadable else "Counted {} as wrong",
+            f"{tool} gave no score",
+        )
     elif read.mark is None:
         yield "Scored {} by the option named", f"{tool}'s score is no mark of right or wrong"
     elif read.mark != right:
