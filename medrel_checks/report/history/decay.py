@@ -52,7 +52,7 @@ def can_tell(series: Series) -> bool:
 def usable(series: Series) -> list[Point]:
     """The figures that are fresh evidence on the model."""
     points: list[Point] = []
-    for point in series.points:
+    for point in _without_incidents(series.points):
         gate = point.gate
         if point.night.kind != "measured" or gate.estimate is None or gate.cause or gate.revised:
             continue
@@ -60,6 +60,25 @@ def usable(series: Series) -> list[Point]:
         if gate.n and not (point.night.record.reused and (gate.estimate, gate.n) in earlier):
             points.append(point)
     return points
+
+
+def _without_incidents(points: Sequence[Point]) -> list[Point]:
+    """A failure that passed off has had its alarm, and its scatter would hide a trend."""
+    kept, passed_later = [], set()
+    for point in reversed(points):
+        record, own = point.night.record, point.gate
+        family = [
+            gate
+            for gate in record.gates
+            if gate.id in (own.id, f"drift.{own.id}") and gate.subject == own.subject
+        ]
+        terms = record.baseline, record.baseline_date, record.strict, *(g.limit for g in family)
+        green = all(gate.green for gate in family)
+        if green or terms not in passed_later:
+            kept.append(point)
+        if green and point.night.kind == "measured":
+            passed_later.add(terms)
+    return kept[::-1]
 
 
 def trend(points: Sequence[Point]) -> Trend | None:

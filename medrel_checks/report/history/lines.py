@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Literal
 
 from medrel_checks.gates.result import Result
+from medrel_checks.report import words
 from medrel_checks.report.history.runs import Night
+from medrel_checks.text import counted
 
 Change = Literal["model", "baseline", "reference", "criteria"]
 _CRITERIA = {
-    "limits": "the limits or the choice of gates",
-    "waivers": "the waivers",
     "strict": "--strict",
     "items": "the questions",
     "prompts": "the prompt",
@@ -105,22 +105,38 @@ class Line:
             name, date = now, dated or (date if now == name else None)
 
     def _criteria(self) -> Iterator[Mark]:
-        before = None
-        for place, night in enumerate(self.nights):
-            now = night.record
-            # The hash covers only decided gates, and a recording has no drift gates.
-            if night.kind == "stopped" or not now.judged_by_hash:
-                continue
-            if before and before.judged_by_hash != now.judged_by_hash:
-                parts = [
-                    said
-                    for part, said in _CRITERIA.items()
-                    if before.judged_by.get(part) != now.judged_by.get(part)
-                ]
-                hashes = f"{before.judged_by_hash!s:.8} to {now.judged_by_hash:.8}"
-                what = f": {'; '.join(parts)}" if parts else ""
-                yield Mark(place, "criteria", f"The criteria changed{what} (hash {hashes}).")
-            before = now
+        # A stopped run's criteria cover only the gates that it decided.
+        whole = [(place, n) for place, n in enumerate(self.nights) if n.kind != "stopped"]
+        before: dict[bool, Night] = {}
+        for place, night in whole:
+            # A recording has no drift gates, so these are compared between the other runs.
+            changes = []
+            for drift in (False, True)[: 2 - _recorded(night)]:
+                if drift in before:
+                    changes += _differences(before[drift], night, drift=drift)
+                before[drift] = night
+            if changes:
+                yield Mark(place, "criteria", f"The criteria changed: {'; '.join(changes)}.")
+
+
+def _differences(before: Night, now: Night, *, drift: bool) -> Iterator[str]:
+    """Among the drift gates, or else in all the rest. Earlier releases wrote no `judged_by`."""
+    old, new = (
+        {(g.id, g.items): g for g in night.record.gates if words.is_drift(g) == drift}
+        for night in (before, now)
+    )
+    for key in (key for key in new if key in old):
+        was, gate = old[key], new[key]
+        if was.limit != gate.limit:
+            yield f"{gate.id} allows {words.limit(gate)}, not {words.limit(was)}"
+        if was.waiver != gate.waiver and not (was.cause or gate.cause):
+            yield f"the waiver of {gate.id}"
+    for keys, said in ((new.keys() - old.keys(), "more"), (old.keys() - new.keys(), "fewer")):
+        if keys:
+            yield counted(len(keys), f"{said} {'drift ' * drift}gate")
+    first, second = before.record.judged_by, now.record.judged_by
+    if first and second and not drift:
+        yield from (said for part, said in _CRITERIA.items() if first.get(part) != second.get(part))
 
 
 def _recorded(night: Night) -> bool:

@@ -6,8 +6,6 @@ from pathlib import Path
 from urllib.parse import quote
 
 from medrel_checks.files import relative, write_whole
-from medrel_checks.gates.result import Result
-from medrel_checks.report import words
 from medrel_checks.report.history import story
 from medrel_checks.report.history.lines import Line, Series
 from medrel_checks.report.history.runs import Night
@@ -65,10 +63,11 @@ class Chart:
         """The limit, and the best and the worst figure where there is room for them."""
         gate = series.gate
         values = [p.gate.estimate for p in series.points if p.gate.estimate is not None]
-        ticks = [(self.y(series.points[-1].gate.limit), "limit")]
+        limit = series.points[-1].gate.limit
+        ticks = [(self.y(limit), f"limit {100 * limit:g}")]
         for value in (max(values), min(values)) if values else ():
             if all(abs(self.y(value) - y) > 11 for y, _ in ticks):
-                ticks.append((self.y(value), words.briefly(value, gate)))
+                ticks.append((self.y(value), story.figure(value, gate)))
         return ticks
 
     def letters(self) -> list[tuple[float, str]]:
@@ -83,10 +82,6 @@ class Chart:
         return labels
 
 
-def tone(gate: Result) -> str:
-    return "bad" if gate.red else "good" if gate.green else "unsure"
-
-
 def write_history_page(path: Path, history: History) -> None:
     def link(night: Night) -> str | None:
         if not (night.folder / PAGE).is_file():
@@ -94,5 +89,5 @@ def write_history_page(path: Path, history: History) -> None:
         target = Path(relative(night.folder / PAGE, path.parent)).as_posix()
         return quote(target, errors="surrogateescape")
 
-    helpers = {"story": story, "Chart": Chart, "tone": tone, "link": link, "letters": _LETTERS}
+    helpers = {"story": story, "Chart": Chart, "link": link, "letters": _LETTERS}
     write_whole(path, render("history.html", history=history, now=datetime.now(UTC), **helpers))

@@ -13,7 +13,7 @@ from medrel_checks.run.archive import FORMAT, MANIFEST, REPORT, Manifest, RunRec
 
 Kind = Literal["measured", "stopped", "rejudged", "imported"]
 _JUDGE_TESTS = "judges"
-_UNFINISHED = f"It has no {REPORT}: it was killed, or is still running."
+_UNFINISHED = f"It has no {REPORT}: it never began, was killed, or is still running."
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class Night:
     @property
     def models(self) -> list[str]:
         gates = (*self.record.gates, *self.record.unmeasured)
-        return sorted({gate.model for gate in gates} or self.record.models)
+        named = self.record.models.keys()
+        return sorted({gate.model for gate in gates} or named - {self.record.judge} or named)
 
     def served(self, model: str) -> tuple[str, ...]:
         about = self.record.models.get(model)
@@ -90,7 +91,8 @@ def _read(folder: Path) -> Night | Unread:
     numbers = (x for g in record.gates for x in (g.estimate, g.low, g.high, g.limit) if x)
     if not all(map(isfinite, numbers)):
         return Unread(folder, at, f"Its {REPORT} is damaged: a figure is no number.")
-    return Night(folder, at, record, gates)
+    night = Night(folder, at, record, gates)
+    return night if night.models else Unread(folder, at, f"Its {REPORT} names no model.")
 
 
 def _began(folder: Path) -> datetime | None:

@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from medrel_checks.gates.result import Result
 from medrel_checks.report import titles, words
 from medrel_checks.report.history.decay import FEWEST_RUNS, Trend, can_tell, decays
-from medrel_checks.report.history.lines import Line, Series, lines_of
+from medrel_checks.report.history.lines import Line, Point, Series, lines_of
 from medrel_checks.report.history.runs import Night, Unread, read_runs
 from medrel_checks.text import counted
 
@@ -38,7 +39,7 @@ class Decay:
     def text(self) -> str:
         trend, gate = self.trend, self.series.gate
         first, last = trend.points[0], trend.points[-1]
-        then, now = (words.amount(p.gate.estimate or 0, p.gate) for p in (first, last))
+        then, now = (figure(p.gate.estimate or 0, p.gate) for p in (first, last))
         red = sum(point.gate.red for point in trend.points)
         seen = f"It failed in {red} of them" if red else "It failed in none of them"
         return (
@@ -83,6 +84,10 @@ class History:
         faults = {
             f"{latest} failed": 1 in codes,
             f"{latest} could not measure": bool(set(codes) - {0, 1}),
+            "Stored replies failed when judged again": any(
+                line.nights[-1] is not line.latest and line.nights[-1].record.exit_code
+                for line in self.lines
+            ),
             "A run left no readable verdict": bool(self.lost),
             f"Slow decay in {counted(len(self.decays), 'gate')}": bool(self.decays),
         }
@@ -162,7 +167,33 @@ def outcome(night: Night) -> str:
 def tally(line: Line) -> str:
     counts = Counter(outcome(night) for night in line.nights if night.kind != "rejudged")
     said = ", ".join(f"{number:,} {state}" for state, number in counts.items())
-    return f"Of its runs, {said}." if counts.total() > 1 else ""
+    dropped = sum(s.gate.red and s.latest.night.at < line.latest.at for s in line.series)
+    return (
+        f"Of its runs, {said}." * (counts.total() > 1)
+        + f" The latest left out {counted(dropped, 'gate')} that had failed." * bool(dropped)
+    ).strip()
+
+
+def figure(value: float, gate: Result) -> str:
+    """Short enough for an axis."""
+    if not words.is_change(gate):
+        return words.briefly(value, gate)
+    size = words.percent(abs(value))
+    return f"{size} {'worse' if value > 0 else 'better'}" if float(size) else size
+
+
+def tone(point: Point) -> str:
+    """Nothing in a run that stopped is green."""
+    gate = point.gate
+    return "bad" if gate.red else "good" if gate.green and not _cut_short(point) else "unsure"
+
+
+def verdict(point: Point) -> str:
+    return words.verdict(point.gate) + ", in an unfinished run" * _cut_short(point)
+
+
+def _cut_short(point: Point) -> bool:
+    return point.night.kind == "stopped"
 
 
 def remarks(night: Night) -> Iterator[str]:
@@ -175,7 +206,7 @@ def remarks(night: Night) -> Iterator[str]:
     if night.kind == "imported":
         yield from (f"{titles.title(gate)}: {words.estimate(gate)}." for gate in record.gates)
     elif red := dict.fromkeys(titles.title(gate) for gate in record.gates if gate.red):
-        yield f"Failed: {'; '.join(red)}."
+        yield f"Red: {'; '.join(red)}."
     for model, names in record.mixed_models.items():
         yield f"Mixed models: {model} answered as {' and as '.join(names)}."
 
@@ -184,9 +215,6 @@ def notes(line: Line, series: Series) -> Iterator[str]:
     """What the latest figure of a gate does not tell."""
     if series.latest.night is not line.latest and series.latest.night.at <= line.latest.at:
         yield f"Not in the latest run; last judged on {day(series.latest.night.at)}."
-    limits = [words.limit(point.gate) for point in series.points]
-    if earlier := [said for said in dict.fromkeys(limits) if said != words.limit(series.gate)]:
-        yield f"In other runs the limit was {', '.join(earlier)}."
     if series.gate.waiver:
         yield f"Waived: {series.gate.waiver}"
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import RenderableType
-from rich.table import Table
+from rich.padding import Padding
+from rich.table import Column, Table
 from rich.text import Text
 
 from medrel_checks.files import relative
@@ -12,13 +13,16 @@ from medrel_checks.report import words
 from medrel_checks.report.history import story
 from medrel_checks.report.history.lines import Line, Series
 from medrel_checks.report.history.story import History
-from medrel_checks.text import one_line
+from medrel_checks.text import counted, one_line
 
 _SHOWN = 30
 _LEVELS = "▁▂▃▄▅▆▇█"
 _LEAST_RANGE = 0.05
 """So that noise does not fill the height."""
-_LEGEND = "A taller bar is better; x is a failed gate, and a dot is a run without its figure."
+_LEGEND = (
+    f"A bar for each of the last {_SHOWN} runs: taller is better. x failed, ? is from an "
+    "unfinished run, and a dot is a run without that gate."
+)
 
 
 def history_text(history: History, page: Path | None) -> Iterator[RenderableType]:
@@ -31,12 +35,11 @@ def history_text(history: History, page: Path | None) -> Iterator[RenderableType
         yield _text(f"  {decay.text}")
     for line in history.lines:
         yield Text()
-        yield _text(f"{line.name}: {story.span(line.nights)}. {history.watch(line)}", "bold")
-        yield _table(history, line)
-        for series in line.series:
-            yield from (_text(f"  {series.gate.id}: {n}") for n in story.notes(line, series))
+        yield _text(f"{line.name}: {story.span(line.nights)}.", "bold")
+        yield _text(f"{story.tally(line)} {history.watch(line)}".strip())
+        yield from _gates(history, line)
         for mark in line.marks:
-            yield _text(f"  {line.nights[mark.place].folder.name}: {mark.text}")
+            yield _text(f"  {story.moment(line.nights[mark.place].at)}: {mark.text}")
     if history.lines:
         yield _text(_LEGEND, "dim")
     yield Text()
@@ -49,31 +52,30 @@ def history_text(history: History, page: Path | None) -> Iterator[RenderableType
         yield _text(f"Page: {relative(page)}")
 
 
-def _table(history: History, line: Line) -> Table:
+def _gates(history: History, line: Line) -> Iterator[RenderableType]:
+    """Not a table: the bars and the figures together are wider than most terminals."""
     places = range(len(line.runs))[-_SHOWN:]
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column("gate", overflow="fold")
-    table.add_column(f"last {len(places)}", no_wrap=True, min_width=len(places))
-    for name in ("first", "latest (interval)", "n", "limit", "verdict"):
-        table.add_column(name, overflow="fold")
     for group, rows in story.grouped(line).items():
-        table.add_row(_text(group, "bold"))
+        yield _text(group, "bold")
         for title, series in rows:
             first, gate = series.points[0].gate, series.gate
-            cells = (
-                f"  {title} [{gate.id}]" if title != gate.id else f"  {title}",
-                _bars(series, places),
-                "" if first.estimate is None else words.briefly(first.estimate, first),
-                words.estimate(gate),
-                f"{gate.n:,}",
-                words.limit(gate, brief=True),
-                words.verdict(gate) + ", decaying" * history.decays_in(series),
+            name = title if title == gate.id else f"{title} [{gate.id}]"
+            earlier = "earlier: " * (series.latest.night is not line.latest)
+            state = (
+                earlier + story.verdict(series.latest) + ", decaying" * history.decays_in(series)
             )
-            table.add_row(*map(_text, cells), style="red" if gate.red else None)
-    if marked := {mark.place for mark in line.marks} & set(places):
-        arrows = "".join("^" if place in marked else " " for place in places)
-        table.add_row("Changes, listed below", arrows)
-    return table
+            yield _text(f"  {name}: {state}", "red" * gate.red)
+            figures = f"{words.estimate(gate)} on {counted(gate.n, 'item')}"
+            if first is not gate and first.estimate is not None:
+                figures = f"first {story.figure(first.estimate, first)}, latest {figures}"
+            row = Table.grid(Column(min_width=len(places), no_wrap=True), Column(), padding=(0, 2))
+            said = [f"{figures}; allowed: {words.limit(gate)}.", *story.notes(line, series)]
+            row.add_row(_bars(series, places), _text(" ".join(said)))
+            yield Padding(row, (0, 0, 0, 4), expand=False)
+    if line.marks:
+        marked = {mark.place for mark in line.marks}
+        yield _text("What changed on the way", "bold")
+        yield _text("    " + "".join("^" if place in marked else " " for place in places))
 
 
 def _bars(series: Series, places: range) -> str:
@@ -86,6 +88,7 @@ def _bars(series: Series, places: range) -> str:
     best, worst = max(merits.values(), default=0), min(merits.values(), default=0)
     step = max(best - worst, _LEAST_RANGE) / (len(_LEVELS) - 1)
     bars = {place: _LEVELS[-1 - round((best - merit) / step)] for place, merit in merits.items()}
+    bars |= {point.place: "?" for point in series.points if point.night.kind == "stopped"}
     bars |= {place: "x" for place, gate in gates.items() if gate.red}
     return "".join(bars.get(place, ".") for place in places)
 
