@@ -24,7 +24,7 @@ _JUDGE_OPTIONS = {
     "--rpm": ("N", "requests a minute"),
     "--max-calls": ("N", "the most requests to send"),
     "--max-cost": ("USD", "the most to spend"),
-    "--dry-run": (None, "print the most that it can cost; ask nothing"),
+    "--dry-run": (None, "print the likely cost and the most; ask nothing"),
     "--reuse": ("TEST", "take this test's replies (or `last`); ask what is missing"),
     "--offline": (None, "ask nothing"),
     "--report-dir": ("DIR", "default reports"),

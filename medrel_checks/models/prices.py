@@ -74,5 +74,8 @@ def most_tokens(spec: ModelSpec, request: Request) -> tuple[int, int]:
     # English runs at about four bytes a token, and dense clinical text at under three.
     size = sum(len(message.content.encode(errors="replace")) for message in request.messages)
     asked = size // 2 + 8 * len(request.messages) + 16
-    may_reason = spec.hosted and not _NEVER_REASONS.match(spec.target)
-    return asked, spec.token_cap or request.max_tokens + (REASONING_ROOM if may_reason else 0)
+    return asked, spec.token_cap or request.max_tokens + REASONING_ROOM * may_reason(spec)
+
+
+def may_reason(spec: ModelSpec) -> bool:
+    return spec.hosted and not _NEVER_REASONS.match(spec.target)

@@ -145,6 +145,13 @@ def setup_of(
     )
 
 
+def may_stop(job: Job, plan: Plan, setup: Setup) -> bool:
+    """A fall in one slice, or of a few points, shows only if every plain question is asked."""
+    census = job.gate.id == PLAIN and plan.comparisons
+    marked = job.gate.scenarios and any(item.must_pass for item in setup.items)
+    return not (plan.settings.full or setup.recording or census or marked)
+
+
 @dataclass(frozen=True)
 class _Work:
     job: Job
@@ -272,9 +279,7 @@ class _Work:
 
     @property
     def _may_stop(self) -> bool:
-        """A fall in one slice, or of a few points, shows only if every plain question is asked."""
-        census = self.job.gate.id == PLAIN and self.plan.comparisons
-        return not (self.plan.settings.full or self.setup.recording or census or self._must_pass)
+        return may_stop(self.job, self.plan, self.setup)
 
     def _schedule(self, drift: Drift | None) -> list[Look]:
         total = len(self.setup.items)

@@ -117,7 +117,9 @@ class Settings(BaseModel):
     max_calls: Annotated[int | None, Option("N", "the most requests to send")] = Field(None, ge=0)
     max_cost: Annotated[float | None, Option("USD", "the most to spend")] = Field(None, ge=0)
     patience: float = Field(60, ge=0)
-    dry_run: Annotated[bool, Option(None, "print the most that it can cost; ask nothing")] = False
+    dry_run: Annotated[bool, Option(None, "print the likely cost and the most; ask nothing")] = (
+        False
+    )
     reuse: Annotated[
         Text | None, Option("RUN", "take this run's replies (or `last`); ask what is missing")
     ] = None

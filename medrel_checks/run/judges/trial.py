@@ -11,13 +11,14 @@ from medrel_checks.engine import Engine, Exchange, Store, Usage, key_of
 from medrel_checks.errors import UsageError
 from medrel_checks.gates import Answer, Ask, Item, ItemSet
 from medrel_checks.gates.setup import Send, Setup
-from medrel_checks.models import Reply, Request, most_tokens
+from medrel_checks.models import Reply, Request
 from medrel_checks.perturb.space import Pools
 from medrel_checks.run.archive import RULES, STORE, Manifest, create_run
-from medrel_checks.run.estimate import Calls, bounds
+from medrel_checks.run.estimate import costs
 from medrel_checks.run.judges.labels import Pair
 from medrel_checks.run.judges.record import key_for
 from medrel_checks.run.plan import Plan, make_plan
+from medrel_checks.run.rehearsal import Call, call_of
 from medrel_checks.run.settings import Settings, to_root
 
 _FOLDER = ".judges"
@@ -71,18 +72,18 @@ async def ask_judge(plan: Plan, pairs: Sequence[Pair]) -> Rulings:
 
 async def dry_run(plan: Plan, pairs: Sequence[Pair]) -> list[str]:
     (spec,) = plan.specs
-    calls: Calls = {}
+    calls: dict[str, Call] = {}
     with Store(plan.reused / STORE, read_only=True) if plan.reused else nullcontext() as stored:
 
         async def send(request: Request) -> Exchange:
             request_id = key_of(spec, request)
             if stored and (exchange := stored.get(request_id)):
                 return exchange
-            calls[request_id] = (spec.name, *most_tokens(spec, request))
+            calls[request_id] = call_of(spec, request)
             return Exchange(request_id, spec.name, request, Reply("A"))
 
         await _graded(plan, pairs, send)
-    return list(bounds(calls, plan))
+    return list(costs(calls.values(), calls.values(), plan))
 
 
 async def _graded(plan: Plan, pairs: Sequence[Pair], send: Send) -> list[Answer]:

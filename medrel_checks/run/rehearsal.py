@@ -1,0 +1,134 @@
+"""The calls that a job can make about an item, found by running its probe on made-up replies."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from medrel_checks.drift.paired import PLAIN, Terms
+from medrel_checks.drift.plain import drift_for
+from medrel_checks.engine import Exchange, Store, key_of
+from medrel_checks.gates import Answer, Ask, Item, View
+from medrel_checks.gates.answer import labelled
+from medrel_checks.gates.setup import Setup
+from medrel_checks.models import ModelSpec, Reply, Request, most_tokens
+from medrel_checks.run.jobs import Job, items_of, snapshot_for
+from medrel_checks.run.measure import setup_of
+from medrel_checks.run.plan import Plan
+
+CHOICE_TOKENS, TEXT_TOKENS = 4, 200
+"""The likely length of a reply that is asked to be a choice alone, and of any other."""
+BYTES_A_TOKEN = 4
+
+_MADE_UP = "--dry-run"
+_QUOTED = re.compile(r"madeup(\d+)x(\d+)x")
+"""A made-up reply only states its greatest and likely length, since reading a long one is slow."""
+_QUOTED_BYTES_A_TOKEN = 5
+_TOKENS_A_MESSAGE = 6
+
+
+class Call(NamedTuple):
+    """One request's tokens."""
+
+    model: str
+    most_asked: int
+    most_written: int
+    asked: int
+    written: int
+
+    def longer(self, size: int) -> "Call":
+        """With `size` more bytes of prompt."""
+        more = self.most_asked - (-size // 2), self.asked + round(size / BYTES_A_TOKEN)
+        return Call(self.model, more[0], self.most_written, more[1], self.written)
+
+
+def call_of(spec: ModelSpec, request: Request) -> Call:
+    text = "".join(message.content for message in request.messages)
+    quoted = [(int(most), int(likely)) for most, likely in _QUOTED.findall(text)]
+    most_asked, most_written = most_tokens(spec, request)
+    asked = len(text.encode(errors="replace")) // BYTES_A_TOKEN
+    return Call(
+        spec.name,
+        most_asked + sum(_QUOTED_BYTES_A_TOKEN * most // 2 for most, _ in quoted),
+        most_written,
+        asked + _TOKENS_A_MESSAGE * len(request.messages) + sum(likely for _, likely in quoted),
+        min(CHOICE_TOKENS if request.brief else TEXT_TOKENS, spec.token_cap or request.max_tokens),
+    )
+
+
+class Asking(NamedTuple):
+    request: Request
+    call: Call
+    likely: bool
+    """It is made if the model answers rightly."""
+
+
+class Rehearsal:
+    def __init__(self, job: Job, plan: Plan, stored: Store | None) -> None:
+        """`stored` holds the replies of --reuse, which cost nothing. Raises `NotApplicable`."""
+        self.job, self._stored = job, stored
+        self.scripted = False
+        """A failure's example replays a conversation."""
+        self._askings: dict[str, Asking] = {}
+        self._path = 0
+        old = snapshot_for(job, plan)
+        items, _ = items_of(job, plan, old)
+        setup = setup_of(job, plan, old, items, self._send, lambda name, pool: pool)
+        self._repeats = job.drift and job.gate.id == PLAIN
+        askings = drift_for(job.id, old, Terms((), {})).askings if old and self._repeats else 1
+        self.setup = replace(
+            setup, similarity=None, askings=askings, ask_again=False, offline=False
+        )
+
+    async def of(self, item: Item) -> dict[str, Asking]:
+        """By request, over all the probe's paths."""
+        self._askings, self._path, paths = {}, 0, 1
+        while self._path < paths:
+            await self.job.gate.probe(item, ask := _OnePath(self.setup, item, self._path))
+            self._path, paths = self._path + 1, max(paths, *ask.forks)
+            self.scripted = self.scripted or any(space.parts for space in ask.scripts)
+        return self._askings
+
+    async def _send(self, spec: ModelSpec, request: Request) -> Exchange:
+        request_id, fixture = key_of(spec, request), self.job.fixture
+        if self._stored and not fixture and (exchange := self._stored.get(request_id)):
+            return exchange
+        if request_id + fixture not in self._askings:
+            # Drift repeats only the few questions whose answers changed.
+            likely = self._path == 0 and not (self._repeats and request.replicate)
+            self._askings[request_id + fixture] = Asking(request, call_of(spec, request), likely)
+        # Like no other, since a later prompt may quote it.
+        most = max(request.max_tokens, spec.token_cap or 0)
+        text = f"madeup{most}x{self._askings[request_id + fixture].call.written}x{request_id[:9]}"
+        reply = Reply(text, served_model=_MADE_UP, sent={"temperature": request.temperature})
+        return Exchange(request_id, spec.name, request, reply)
+
+
+class _OnePath(Ask):
+    """Takes a probe down one of its paths.
+
+    On the first every choice is right and every rule finds what it looks for, and on the others
+    none. Each path takes another of the meanings that a reply can have.
+    """
+
+    def __init__(self, setup: Setup, item: Item, path: int) -> None:
+        super().__init__(setup, item)
+        self._path, self._right = path, path == 0
+        self.forks = {2}
+
+    def finds(self, rule: Callable[[str], bool], answer: Answer) -> bool:
+        made_up = answer.exchange.reply.served_model == _MADE_UP
+        return self._right if made_up else super().finds(rule, answer)
+
+    async def _meaning(self, exchange: Exchange, asked: str, among: Mapping[str, str]) -> Answer:
+        if exchange.reply.served_model != _MADE_UP:
+            return await super()._meaning(exchange, asked, among)
+        self.forks.add(len(among))
+        return Answer(exchange, asked, meaning=sorted(among)[self._path % len(among)])
+
+    def read(self, exchange: Exchange, asked: str, view: View) -> Answer:
+        if exchange.reply.served_model != _MADE_UP:
+            return super().read(exchange, asked, view)
+        fitting = (option for option in view.order if (option == view.item.answer) == self._right)
+        label = view.label(next(fitting, view.order[0]))
+        return labelled(exchange, asked, view, self.options(view), label)
