@@ -13,7 +13,8 @@ WINDOWS = (30, 90)
 FEWEST_RUNS = 5
 ALPHA = 0.002
 """Of one look at one model. Its gates share it, and it is small because every night looks again."""
-LEAST_FALL, LEAST_ITEMS = 0.01, 3
+LEAST_FALL, LEAST_ITEMS = 0.01, 6
+"""A new version that is as good as the old still loses a few of any 72 items."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,13 @@ class Trend:
     low: float
     high: float
     p: float
+
+    @property
+    def ends_alike(self) -> bool:
+        """Whether its first and last figures are of the same questions, and so can be compared."""
+        first, last = self.points[0], self.points[-1]
+        alike = _conditions(first, whole=True) == _conditions(last, whole=True)
+        return alike and first.gate.asked == last.gate.asked
 
 
 def decays(line: Line) -> list[tuple[Series, Trend]]:
@@ -131,8 +139,6 @@ def _conditions(point: Point, *, whole: bool) -> Hashable:
 
 
 def _matters(found: Trend) -> bool:
-    first, last = found.points[0], found.points[-1]
-    alike = _conditions(first, whole=True) == _conditions(last, whole=True)
-    mended = alike and first.gate.asked == last.gate.asked and _harm(last) <= _harm(first)
+    mended = found.ends_alike and _harm(found.points[-1]) <= _harm(found.points[0])
     items = float(np.median([point.gate.n for point in found.points]))
     return found.fall >= max(LEAST_FALL, LEAST_ITEMS / items) and not mended

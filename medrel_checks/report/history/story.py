@@ -39,13 +39,20 @@ class Decay:
     def text(self) -> str:
         trend, gate = self.trend, self.series.gate
         first, last = trend.points[0], trend.points[-1]
-        then, now = (figure(p.gate.estimate or 0, p.gate) for p in (first, last))
-        red = sum(point.gate.red for point in trend.points)
-        seen = f"It failed in {red} of them" if red else "It failed in none of them"
+        ends = (
+            f"{figure(p.gate.estimate or 0, p.gate)} on {day(p.night.at)}"
+            if trend.ends_alike
+            else day(p.night.at)
+            for p in (first, last)
+        )
+        sizes = [point.gate.n for point in trend.points]
+        fewest = f"{min(sizes):,} to " * (min(sizes) < max(sizes))
+        red = sum(p.gate.red for p in self.series.points if p.place >= first.place)
+        seen = f"It failed in {counted(red, 'run')}" if red else "It never failed meanwhile"
         return (
-            f"{then} on {day(first.night.at)}, {now} on {day(last.night.at)}. The trend over "
-            f"{len(trend.points)} runs is {words.worsening(trend.fall, trend.low, trend.high)}, on "
-            f"{counted(last.gate.n, 'item')}. {seen}; allowed: {words.limit(gate)}."
+            f"From {' to '.join(ends)}: a trend of "
+            f"{words.worsening(trend.fall, trend.low, trend.high)}, over {len(sizes)} runs of "
+            f"{fewest}{counted(max(sizes), 'item')}. {seen}; allowed: {words.limit(gate)}."
         )
 
 
