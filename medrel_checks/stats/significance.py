@@ -4,14 +4,16 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
+import scipy  # It loads scipy.special on first use, so start-up does not wait for that.
 from numpy.typing import ArrayLike
-from scipy import special
 
 from medrel_checks.stats.bounds import Sums
 from medrel_checks.stats.values import Floats
 
 # Stands for a variance of zero, so that a perfect effect gives a huge statistic and not infinity.
 _TINY = 1e-12
+_EXACT_UNTIED, _EXACT_TIED = 50, 13
+"""The most differences whose signed ranks are counted out, and not taken as normal."""
 
 
 def mcnemar(
@@ -20,17 +22,22 @@ def mcnemar(
     """Exact McNemar p; "greater" asks whether more items were lost than gained."""
     if alternative == "two-sided":
         return min(1.0, 2 * mcnemar(max(lost, gained), min(lost, gained), "greater"))
-    return float(special.betainc(lost, gained + 1, 0.5)) if lost else 1.0
+    return float(scipy.special.betainc(lost, gained + 1, 0.5)) if lost else 1.0
 
 
 def wilcoxon_greater(differences: ArrayLike) -> float:
-    """One-sided signed-rank p that the differences lie above zero. Zeros are left out."""
-    from scipy.stats import wilcoxon  # Imported here, as it takes over a second.
+    """One-sided signed-rank p that the differences lie above zero. Zeros are left out.
 
+    As `scipy.stats.wilcoxon` gives it, whose import would add over a second to each run.
+    """
     # Rounding keeps float error from breaking ties or hiding zeros.
     values = np.round(np.asarray(differences, dtype=float), 12)
     values = values[values != 0]
-    return float(wilcoxon(values, alternative="greater").pvalue) if len(values) else 1.0
+    _, place, tied = np.unique(np.abs(values), return_inverse=True, return_counts=True)
+    doubled_ranks = np.sign(values) * (2 * np.cumsum(tied) - tied + 1)[place]
+    if len(values) <= (_EXACT_UNTIED if len(tied) == len(values) else _EXACT_TIED):
+        return exact_sign_flip(doubled_ranks)
+    return float(scipy.special.ndtr(-doubled_ranks.sum() / np.linalg.norm(doubled_ranks)))
 
 
 def repeated_anova(matrix: ArrayLike) -> tuple[float, int, int, float]:
@@ -46,7 +53,7 @@ def repeated_anova(matrix: ArrayLike) -> tuple[float, int, int, float]:
     effects = centred.mean(axis=0)
     error = max(float(((centred - effects) ** 2).sum()) / df2, _TINY)
     f = n * float(effects @ effects) / df1 / error
-    return f, df1, df2, float(special.fdtrc(df1, df2, f))
+    return f, df1, df2, float(scipy.special.fdtrc(df1, df2, f))
 
 
 def bonferroni_pairs(matrix: ArrayLike) -> dict[tuple[int, int], float]:
@@ -63,7 +70,7 @@ def sign_flip(sums: Sums, step: float = 1.0) -> Floats:
     The normal approximation, corrected for continuity by one typical difference, `step`.
     """
     z = (sums.values - step) / np.sqrt(np.maximum(sums.squares, _TINY))
-    return np.where(sums.squares > _TINY, special.ndtr(-z), 1.0)
+    return np.where(sums.squares > _TINY, scipy.special.ndtr(-z), 1.0)
 
 
 def exact_sign_flip(steps: Floats) -> float:
@@ -72,7 +79,7 @@ def exact_sign_flip(steps: Floats) -> float:
     chances = np.ones(1)
     for size, count in zip(*np.unique(sizes[sizes > 0], return_counts=True), strict=True):
         heads, spread = np.arange(count + 1), np.zeros(size * count + 1)
-        ways = -special.betaln(heads + 1, count - heads + 1) - np.log(count + 1)
+        ways = -scipy.special.betaln(heads + 1, count - heads + 1) - np.log(count + 1)
         spread[::size] = np.exp(ways - count * np.log(2))
         chances = np.convolve(chances, spread)
     return min(1.0, float(chances[sizes[steps > 0].sum() :].sum()))

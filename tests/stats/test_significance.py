@@ -26,7 +26,7 @@ def test_wilcoxon_agrees_with_scipy(n):
     assert wilcoxon_greater(differences) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("n", [8, 400])
+@pytest.mark.parametrize("n", [8, 20, 40, 400])
 def test_wilcoxon_agrees_with_scipy_on_ties_and_zeros(n):
     differences = np.random.default_rng(n).integers(-2, 4, n) / 4
     expected = scipy_stats.wilcoxon(differences, alternative="greater").pvalue
