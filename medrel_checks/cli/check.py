@@ -1,10 +1,13 @@
 """`medrel check`: the bundled suite, from any folder."""
 
 import argparse
+import gc
 import os
 import sys
 
 import pytest
+
+from medrel_checks.plugin import COLLECT_AT_START
 
 _PYTEST_HELP = "--pytest-help"
 _GROUPS = {
@@ -38,6 +41,7 @@ def run(arguments: list[str]) -> int:
     if {"-h", "--help"}.intersection(arguments):
         print(_help(), end="")
         return 0
+    gc.set_threshold(COLLECT_AT_START)
     # Nothing is written into site-packages: not by this process, nor by xdist's workers.
     sys.dont_write_bytecode = True
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"

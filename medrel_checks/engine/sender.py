@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from medrel_checks.engine.allowance import Allowance
 from medrel_checks.engine.crowd import Crowd
@@ -71,7 +72,6 @@ class Sender:
         self._ledger = ledger
         self._allowance = allowance
         self._model: Model | None = None
-        self._price: Price | None = None
         self._answered = False
         self._alone = asyncio.Lock()
         self._turn = asyncio.Lock()
@@ -93,7 +93,6 @@ class Sender:
         async with self._alone:
             if not self._answered:
                 self._check(call)
-                self._price = await asyncio.to_thread(price_of, self._spec)
                 exchange = await self._send(call)
                 self._answered = True
                 return exchange
@@ -171,7 +170,13 @@ class Sender:
             # Importing a provider takes seconds, during which other models' replies arrive.
             model = await asyncio.to_thread(connect, self._spec)
             self._model = self._model or model
+            # The table of prices loads while the first request is under way.
+            asyncio.get_running_loop().run_in_executor(None, price_of, self._spec)
         return self._model
+
+    @cached_property
+    def _price(self) -> Price | None:
+        return price_of(self._spec)
 
     async def _permit(self, call: Call, model: Model, request: Request, *, retry: bool) -> float:
         """Wait until the limits allow an attempt. Returns the dollars reserved for it."""
@@ -272,7 +277,7 @@ class Sender:
         return getattr(self._model, "surcharge", 1.0)
 
     def _worst(self, model: Model, request: Request) -> float:
-        if self._price is None or self._allowance.max_cost is None:
+        if self._allowance.max_cost is None or self._price is None:
             return 0.0
         asked, written = most_tokens(self._spec, request)
         # An adapter that knows the cap it will send spares the budget a guess at reasoning room.

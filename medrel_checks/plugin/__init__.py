@@ -8,6 +8,8 @@ import pytest
 from medrel_checks.project import find_settings
 
 OPTED_IN = "medrel_checks.plugin.options"
+COLLECT_AT_START, COLLECT_EVERY = 1_000_000, 20_000
+"""New objects. A run keeps much and makes few cycles, so frequent searches for them are wasted."""
 
 
 def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:

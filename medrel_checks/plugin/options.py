@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 from medrel_checks.markers import MARKERS
+from medrel_checks.plugin import COLLECT_AT_START, COLLECT_EVERY
 from medrel_checks.project import limit_option
 from medrel_checks.run.selection import asked_for
 
@@ -64,8 +65,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.option.help or config.option.markers:
         return
     if config.getoption("medrel_model") is not None:
-        # A run keeps much and makes few cycles, so frequent searches for them are wasted.
-        gc.set_threshold(20_000)
+        gc.set_threshold(COLLECT_AT_START)
         with _plain_imports():
             from medrel_checks.plugin.start import start
 
@@ -74,6 +74,8 @@ def pytest_configure(config: pytest.Config) -> None:
         given["strict"] = "--strict" in (*config.invocation_params.args, *added) or None
         given["limits"] = dict(given.get("limits", ()))
         start(config, given.pop("model"), given)
+        gc.freeze()  # The modules and the questions last as long as the run.
+        gc.set_threshold(COLLECT_EVERY)
     elif asked := _asks_for_checks(config):
         raise pytest.UsageError(no_model(asked))
 

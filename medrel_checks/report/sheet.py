@@ -54,7 +54,8 @@ def _rows(run: Archive) -> Iterator[tuple[str, ...]]:
     """A reply is in full the first time. Gates share replies, and long ones swell the file."""
     yield COLUMNS
     written = {"": ("", "", "")}
-    answers = (answer for snapshot in run.snapshots for answer in _answers(snapshot, run))
+    worded: dict[tuple[str, str, int], _Words] = {}
+    answers = (answer for snapshot in run.snapshots for answer in _answers(snapshot, run, worded))
     for row, (cells, key) in enumerate(answers, 2):
         if (reply := written.get(key)) is None:
             reply = written[key] = _reply(run, key)
@@ -69,17 +70,36 @@ def _reply(run: Archive, key: str) -> tuple[str, str, str]:
     return cell(text), cell(time or ""), "" if seconds is None else f"{seconds:.3f}"
 
 
-def _answers(snapshot: Snapshot, run: Archive) -> Iterator[tuple[tuple[str, ...], str]]:
+class _Words(dict[int | str, str]):
+    """An item's cells by answer, each worked out once for all the gates."""
+
+    def __init__(self, outcome: Outcome, item: Item | None) -> None:
+        self._outcome, self._item = outcome, item
+        self.topic = cell(item.topic or "") if item else ""
+        self.right = cell(right_answer(outcome, item))
+
+    def __missing__(self, answer: int | str) -> str:
+        self[answer] = cell(option(self._outcome, answer, self._item))
+        return self[answer]
+
+
+@lru_cache(maxsize=256)
+def _score(values: tuple[float, ...]) -> str:
+    return cell(" ".join(f"{value:g}" for value in values))
+
+
+def _answers(
+    snapshot: Snapshot, run: Archive, worded: dict[tuple[str, str, int], _Words]
+) -> Iterator[tuple[tuple[str, ...], str]]:
     """Each answer's cells up to its reply, and that reply's request id, if it has one."""
     header = snapshot.header
     where = [cell(name) for name in (header.model, header.items, header.prompt, header.gate)]
     items = run.items(header.items)
     for outcome in in_item_order(snapshot.outcomes):
-        item = items.get(outcome.hash)
-        names = cell(outcome.item), cell(item.topic or "") if item else ""
-        said = {a: cell(option(outcome, a, item)) for a in outcome.answers}
-        score = cell(" ".join(f"{value:g}" for value in outcome.values))
-        judged = cell(right_answer(outcome, item)), score, cell(outcome.left_out or "")
+        if (said := worded.get(which := (header.items, outcome.hash, outcome.key))) is None:
+            said = worded[which] = _Words(outcome, items.get(outcome.hash))
+        names = *where, cell(outcome.item), said.topic
+        judged = said.right, _score(outcome.values), cell(outcome.left_out or "")
         for answer, call in zip_longest(outcome.answers, outcome.replies):
             asked, key = call[:2] if call else ("", "")
-            yield (*where, *names, cell(asked), said[answer], *judged), key
+            yield (*names, cell(asked), said[answer], *judged), key
