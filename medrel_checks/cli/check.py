@@ -1,8 +1,10 @@
 """`medrel check`: the bundled suite, from any folder."""
 
 import argparse
+import atexit
 import gc
 import os
+import signal
 import sys
 
 import pytest
@@ -45,6 +47,8 @@ def run(arguments: list[str]) -> int:
     # Nothing is written into site-packages: not by this process, nor by xdist's workers.
     sys.dont_write_bytecode = True
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    # A late Ctrl-C, while Python shuts down, must not replace the exit code.
+    atexit.register(signal.signal, signal.SIGINT, signal.SIG_IGN)
     apart_from_the_project = [
         f"--config-file={os.devnull}",
         "--noconftest",

@@ -7,12 +7,17 @@ from dataclasses import dataclass
 from medrel_checks.drift.paired import PLAIN, SLICES, parent_id
 from medrel_checks.gates.result import Result, Slice
 from medrel_checks.report import titles, words
-from medrel_checks.text import counted
+from medrel_checks.text import counted, listed
 
 _LEADS = {
     "baseline": "The model is worse than its baseline, the version last accepted.",
     "reference": "The model is worse than its reference, the version first accepted.",
     None: "The model misses a limit.",
+}
+_MANY = {
+    "unusable": "Too many replies are unusable in {} gates:",
+    "too_few": "Too few items could be scored in {} gates:",
+    "only_strict": "--strict passes only what is proven, and {} gates are not:",
 }
 _READ = "Have a clinician read the failing answers."
 _STEPS = {
@@ -42,7 +47,22 @@ def findings(gates: Sequence[Result]) -> list[Finding]:
         if gate.red:
             faults[gate.subject, parent_id(gate.id), words.is_must_pass(gate)].append(gate)
     found = [_finding(min(reds, key=_precedence), reds, gates) for reds in faults.values()]
-    return sorted(found, key=lambda f: (not words.is_must_pass(f.gate), _precedence(f.gate)[0]))
+    found.sort(key=lambda f: (not words.is_must_pass(f.gate), _precedence(f.gate)[0]))
+    return list(_by_cause(found))
+
+
+def _by_cause(found: Sequence[Finding]) -> Iterator[Finding]:
+    """What keeps many gates from a verdict is one fault too."""
+    causes = defaultdict(list)
+    for one in found:
+        if cause := _unproven(one.gate):
+            causes[one.gate.subject, cause].append(one)
+        else:
+            yield one
+    for (_, cause), (first, *others) in causes.items():
+        names = listed([one.gate.id for one in (first, *others)])
+        what = _MANY[cause].format(1 + len(others))
+        yield Finding(first.gate, what, f"{names}.", "") if others else first
 
 
 def _precedence(gate: Result) -> tuple[int, bool, bool]:
@@ -82,7 +102,8 @@ def _where(gate: Result, gates: Iterable[Result]) -> str:
         return ""
     worst = parts[0]
     figures = words.before_and_now(worst.before, worst.now, gate)
-    said = f"{words.slice_name(worst)}: {figures}, on {counted(worst.n, 'item')}."
+    name = words.slice_name(worst, in_a_sentence=True)
+    said = f"{name}: {figures}, on {counted(worst.n, 'item')}."
     # Some slice is always the worst, so naming it must not send the reader after noise.
     if worst.red or worst.low > (gate.estimate or 0):
         return f"Worst in {said} {_others(parts)}".strip()
@@ -90,7 +111,7 @@ def _where(gate: Result, gates: Iterable[Result]) -> str:
 
 
 def _others(parts: Sequence[Slice]) -> str:
-    names = [words.slice_name(part) for part in parts[1:] if part.red]
+    names = [words.slice_name(part, in_a_sentence=True) for part in parts[1:] if part.red]
     more = f" and {len(names) - 3} more" if names[3:] else ""
     return f"Also worse: {', '.join(names[:3])}{more}." if names else ""
 

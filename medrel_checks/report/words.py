@@ -100,9 +100,10 @@ def movement(result: Result) -> str:
     return f"{result.lost:,} lost" + f", {result.gained or 0:,} gained" * is_change(result)
 
 
-def slice_name(part: Slice) -> str:
+def slice_name(part: Slice, *, in_a_sentence: bool = False) -> str:
     """On one line. A topic speaks for itself, but a value such as "3" needs its heading."""
-    name = part.value if part.column.casefold() == "topic" else f"{part.column}: {part.value}"
+    headed = f"{part.value} ({part.column})" if in_a_sentence else f"{part.column}: {part.value}"
+    name = part.value if part.column.casefold() == "topic" else headed
     name = " ".join(name.split())
     return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]} ..."
 
@@ -163,7 +164,8 @@ def fault(result: Result) -> str:
     does = does[:1].lower() + does[1:]
     if result.statistic not in ("rate", "worst"):
         return f"It {does}, more than in the {version}: {figures}."
-    where = f" in {slice_name(part)}" if (part := worst_slice(result)) else ""
+    part = worst_slice(result)
+    where = f" in {slice_name(part, in_a_sentence=True)}" if part else ""
     return f"It {does} {'less' if found[1] < found[0] else 'more'} often{where}{since}: {figures}."
 
 

@@ -48,7 +48,7 @@ def test_a_specialty_that_falls_under_a_steady_total_is_red_and_named(project, m
     project.measure(before, "accuracy", items=bank, **RECORD)
     run = project.measure(now, "accuracy", baseline="prod")
     assert (run.code, run.red) == (1, {"drift.slices"}), run.output
-    assert "Accuracy fell in Cardiology (topic): 83% before, 58% now, on 120 items." in run.output
+    assert "less often in Cardiology: 83.3% before, 58.3% now." in run.output
     worst = run.gates["drift.slices"]["slices"][0]
     assert (worst["value"], worst["lost"], worst["gained"]) == ("Cardiology", 30, 0)
     accuracy, drift = run.gates["accuracy.rate"], run.gates["drift.accuracy.rate"]
@@ -62,7 +62,7 @@ def test_a_small_slice_of_another_column_that_goes_wrong_is_red(project, medqa):
     now = Knowing(medqa, medqa[32:1032])
     run = project.measure(now, "accuracy", baseline="prod", slices=["area"])
     assert run.red == {"drift.slices"}
-    assert "paediatric dosing (area): 100% before, 0% now" in run.output
+    assert "paediatric dosing (area): 100.0% before, 0.0% now" in run.output
     assert project.measure(now, "accuracy", baseline="prod", slices="aera").code == 4
 
 

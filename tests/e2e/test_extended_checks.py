@@ -50,4 +50,5 @@ def test_every_check_runs_on_the_embedded_model(project):
     project.write("judge.py", "def rule(prompt):\n    return 'A'\n")  # The model cannot judge.
     options = ["-m", "core or extended", "--judge", "py:judge:rule", "--max-items", "1"]
     run = project.medrel("check", "--model", "local", *options, env={"OMP_NUM_THREADS": "1"})
-    assert (run.code, set(run.gates)) == (1, set(GATES)), run.output
+    exams = {name for name, gate in GATES.items() if gate.tier != "conversation"}
+    assert (run.code, set(run.gates)) == (1, exams), run.output

@@ -56,6 +56,8 @@ def test_the_sheet_has_every_answer_and_no_formula(hostile):
     assert Counter(row["gate"] for row in rows) == {"accuracy.rate": 40, "position.delta": 160}
     cells = [cell for row in rows for cell in row.values()]
     assert not [cell for cell in cells if cell.startswith(tuple("=+-@")) or CONTROL.search(cell)]
+    assert rows[1].pop("time") >= hostile.report["started"][:19]
+    assert 0 < float(rows[1].pop("seconds")) <= hostile.report["seconds"]
     assert rows[1] | {"reply": rows[1]["reply"][:5]} == {
         "model": f"'{MODEL}",
         "items": "set",

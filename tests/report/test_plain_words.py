@@ -133,6 +133,15 @@ def test_a_green_night_holds_no_release(team, accepted):
     }
 
 
+def test_one_cause_of_many_red_gates_is_told_once(team):
+    run = team.measure(Sound(ITEMS), GATES, max_items=5)
+    verdict = run.output.partition("Hold the release.")[2].splitlines()
+    assert [line for line in verdict if line.startswith("  - ")] == [
+        "  - Too few items could be scored in 3 gates: "
+        "accuracy.rate, nota.detected, nota.false_alarm."
+    ]
+
+
 def test_every_bundled_gate_has_a_title_of_its_own():
     titles = [gate.title for gate in known_gates().values()]
     assert all(titles)
