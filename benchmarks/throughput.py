@@ -38,15 +38,14 @@ def main(repeats: int) -> None:
         ],
     )
     table(
-        ["Figure", "Target", "Measured"],
+        ["Figure", "Measured"],
         [
             [
                 f"Wall over the {floor:.1f} s that {report['calls']:,} calls must take",
-                "at most 1.15",
                 spread((cost.wall / floor for cost in asking), 3),
             ],
-            ["CPU of judging again over that of asking", "at most 0.5", spread(shares)],
-            ["Heavy imports of `medrel --help`", "none", HEAVY & imported_by_help() or "none"],
+            ["CPU of judging again over that of asking", spread(shares)],
+            ["Heavy imports of `medrel --help`", HEAVY & imported_by_help() or "none"],
         ],
     )
 
