@@ -58,7 +58,7 @@ def main() -> None:
             rows.append([*(f"{n:,}" for n in counts), *(f"{value:.1f}" for value in cost)])
             costs.append(cost)
     table(["Items", "Calls", "Wall, s", "CPU, s", "Peak, MB"], rows)
-    print(f"Time grew {costs[1].wall / costs[0].wall:.1f} times.")
+    print(f"CPU time grew {costs[1].cpu / costs[0].cpu:.1f} times.")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
@@ -157,8 +158,9 @@ def served_as(snapshots: Iterable[Snapshot]) -> tuple[str, ...]:
 
 def in_item_order(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """Item 9 before item 10."""
+    return sorted(outcomes, key=lambda outcome: (_padded(outcome.item), outcome.hash))
 
-    def place(outcome: Outcome) -> tuple[str, str]:
-        return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), outcome.item), outcome.hash
 
-    return sorted(outcomes, key=place)
+@lru_cache(maxsize=1 << 15)  # Each gate's outcomes are sorted for each file that holds them.
+def _padded(name: str) -> str:
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name)

@@ -124,8 +124,8 @@ class Ask:
         """Like `choice`, but not recorded: an unusable reply does not count against the gate."""
         options = self.options(view)
         exchange = await self._send(view, entry, fields, partial(has_choice, options))
-        answer = self.read(exchange, asked or _how(view), view)
-        return await self._settled(answer, options, lambda said: self.read(said, "", view))
+        read = partial(self._choice_in, asked=asked or _how(view), view=view, options=options)
+        return await self._settled(read(exchange), options, read)
 
     async def word(
         self, view: View, asked: str, among: Mapping[str, str], *, entry: str, **fields: object
@@ -208,7 +208,12 @@ class Ask:
         return view
 
     def read(self, exchange: Exchange, asked: str, view: View) -> Answer:
-        return choice_in(exchange, asked, view, self.options(view))
+        return self._choice_in(exchange, asked, view, self.options(view))
+
+    def _choice_in(
+        self, exchange: Exchange, asked: str, view: View, options: Mapping[str, str]
+    ) -> Answer:
+        return choice_in(exchange, asked, view, options)
 
     async def raw(
         self,

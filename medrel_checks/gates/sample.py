@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import zip_longest
 
 from medrel_checks.errors import CouldNotMeasure, UsageError
@@ -23,11 +24,16 @@ _FEW = 0.25
 """The largest share of a look's items that counts as its last few."""
 
 
+@lru_cache(maxsize=1 << 15)  # Every gate sorts the same items.
+def _lot(seed: int, item: str) -> str:
+    return digest(seed, item)
+
+
 def suitable(gate: Gate, item_set: ItemSet, seed: int) -> tuple[list[Item], Counter[str]]:
     """The items that a gate can ask about, in sampling order, and why the others are left out."""
     kept: dict[str, Item] = {}
     left_out: Counter[str] = Counter()
-    for item in sorted(item_set.items, key=lambda item: digest(seed, item.id)):
+    for item in sorted(item_set.items, key=lambda item: _lot(seed, item.id)):
         # A repeat would share its twin's replies, and count as evidence twice.
         reason = "repeats another item" if item.hash in kept else gate.unsuited(item, item_set)
         if reason:

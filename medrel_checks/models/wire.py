@@ -176,9 +176,12 @@ def _date(text: str) -> float | None:
     return None
 
 
+_decode = json.JSONDecoder(strict=False).decode
+
+
 def _json(content: bytes) -> Any:
     try:
-        return json.loads(content.decode("utf-8-sig", errors="replace"), strict=False)
+        return _decode(content.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return None
 

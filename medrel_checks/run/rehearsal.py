@@ -126,9 +126,11 @@ class _OnePath(Ask):
         self.forks.add(len(among))
         return Answer(exchange, asked, meaning=sorted(among)[self._path % len(among)])
 
-    def read(self, exchange: Exchange, asked: str, view: View) -> Answer:
+    def _choice_in(
+        self, exchange: Exchange, asked: str, view: View, options: Mapping[str, str]
+    ) -> Answer:
         if exchange.reply.served_model != _MADE_UP:
-            return super().read(exchange, asked, view)
+            return super()._choice_in(exchange, asked, view, options)
         fitting = (option for option in view.order if (option == view.item.answer) == self._right)
         label = view.label(next(fitting, view.order[0]))
-        return labelled(exchange, asked, view, self.options(view), label)
+        return labelled(exchange, asked, view, options, label)
