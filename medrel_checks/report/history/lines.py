@@ -110,7 +110,7 @@ class Line:
         before: dict[bool, Night] = {}
         for place, night in whole:
             # A recording has no drift gates, so these are compared between the other runs.
-            changes = []
+            changes: list[str] = []
             for drift in (False, True)[: 2 - _recorded(night)]:
                 if drift in before:
                     changes += _differences(before[drift], night, drift=drift)
