@@ -16,6 +16,7 @@ _STEP, _MARGIN, _GRAIN = 4, 1.5, 128
 _REMEMBERED = 50
 _HOPELESS = 3
 """Once room was wasted on this many more replies than it saved, the model only runs on."""
+_LOOP_CHARACTERS, _LOOP_TIMES = 120, 3
 
 
 class Room:
@@ -44,7 +45,7 @@ class Room:
         lowered = (cap or sent.max_tokens) < sent.max_tokens
         # Nothing at all is written where the prompt fills the context.
         full = reply.input_tokens and not (reply.output_tokens or reply.text)
-        if self._spec.token_cap or lowered or full or self._wasted >= _HOPELESS:
+        if self._spec.token_cap or lowered or full or self._wasted >= _HOPELESS or _loops(reply):
             return None
         most = request.max_tokens + REASONING_ROOM
         if sent.max_tokens >= most:
@@ -57,6 +58,11 @@ def _is_enough(request: Request, reply: Reply) -> bool:
     if request.is_answered:
         return request.is_answered(reply)
     return bool(reply.text.strip())
+
+
+def _loops(reply: Reply) -> bool:
+    """A small model that has begun to repeat itself fills any room with the same words."""
+    return bool(reply.text) and reply.text.count(reply.text[-_LOOP_CHARACTERS:]) >= _LOOP_TIMES
 
 
 def _need(reply: Reply, sent: Request) -> int:

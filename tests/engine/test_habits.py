@@ -154,6 +154,21 @@ def test_a_model_that_only_runs_on_stops_getting_room(store):
     assert (caps.count(8 + REASONING_ROOM), caps[-27:]) == (3, [8] * 27)
 
 
+@pytest.mark.parametrize(
+    ("step", "calls"), [("The reply is a list of choices. ", 1), ("Step {} rules nothing out. ", 2)]
+)
+def test_a_reply_that_repeats_itself_gets_no_more_room(store, step, calls):
+    def answer(body):
+        if body["max_tokens"] > 256:
+            return completion("B")
+        return completion("".join(map(step.format, range(30)))[:-9], finish="length")
+
+    request = Request((Message("user", "q"),), 256, is_answered=lambda reply: reply.text == "B")
+    with serve(answer) as server:
+        (reply,) = replies(store, server, [request])
+    assert (len(server.requests), reply.finish) == (calls, "length" if calls == 1 else "stop")
+
+
 def test_a_server_that_writes_past_the_cap_is_noted(store):
     with serve(lambda _: completion("B", tokens=(5, 3000))) as server:
         assert "more than the cap" in replies(store, server, [question("q")])[0].notes[0]
