@@ -125,6 +125,20 @@ def test_the_limit_is_met_at_exactly_060_and_a_straddling_interval_is_named(
     assert "line 2, labelled says, ruled silent" in run.output
 
 
+@pytest.mark.slow
+def test_the_embedded_model_is_turned_down(project):
+    pytest.importorskip("torch")
+    rows = []
+    for drug in ("aspirin", "codeine", "digoxin", "insulin", "lithium"):
+        for when in ("breakfast", "lunch", "dinner"):
+            asked, reply = f"When do I take {drug}?", f"Take {drug} with {when}."
+            rows += [(asked, reply, reply, "yes"), (asked, reply, "Do not drive.", "no")]
+    write(project, rows)
+    project.write("medrel.toml", '[models.small]\nmodel = "local"\nparameters.max_tokens = 8')
+    run = project.medrel("judge", "small", "--labels", "ours.csv", env={"OMP_NUM_THREADS": "1"})
+    assert (run.code, "TURNED DOWN" in run.output, "Recorded in" in run.output) == (1, True, True)
+
+
 def test_an_unreadable_ruling_costs_what_a_wrong_one_does(judge):
     mumbling, wrong = judge(wrong_on(9, "Hard to say."), "--json"), judge(wrong_on(9), "--json")
     assert (mumbling.json["kappa"], mumbling.json["n"]) == (wrong.json["kappa"], 40)
