@@ -80,7 +80,7 @@ def _finding(gate: Result, reds: Sequence[Result], gates: Sequence[Result]) -> F
     what = words.fault(gate)
     if _unproven(gate):
         return Finding(gate, f"{titles.title(gate)}: {what[:1].lower()}{what[1:]}", "", "")
-    size = f"{words.size(gate)}."
+    size = f"{words.size(gate)}. {words.red_within_limit(gate)}".strip()
     if not words.is_drift(gate):
         return Finding(gate, what, size, "")
     if own := next((red for red in reds if not words.is_drift(red)), None):

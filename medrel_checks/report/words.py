@@ -144,6 +144,14 @@ def within_limit(result: Result) -> bool:
     return result.estimate is not None and Limit(result.limit, result.good).allows(result.estimate)
 
 
+def red_within_limit(result: Result) -> str:
+    """Why a drift gate is red though its figure is allowed, if it is."""
+    by_number = result.red and not result.cause and not result.only_strict
+    if not (by_number and is_drift(result) and within_limit(result)):
+        return ""
+    return "It fails because the change is more than chance, and may truly be over that limit."
+
+
 def fault(result: Result) -> str:
     """Why the gate is red."""
     if result.cause == "unusable":

@@ -119,6 +119,18 @@ def test_no_specialty_is_blamed_for_an_even_fall(team, accepted):
     assert "drift.accuracy.rate" in run.red
     assert "No topic stands out beyond chance." in run.output
     assert "Worst in" not in run.output
+    assert "more than chance" not in run.output
+
+
+def test_a_red_figure_within_its_limit_is_explained(project):
+    project.measure(Sound(ITEMS, noise=0), "accuracy", baseline="prod", snapshot_update=True)
+    run = project.measure(Sound(ITEMS, accuracy=0.871, noise=0), "accuracy", baseline="prod")
+    gate = run.gates["drift.accuracy.rate"]
+    assert (run.red, gate["estimate"] < gate["limit"]) == ({"drift.accuracy.rate"}, True)
+    assert project.medrel("history").code == 0
+    pages = [run.folder / "report.html", run.folder.parent / "history.html"]
+    for text in (run.output, *(page.read_text() for page in pages)):
+        assert "It fails because the change is more than chance" in text
 
 
 def test_a_green_night_holds_no_release(team, accepted):
