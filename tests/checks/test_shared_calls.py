@@ -28,7 +28,8 @@ def test_a_batch_cut_off_in_unmarked_reasoning_gets_more_room(project, starter):
         if sum(item.question in echo(body) for item in starter) > 1:
             caps.append(cap := body["max_tokens"])
             if cap == caps[0]:
-                return completion("Let me see. " * cap, finish="length", tokens=(9, cap))
+                steps = "".join(f"Let me see, step {step}. " for step in range(cap))
+                return completion(steps, finish="length", tokens=(9, cap))
         return model(body)
 
     with serve(answer) as server:
