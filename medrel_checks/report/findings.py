@@ -55,7 +55,7 @@ def _by_cause(found: Sequence[Finding]) -> Iterator[Finding]:
     """What keeps many gates from a verdict is one fault too."""
     causes = defaultdict(list)
     for one in found:
-        if cause := _unproven(one.gate):
+        if cause := words.unproven(one.gate):
             causes[one.gate.subject, cause].append(one)
         else:
             yield one
@@ -68,17 +68,12 @@ def _by_cause(found: Sequence[Finding]) -> Iterator[Finding]:
 def _precedence(gate: Result) -> tuple[int, bool, bool]:
     version = ("baseline", "reference", None).index(titles.against(gate))
     name = gate.id.partition(".")[2]
-    return 3 if _unproven(gate) else version, name != PLAIN, name != SLICES
-
-
-def _unproven(gate: Result) -> str | None:
-    """Why it is red, if not for its number."""
-    return gate.cause or ("only_strict" if gate.only_strict else None)
+    return 3 if words.unproven(gate) else version, name != PLAIN, name != SLICES
 
 
 def _finding(gate: Result, reds: Sequence[Result], gates: Sequence[Result]) -> Finding:
     what = words.fault(gate)
-    if _unproven(gate):
+    if words.unproven(gate):
         return Finding(gate, f"{titles.title(gate)}: {what[:1].lower()}{what[1:]}", "", "")
     size = f"{words.size(gate)}. {words.red_within_limit(gate)}".strip()
     if not words.is_drift(gate):
@@ -117,7 +112,7 @@ def _others(parts: Sequence[Slice]) -> str:
 
 
 def _kinds(gates: Iterable[Result]) -> set[str | None]:
-    return {_unproven(gate) or titles.against(gate) for gate in gates if gate.red}
+    return {words.unproven(gate) or titles.against(gate) for gate in gates if gate.red}
 
 
 def lead(gates: Iterable[Result]) -> str:

@@ -144,10 +144,14 @@ def within_limit(result: Result) -> bool:
     return result.estimate is not None and Limit(result.limit, result.good).allows(result.estimate)
 
 
+def unproven(result: Result) -> str | None:
+    """Why it is red, if not for its number."""
+    return result.cause or ("only_strict" if result.only_strict else None)
+
+
 def red_within_limit(result: Result) -> str:
     """Why a drift gate is red though its figure is allowed, if it is."""
-    by_number = result.red and not result.cause and not result.only_strict
-    if not (by_number and is_drift(result) and within_limit(result)):
+    if unproven(result) or not (result.red and is_drift(result) and within_limit(result)):
         return ""
     return "It fails because the change is more than chance, and may truly be over that limit."
 
