@@ -34,9 +34,11 @@ def workspace() -> Iterator[Path]:
 
 
 @contextmanager
-def served(record: Path, latency: float = 0, tail: float = 1, seed: int = 0) -> Iterator[str]:
+def served(
+    record: Path, latency: float = 0, tail: float = 1, seed: int = 0, length: int = 0
+) -> Iterator[str]:
     """The address of a fresh loopback server, whose requests end up in `record`."""
-    command = python("benchmarks.loopback", record, latency, tail, seed)
+    command = python("benchmarks.loopback", record, latency, tail, seed, length)
     pipe = subprocess.PIPE
     with subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe, text=True) as server:
         assert server.stdout
@@ -70,6 +72,7 @@ def timed(
     command: Sequence[object],
     environment: Mapping[str, str] | None = None,
     codes: Sequence[int] = (0,),
+    checkout: Path = ROOT,
 ) -> Cost:
     """From the start of the process to its exit, which must be with one of `codes`."""
     # A real key or server in the user's environment must not reach any client.
@@ -78,7 +81,7 @@ def timed(
         began = time.monotonic()
         process = subprocess.Popen(
             list(map(str, command)),
-            cwd=ROOT,
+            cwd=checkout,
             env={**inherited, **(environment or {})},
             stdout=output,
             stderr=output,
@@ -93,11 +96,12 @@ def timed(
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
 
 
-def check(folder: Path, *options: object) -> tuple[Cost, dict[str, Any]]:
+def check(folder: Path, *options: object, checkout: Path = ROOT) -> tuple[Cost, dict[str, Any]]:
     """One `medrel check`, with its report. A failed gate is a finished run too."""
     reports = folder / "reports"
     before = set(reports.glob("*/report.json"))
-    cost = timed(python("medrel_checks", "check", "--report-dir", reports, *options), codes=(0, 1))
+    command = python("medrel_checks", "check", "--report-dir", reports, *options)
+    cost = timed(command, codes=(0, 1), checkout=checkout)
     (report,) = set(reports.glob("*/report.json")) - before
     return cost, json.loads(report.read_text(encoding="utf-8"))
 
