@@ -74,8 +74,8 @@ def check(model: object, select: str | Sequence[Gate] = "", **settings: Any) -> 
     if plan.settings.dry_run:
         with Background() as loop:
             return Report(plan, None, loop.run(estimate(plan, jobs)))
-    run = Run(plan, write_files, owed)
-    run.conduct(jobs)
+    run = Run(plan, owed)
+    run.conduct(jobs, write_files)
     return Report(plan, run)
 
 
@@ -84,8 +84,8 @@ async def check_async(model: object, select: str | Sequence[Gate] = "", **settin
     plan, jobs, owed = await asyncio.to_thread(_prepare, model, select, settings)
     if plan.settings.dry_run:
         return Report(plan, None, await estimate(plan, jobs))
-    run = Run(plan, write_files, owed)
-    await run.conduct_async(jobs)
+    run = Run(plan, owed)
+    await run.conduct_async(jobs, write_files)
     return Report(plan, run)
 
 

@@ -16,7 +16,6 @@ from medrel_checks.models.fingerprint import fingerprint
 from medrel_checks.plugin.collection import JOB
 from medrel_checks.plugin.overrides import LazyModel, overridden
 from medrel_checks.plugin.xdist import Findings, packed, when_orphaned
-from medrel_checks.report import terminal
 from medrel_checks.run.gate_json import to_json
 from medrel_checks.run.jobs import Job, rerun
 from medrel_checks.run.measure import Measured, Override
@@ -143,6 +142,8 @@ class Measuring:
             self._identified.add(name)
 
     def failure(self, item: pytest.Item, result: Result) -> str:
+        from medrel_checks.report import terminal
+
         config = self._config
         narrowing = config.args if config.args_source == pytest.Config.ArgsSource.ARGS else []
         if config.option.keyword:

@@ -1,4 +1,7 @@
-"""The controller's side of the plugin: it tells the run what pytest saw, and shows how it ended."""
+"""The controller's side of the plugin: it tells the run what pytest saw, and shows how it ended.
+
+The reports are imported at the end, as the first request need not wait for them.
+"""
 
 import asyncio
 from contextlib import ExitStack
@@ -11,9 +14,6 @@ from medrel_checks.files import relative
 from medrel_checks.plugin.collection import JOB, NOT_IMPORTED, OWED
 from medrel_checks.plugin.xdist import Findings, unpacked
 from medrel_checks.progress import Progress
-from medrel_checks.report import terminal
-from medrel_checks.report.files import add_to_step_summary
-from medrel_checks.run.estimate import estimate
 from medrel_checks.run.measure import Measured
 from medrel_checks.run.owed import Owed
 from medrel_checks.run.plan import Plan
@@ -106,6 +106,8 @@ class Reporting:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        from medrel_checks.report.files import add_to_step_summary, write_files
+
         run = self._run
         if self._progress:
             self._progress.stop()
@@ -118,12 +120,14 @@ class Reporting:
         elif run.plan.recording and self._reported < self._selected:
             run.stop("pytest stopped before every gate was recorded.")
         try:
-            session.exitstatus = run.finish().exit_code
+            session.exitstatus = run.finish(write_files).exit_code
             add_to_step_summary(run.folder)
         except UsageError as error:
             self._usage_error, session.exitstatus = str(error), error.exit_code
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        from medrel_checks.report import terminal
+
         if self._usage_error:
             terminalreporter.write_line(printable(f"ERROR: {self._usage_error}"), red=True)
         elif record := self._run.record:
@@ -147,6 +151,8 @@ class DryRun:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        from medrel_checks.run.estimate import estimate
+
         if session.testsfailed:
             return None  # pytest's own loop ends the session for a file that did not import.
         try:

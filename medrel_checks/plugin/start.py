@@ -10,7 +10,6 @@ from medrel_checks.plugin.measuring import Measuring
 from medrel_checks.plugin.overrides import share_root_fixtures
 from medrel_checks.plugin.reporting import DryRun, InertLog, Reporting
 from medrel_checks.plugin.xdist import Hosts, unpacked
-from medrel_checks.report.files import write_files
 from medrel_checks.run.plan import Plan, make_plan
 from medrel_checks.run.run import Run
 from medrel_checks.run.selection import asked_for
@@ -56,7 +55,7 @@ def _register(config: pytest.Config, models: list[str], options: dict[str, Any])
         plugins.register(DryRun(plan), "medrel-dry-run")
     else:
         if not (option.collectonly or option.setuponly or option.setupplan):
-            run = Run(plan, write_files)
+            run = Run(plan)
             assignment = run.assignment
             plugins.register(Reporting(config, run), "medrel-reporting")
         plugins.register(Hosts(plan, assignment, run), "medrel-hosts")

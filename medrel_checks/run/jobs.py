@@ -63,7 +63,7 @@ def jobs_of(gate: Gate, plan: Plan) -> Iterator[Job]:
     drifts = (each for against in plan.comparisons for each in drift_ids(gate.id, against))
     ids = [GateId(parent=gate.id), *drifts]
     for model, items, prompt, each in product(plan.models, sets, plan.prompts, ids):
-        if applies(each, plan.item_set(items).items, plan.settings.slices):
+        if not each.kind or applies(each, plan.item_set(items).items, plan.settings.slices):
             yield Job(**vars(each), model=model, items=items, prompt=prompt, gate=gate, spec=model)
 
 

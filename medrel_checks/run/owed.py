@@ -74,7 +74,8 @@ def owed_by(
             gate = GateId(parent=old.header.gate, against=against)
             known = any(job.parent == gate.parent for job in offered)
             found += _lost_marks(plan, against, old) if gate.parent in parents else ()
-            if gate.id not in chosen and (known or not narrowing.takes(gate)):
+            markers = "drift", gate.check, gate.parent, gate.id
+            if gate.id not in chosen and (known or not narrowing.takes(markers)):
                 left_out += [] if gate.parent in parents else [gate.parent]
             elif why := _out_of_reach(
                 plan, baseline, old, [j for j in selected if j.id == gate.id]

@@ -47,15 +47,15 @@ from medrel_checks.run.worker import Assignment, Background, Worker
 from medrel_checks.text import listed
 
 INTERRUPTED = "Interrupted."
+Publish = Callable[[RunRecord, Archive], None]
+"""Writes the reports."""
 
 
 class Run:
     """`conduct` does everything. Under pytest, the tests measure and `enter`, then `finish`."""
 
-    def __init__(
-        self, plan: Plan, publish: Callable[[RunRecord, Archive], None], owed: Owed | None = None
-    ) -> None:
-        """`publish` writes the reports. Under pytest, `owed` is set after collection."""
+    def __init__(self, plan: Plan, owed: Owed | None = None) -> None:
+        """Under pytest, `owed` is set after collection."""
         self.plan, self.owed = plan, owed
         self.notes: list[str] = []
         self.record: RunRecord | None = None
@@ -64,7 +64,6 @@ class Run:
         self.failed = False
         """A test failed on an assertion of its own."""
         self.ending = self.hurried = False
-        self._publish = publish
         self._entries: dict[JobId, Result | Unmeasured] = {}
         self._snapshots: dict[JobId, Snapshot] = {}
         self._headers: list[Header] = []
@@ -105,10 +104,10 @@ class Run:
     def snapshots(self) -> list[Snapshot]:
         return sorted(self._snapshots.values(), key=lambda snapshot: _place(snapshot.header.job_id))
 
-    def conduct(self, jobs: Mapping[Job, Override | None]) -> None:
+    def conduct(self, jobs: Mapping[Job, Override | None], publish: Publish) -> None:
         """On a loop of its own, so that it also works where one is running, as in a notebook."""
         worker = Worker(self.plan, self.assignment)
-        with self.signals(), self._finishing(), Background() as loop:
+        with self.signals(), self._finishing(publish), Background() as loop:
             try:
                 loop.run(self._measure(worker, jobs))
             finally:
@@ -116,9 +115,9 @@ class Run:
                 loop.cancel()
                 loop.run(worker.aclose(lambda: self.hurried))
 
-    async def conduct_async(self, jobs: Mapping[Job, Override | None]) -> None:
+    async def conduct_async(self, jobs: Mapping[Job, Override | None], publish: Publish) -> None:
         worker = Worker(self.plan, self.assignment)
-        with self._finishing():
+        with self._finishing(publish):
             try:
                 await self._measure(worker, jobs)
             finally:
@@ -136,7 +135,7 @@ class Run:
                 task.cancel()
 
     @contextmanager
-    def _finishing(self) -> Iterator[None]:
+    def _finishing(self, publish: Publish) -> Iterator[None]:
         """An interrupt, or a bug in a probe, reaches the caller once the report is written."""
         try:
             yield
@@ -145,7 +144,7 @@ class Run:
             self.stop(f"A check raised {describe(error)}." if broke else INTERRUPTED)
             raise
         finally:
-            self.finish()
+            self.finish(publish)
 
     @contextmanager
     def signals(self) -> Iterator[None]:
@@ -212,7 +211,7 @@ class Run:
         if not asked:
             shutil.rmtree(self.folder)
 
-    def finish(self) -> RunRecord:
+    def finish(self, publish: Publish) -> RunRecord:
         """Write the outcomes, the reports, and the baseline if the run measured everything."""
         self.ending = True
         for gate in (gate for gate in self.unmeasured if gate.status == "stopped"):
@@ -239,7 +238,7 @@ class Run:
             notes += comparison_notes(self.plan, self.results, self.folder)
             self.record = self._record(notes)
             self.store.close()
-            self._publish(self.record, archive)
+            publish(self.record, archive)
         except (OSError, MedrelError) as error:
             stopped = f"Cannot write the report: {error}"
             self.record = replace(self.record, exit_code=CouldNotMeasure.exit_code, stopped=stopped)

@@ -1,4 +1,4 @@
-"""What a `-m` expression asks for."""
+"""What a `-m` expression asks for. Every pytest run imports this: keep it light."""
 
 import re
 import shlex
@@ -6,7 +6,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from medrel_checks.errors import UsageError
-from medrel_checks.gates.ids import GateId
 
 _OPERATORS = ("and", "or", "not", "(", ")")
 _ARGUMENTS = re.compile(r"\(\s*\w+\s*=[^()]*\)")
@@ -27,9 +26,8 @@ class Narrowing:
     def __bool__(self) -> bool:
         return bool(self.expression or self.others)
 
-    def takes(self, gate: GateId) -> bool:
-        """Whether it would select a drift gate of which only the id is known."""
-        markers = ["drift", gate.check, gate.parent, gate.id]
+    def takes(self, markers: Collection[str]) -> bool:
+        """Whether it would select a test with these markers, wherever that lay."""
         return not self.others and matches(self.expression, markers)
 
 
