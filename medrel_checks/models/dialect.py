@@ -8,22 +8,20 @@ of a blocked question may well speak of a "safety system", or quote a patient's 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
 from urllib.parse import urlsplit
 
-from medrel_checks.models.faults import is_overflow
+from medrel_checks.models.faults import ApiError
 from medrel_checks.models.prices import thinking_budget
 from medrel_checks.models.protocol import Request
 from medrel_checks.models.spec import ModelSpec
-from medrel_checks.models.wire import Complaint
+from medrel_checks.models.transports import Messages
+from medrel_checks.models.wire import Table
 
 _REFUSAL = re.compile(
     r"unsupported|(not|n't) (be )?(support|permit|allow|enabl)|no longer|unknown|unrecogni[sz]ed"
     r"|unexpected|deprecated|extra_forbidden|cannot (both )?be|only the default",
     re.IGNORECASE,
 )
-_SYSTEM_ROLE = re.compile(r"\bsystem\b|developer instruction", re.IGNORECASE)
-_CAP = re.compile(r"max_\w*tokens", re.IGNORECASE)
 _LEAST_CAP = 64
 _SAMPLING = {
     *("temperature", "top_p", "top_k", "min_p", "seed", "stop", "n"),
@@ -33,8 +31,6 @@ _SAMPLING = {
 _TOOLS = {"tools", "tool_choice", "parallel_tool_calls", "functions", "function_call"}
 _OPENAI_HOSTS = (".openai.com", ".azure.com")
 _OPENAI_NAME = re.compile(r"(openai/|azure/)?(ft:|chat)?(gpt-|o)\d")
-
-Messages = list[dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -90,94 +86,86 @@ class Dialect:
         trials = self._trials.get(request)
         return trials.ahead[0] if trials and trials.ahead else self.adaptations
 
-    def cap(self, request: Request, adaptations: RequestAdaptations) -> int:
+    def cap(self, request: Request, form: RequestAdaptations) -> int:
         thinking = thinking_budget(self._spec)  # Claude refuses a cap that does not exceed it.
         wanted = self._spec.token_cap or request.max_tokens + thinking
-        length, cap = adaptations.lowered or (0, wanted)
+        length, cap = form.lowered or (0, wanted)
         return min(wanted, max(cap + max(length - _length(request), 0), _LEAST_CAP + thinking))
 
-    def body(
-        self, request: Request, adaptations: RequestAdaptations
-    ) -> tuple[Messages, dict[str, Any]]:
+    def body(self, request: Request, form: RequestAdaptations) -> tuple[Messages, Table]:
         messages = [message._asdict() for message in request.messages]
-        if not adaptations.takes_system and _has_system(request):
+        if not form.takes_system and _has_system(request):
             messages[1]["content"] = f"{messages[0]['content']}\n\n{messages[1]['content']}"
             del messages[0]
         # Ollama reads a missing temperature as 1, and ignores the newer name for the cap.
         wanted = {**self._added, **self._spec.parameters}
         if request.temperature is not None:
             wanted["temperature"] = request.temperature
-        wanted[adaptations.cap_name] = self.cap(request, adaptations)
-        dropped = adaptations.refused | (_TOOLS if request.judging else set())
+        wanted[form.cap_name] = self.cap(request, form)
+        dropped = form.refused | (_TOOLS if request.judging else set())
         return messages, {k: value for k, value in wanted.items() if k not in dropped}
 
-    def passed(
-        self, request: Request, adaptations: RequestAdaptations, sent: dict[str, Any]
-    ) -> None:
+    def passed(self, request: Request, form: RequestAdaptations, sent: Table) -> None:
         if self._trials.pop(request, None):
             # What other requests have passed with, they keep.
-            dropped = adaptations.refused - ({"temperature"} if self._temperatures else set())
+            dropped = form.refused - ({"temperature"} if self._temperatures else set())
             self.adaptations = replace(
-                adaptations,
+                form,
                 refused=dropped | self.adaptations.refused,
-                takes_system=adaptations.takes_system or self._system_passed,
+                takes_system=form.takes_system or self._system_passed,
             )
         if "temperature" in sent:
             self._temperatures.add(sent["temperature"])
-        self._system_passed |= adaptations.takes_system and _has_system(request)
-        self.largest_cap = max(self.largest_cap, sent[adaptations.cap_name])
-        self._largest_sum = max(self._largest_sum, _length(request) + sent[adaptations.cap_name])
+        self._system_passed |= form.takes_system and _has_system(request)
+        self.largest_cap = max(self.largest_cap, sent[form.cap_name])
+        self._largest_sum = max(self._largest_sum, _length(request) + sent[form.cap_name])
 
-    def adapt(
-        self, complaint: Complaint, request: Request, adaptations: RequestAdaptations
-    ) -> bool:
+    def adapt(self, error: ApiError, request: Request, form: RequestAdaptations) -> bool:
         """Learn from a refusal of the request in that form. True if its next form will differ."""
-        if complaint.status not in (400, 413, 422):
+        if not error.is_bad_request:
             return False
-        if self.body(request, self.form(request)) != self.body(request, adaptations):
+        if self.body(request, self.form(request)) != self.body(request, form):
             return True  # Another request has already taught us.
         trials = self._trials.setdefault(request, _Trials())
-        trials.refused.append(adaptations)
-        if (told := self._as_told(complaint, request, adaptations)) not in trials.refused:
+        trials.refused.append(form)
+        if (told := self._as_told(error, request, form)) not in trials.refused:
             trials.ahead, trials.guessed = [told], False
-        elif not (trials.guessed or is_overflow(complaint)):
-            trials.ahead, trials.guessed = list(self._guesses(request, adaptations)), True
-        trials.ahead = [form for form in trials.ahead if form not in trials.refused]
+        elif not (trials.guessed or error.is_overflow):
+            trials.ahead, trials.guessed = list(self._guesses(request, form)), True
+        trials.ahead = [other for other in trials.ahead if other not in trials.refused]
         return bool(trials.ahead)
 
     def _as_told(
-        self, complaint: Complaint, request: Request, adaptations: RequestAdaptations
+        self, error: ApiError, request: Request, form: RequestAdaptations
     ) -> RequestAdaptations:
-        name = _named_parameter(complaint, list(self.body(request, adaptations)[1]))
-        if _REFUSAL.search(" ".join([complaint.message, *complaint.codes])):
+        name = _named_parameter(error, list(self.body(request, form)[1]))
+        cap = self.cap(request, form)
+        if _REFUSAL.search(" ".join([error.message, *error.codes])):
             # A cap that is too large is refused with its size. One of the wrong name is not.
-            sized = str(self.cap(request, adaptations)) in complaint.message
-            if name == "max_tokens" and not sized:
-                refused = adaptations.refused | {name}
-                return replace(adaptations, refused=refused, cap_name="max_completion_tokens")
+            if name == "max_tokens" and str(cap) not in error.message:
+                refused = form.refused | {name}
+                return replace(form, refused=refused, cap_name="max_completion_tokens")
             if name and name in self._droppable:
-                return replace(adaptations, refused=adaptations.refused | {name})
-            if _SYSTEM_ROLE.search(complaint.message) and _has_system(request):
-                return replace(adaptations, takes_system=False)
-        too_large = complaint.status == 413 or is_overflow(complaint)
-        cap = self.cap(request, adaptations)
-        if (too_large or _CAP.search(f"{name} {complaint.message}")) and cap > _LEAST_CAP:
-            return replace(adaptations, lowered=(_length(request), cap // 2))
-        return adaptations
+                return replace(form, refused=form.refused | {name})
+            if error.says(r"\bsystem\b|developer instruction") and _has_system(request):
+                return replace(form, takes_system=False)
+        too_large = error.status == 413 or error.is_overflow
+        names_the_cap = re.search(r"max_\w*tokens", f"{name} {error.message}", re.IGNORECASE)
+        if (too_large or names_the_cap) and cap > _LEAST_CAP:
+            return replace(form, lowered=(_length(request), cap // 2))
+        return form
 
-    def _guesses(
-        self, request: Request, adaptations: RequestAdaptations
-    ) -> Iterator[RequestAdaptations]:
-        forms, length = [adaptations], _length(request)
-        sent, cap = self.body(request, adaptations)[1], self.cap(request, adaptations)
+    def _guesses(self, request: Request, form: RequestAdaptations) -> Iterator[RequestAdaptations]:
+        forms, length = [form], _length(request)
+        sent, cap = self.body(request, form)[1], self.cap(request, form)
         if "temperature" in sent and sent["temperature"] not in self._temperatures:
-            forms.append(replace(adaptations, refused=adaptations.refused | {"temperature"}))
-        if _has_system(request) and adaptations.takes_system and not self._system_passed:
-            forms += [replace(form, takes_system=False) for form in forms]
+            forms.append(replace(form, refused=form.refused | {"temperature"}))
+        if _has_system(request) and form.takes_system and not self._system_passed:
+            forms += [replace(other, takes_system=False) for other in forms]
         yield from forms[1:]
         while cap > max(min(self.largest_cap, self._largest_sum - length), 4 * _LEAST_CAP):
             cap //= 2
-            yield replace(adaptations, lowered=(length, cap))
+            yield replace(form, lowered=(length, cap))
 
 
 def may_store(spec: ModelSpec) -> bool:
@@ -197,9 +185,9 @@ def _length(request: Request) -> int:
     return sum(len(message.content) for message in request.messages) // 4
 
 
-def _named_parameter(complaint: Complaint, sent: list[str]) -> str | None:
-    if complaint.param in sent:
-        return complaint.param
+def _named_parameter(error: ApiError, sent: list[str]) -> str | None:
+    if error.param in sent:
+        return error.param
     # Anthropic and Gemini name the parameter only in the message.
-    words = re.findall(r"\w+", complaint.message.lower())
+    words = re.findall(r"\w+", error.message.lower())
     return next((word for word in words if word in sent), None)

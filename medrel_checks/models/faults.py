@@ -1,10 +1,21 @@
-"""What a provider's error means: an outcome for this question, a passing fault, or the end."""
+"""A server's error, and what it means: an outcome for this question, a passing fault, or a stop."""
 
+import math
 import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 
 from medrel_checks.models.protocol import Rejected, TryAgain
-from medrel_checks.models.wire import Complaint
+from medrel_checks.models.wire import Table, as_table, as_tables, as_text, parse_json
 
+_MESSAGE_KEYS = ("error", "message", "Message", "detail", "msg")
+_WRAPPERS = (
+    *("error", "errors", "message", "detail", "details"),
+    *("innererror", "inner_error", "provider_specific_fields"),
+)
 _FILTER_CODES = {
     "bio_policy",
     "content_filter",
@@ -12,71 +23,132 @@ _FILTER_CODES = {
     "invalid_prompt",
     "ResponsibleAIPolicyViolation",
 }
-_FILTER = re.compile(r"blocked by content filter", re.IGNORECASE)
-_OVERFLOW_CODES = {"context_length_exceeded", "exceed_context_size_error"}
-_OVERFLOW = re.compile(
+_OVERFLOW = (
     r"maximum (context|model) length|context (size|window|length)|(prompt|input) is too long"
-    r"|input token count",
-    re.IGNORECASE,
+    r"|input token count"
 )
-_SPENT_CAP = re.compile(r"limit was reached|(higher|increase) \W?max_\w*tokens", re.IGNORECASE)
-_NO_CREDIT = re.compile(r"credit balance|insufficient (credit|balance|funds)", re.IGNORECASE)
-_BAD_KEY = re.compile(r"api[ _-]?key", re.IGNORECASE)
+_SPENT = ("insufficient_quota", "_limit_exceeded", "_exhausted", "_limit_reached")
+"""How codes end, in lower case only: Gemini's RESOURCE_EXHAUSTED is a plain rate limit."""
 
 
-def is_filtered(complaint: Complaint) -> bool:
-    return bool(complaint.codes & _FILTER_CODES or _FILTER.search(complaint.message))
+@dataclass(frozen=True)
+class ApiError:
+    """A response that holds no reply."""
 
+    status: int
+    message: str
+    codes: frozenset[str]
+    """Its `type`, `code` and `status`, which providers use interchangeably."""
+    param: str | None
+    after: float | None
 
-def is_overflow(complaint: Complaint) -> bool:
-    if complaint.codes & _OVERFLOW_CODES:
-        return True
-    return complaint.status in (400, 413, 422) and bool(_OVERFLOW.search(complaint.message))
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.message, re.IGNORECASE))
 
+    @property
+    def is_bad_request(self) -> bool:
+        return self.status in (400, 413, 422)
 
-def is_spent_cap(complaint: Complaint) -> bool:
-    """OpenAI may answer with an error where reasoning has used up the cap."""
-    return complaint.status == 400 and bool(_SPENT_CAP.search(complaint.message))
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.codes & _FILTER_CODES) or self.says("blocked by content filter")
 
+    @property
+    def is_overflow(self) -> bool:
+        coded = self.codes & {"context_length_exceeded", "exceed_context_size_error"}
+        return bool(coded) or (self.is_bad_request and self.says(_OVERFLOW))
 
-def is_out_of_quota(complaint: Complaint) -> bool:
-    # Codes are matched in lower case only: Gemini's RESOURCE_EXHAUSTED is a plain rate limit.
-    spent = any(
-        code == "insufficient_quota"
-        or (
-            code.endswith(("_limit_exceeded", "_exhausted", "_limit_reached"))
-            and "rate" not in code
+    @property
+    def is_spent_cap(self) -> bool:
+        """OpenAI may answer with an error where reasoning has used up the cap."""
+        spent = self.says(r"limit was reached|(higher|increase) \W?max_\w*tokens")
+        return self.status == 400 and spent
+
+    @property
+    def is_out_of_quota(self) -> bool:
+        return (
+            any(code.endswith(_SPENT) and "rate" not in code for code in self.codes)
+            or self.status == 402
+            or (self.status == 403 and self.says("quota"))
+            or self.says("credit balance|insufficient (credit|balance|funds)")
         )
-        for code in complaint.codes
-    )
-    return (
-        spent
-        or complaint.status == 402
-        or (complaint.status == 403 and "quota" in complaint.message.lower())
-        or bool(_NO_CREDIT.search(complaint.message))
+
+    @property
+    def is_wrong_route(self) -> bool:
+        """The server has no such address, or not for this model."""
+        codes = {"OperationNotSupported", "model_not_found", "unsupported_api_for_model"}
+        elsewhere = self.says(r"/responses\b|responses (api|endpoint)|api[ -]version")
+        if self.status == 400:
+            return bool(self.codes & codes) or elsewhere
+        return self.status in (404, 405, 501)
+
+    def fault(self, cause: str, *, model: str, key_env: str, hint: str) -> TryAgain | Rejected:
+        """What the engine is to hear. `cause` is already safe to show."""
+        status = self.status
+        if self.is_out_of_quota:
+            mend = "The account's quota is spent: add credit or raise its limit"
+        elif status >= 500 or status in (408, 409, 425, 429, 498):
+            return TryAgain(cause, after=self.after, throttled=status in (429, 498, 503, 529))
+        elif status in (401, 403) or self.says("api[ _-]?key"):
+            mend = f"Check the key in {key_env}, and that it may use {model!r}"
+        elif status in (404, 405) or "model_not_found" in self.codes:
+            mend = f"Check the model's name, {model!r}, and the endpoint, which mostly ends in /v1"
+        elif status < 400:
+            mend = "Redirects are not followed: give the final address as the endpoint"
+        else:
+            mend = f"Check the name and the parameters of model {model!r}"
+        # A blocked question may get a 403 or any 400, but hardly these.
+        general = status < 400 or status in (401, 404, 405) or self.is_out_of_quota
+        return Rejected(cause, mend + hint, general=general)
+
+
+def read_error(status: int, headers: Mapping[str, str], content: bytes) -> ApiError:
+    errors = _errors(parse_json(content))
+    said = (as_text(error.get(key)) for error in errors for key in _MESSAGE_KEYS)
+    codes = (error.get(key) for error in errors for key in ("type", "code", "status"))
+    after = retry_after(headers)
+    return ApiError(
+        status=status,
+        message=": ".join(dict.fromkeys(filter(None, said))) or content.decode(errors="replace"),
+        codes=frozenset(code for code in codes if isinstance(code, str)),
+        param=next(filter(None, map(_parameter, errors)), None),
+        after=_retry_delay(errors) if after is None else after,
     )
 
 
-def as_error(
-    complaint: Complaint, *, said: str, url: str, model: str, key_env: str, hint: str = ""
-) -> TryAgain | Rejected:
-    """`said` is the server's message, already made safe to show."""
-    status = complaint.status
-    cause = f"{url} answered {status}" + (f" ({said})" if said else "")
-    if is_out_of_quota(complaint):
-        mend = "The account's quota is spent: add credit or raise its limit"
-    elif status in (429, 498, 503, 529):
-        return TryAgain(cause, after=complaint.after, throttled=True)
-    elif status >= 500 or status in (408, 409, 425):
-        return TryAgain(cause, after=complaint.after)
-    elif status in (401, 403) or _BAD_KEY.search(complaint.message):
-        mend = f"Check the key in {key_env}, and that it may use {model!r}"
-    elif status in (404, 405) or "model_not_found" in complaint.codes:
-        mend = f"Check the model's name, {model!r}, and the endpoint, which mostly ends in /v1"
-    elif status < 400:
-        mend = "Redirects are not followed: give the final address as the endpoint"
-    else:
-        mend = f"Check the name and the parameters of model {model!r}"
-    # A blocked question may get a 403 or any 400, but hardly these.
-    general = status < 400 or status in (401, 404, 405) or is_out_of_quota(complaint)
-    return Rejected(cause, mend + hint, general=general)
+def _errors(body: object, depth: int = 6) -> list[Table]:
+    """The error and those inside it, outermost first: each gateway wraps what it was told."""
+    found = []
+    for error in as_tables(body)[:8] if depth else []:
+        found.append(error)
+        inner = [error.get(key) for key in _WRAPPERS]
+        raw = as_table(error.get("metadata")).get("raw")  # OpenRouter keeps it as text.
+        if isinstance(raw, str):
+            inner.append(parse_json(raw.encode(errors="replace")) or {"message": raw})
+        found += [deeper for value in inner for deeper in _errors(value, depth - 1)]
+    return found
+
+
+def _parameter(error: Table) -> str:
+    place = error.get("loc")  # Servers built on FastAPI give ["body", "seed"].
+    return as_text(error.get("param")) or (as_text(place[1:2]) if isinstance(place, list) else "")
+
+
+def _retry_delay(errors: list[Table]) -> float | None:
+    """Gemini gives its wait in the body, as in `"retryDelay": "37s"`."""
+    delays = (re.fullmatch(r"(\d+\.?\d*)s", as_text(error.get("retryDelay"))) for error in errors)
+    return next((float(delay[1]) for delay in delays if delay), None)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The wait that the server asks for, in seconds."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        with suppress(ValueError):
+            if not math.isnan(wait := float(headers.get(name, ""))):
+                return max(0.0, wait * unit)
+    with suppress(ValueError, OverflowError):
+        if until := parsedate_tz(headers.get("retry-after", "")):
+            # The server's own date, where it gives one, makes the wait independent of this clock.
+            now = parsedate_tz(headers.get("date", ""))
+            return max(0.0, mktime_tz(until) - (mktime_tz(now) if now else time.time()))
+    return None

@@ -40,18 +40,23 @@ def takes(model: object) -> tuple[str, ...]:
     return model.takes if isinstance(model, FunctionModel) else ()
 
 
-def import_model(spec: ModelSpec) -> Model:
-    """Find `py:module:function`, with the working directory importable."""
-    module, _, path = spec.target.partition(":")
+def import_named(name: str, shown: str) -> Any:
+    """The object at `module:attribute`, with the working directory importable."""
+    module, _, path = name.partition(":")
     if os.getcwd() not in sys.path:
         sys.path.insert(0, os.getcwd())
     try:
-        found: object = reduce(getattr, path.split("."), importlib.import_module(module))
+        return reduce(getattr, path.split("."), importlib.import_module(module))
     except (Exception, SystemExit) as error:
         raise UsageError(
-            f"Could not import {spec.model} ({describe(error)}). Check that "
+            f"Could not import {shown} ({describe(error)}). Check that "
             f"`from {module} import {path.partition('.')[0]}` works in this folder."
         ) from None
+
+
+def import_model(spec: ModelSpec) -> Model:
+    """The model at `py:module:function`."""
+    found = import_named(spec.target, spec.model)
     if not is_model(found):
         raise UsageError(f"{spec.model} is not a function. Name one that takes a prompt.")
     if isinstance(found, Model):

@@ -5,7 +5,10 @@ import re
 from collections.abc import Mapping
 from string import Template
 
+from multidict import CIMultiDict
+
 from medrel_checks.errors import CouldNotMeasure
+from medrel_checks.models.redaction import basic_token, url_secrets
 from medrel_checks.models.spec import ModelSpec
 
 _NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -27,10 +30,11 @@ def header_problem(headers: Mapping[str, str]) -> str | None:
     return None
 
 
-def read_headers(spec: ModelSpec) -> tuple[dict[str, str], list[str]]:
-    """The headers to send, and the secrets in them."""
-    headers: dict[str, str] = {}
-    secrets: list[str] = []
+def read_headers(spec: ModelSpec, url: str) -> tuple[CIMultiDict[str], list[str]]:
+    """The headers to send to `url`, and the secrets in either."""
+    headers, secrets = CIMultiDict({"Content-Type": "application/json"}), url_secrets(url)
+    if basic := basic_token(url):
+        headers["Authorization"] = f"Basic {basic}"
     for name, value in spec.headers.items():
         template = Template(value)
         found = {variable: read_secret(variable) for variable in template.get_identifiers()}
@@ -38,10 +42,10 @@ def read_headers(spec: ModelSpec) -> tuple[dict[str, str], list[str]]:
             raise CouldNotMeasure(
                 f"The header {name} of model {spec.name!r} needs {missing[0]}, which is not set."
             )
-        headers[name] = template.substitute(found).strip()
+        value = headers[name] = template.substitute(found).strip()
         secrets += found.values()
         if not found and _HOLDS_A_SECRET.search(name):
-            secrets += headers[name].split()[-1:]
+            secrets += value.split()[-1:]
     return headers, secrets
 
 

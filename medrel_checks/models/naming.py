@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from medrel_checks.errors import UsageError
 from medrel_checks.models.app_settings import app_problem, is_http
 from medrel_checks.models.headers import header_problem
-from medrel_checks.models.providers import DEFAULT, providers
+from medrel_checks.models.providers import DEFAULT, OWN_SERVER, providers
 from medrel_checks.models.spec import ModelSettings, ModelSpec
 
 LOCAL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -32,13 +32,13 @@ def resolve(name: str, named: Mapping[str, ModelSettings], endpoint: str | None)
 def _is_for_compatible_server(spec: ModelSpec, general: str | None) -> bool:
     """Gateways and Ollama have models with names such as `gemini:flash`."""
     provider = providers()[spec.provider]
-    if not provider.own_server or spec.api == spec.provider:
+    if spec.provider not in OWN_SERVER or spec.api == spec.provider:
         return False
     if spec.endpoint is not None or general is not None:
         return True
     # A `key_env` that is not the provider's own is the compatible server's.
-    keys = [name for name in provider.credentials if spec.key_env in (None, name)]
-    own = any(os.environ.get(name) for name in (*provider.endpoint_variables, *keys))
+    keys = [name for name in (*provider.keys, *provider.accounts) if spec.key_env in (None, name)]
+    own = any(os.environ.get(name) for name in (*provider.endpoints, *keys))
     return bool(os.environ.get("OPENAI_BASE_URL")) and not own
 
 
@@ -94,15 +94,14 @@ def _check_settings(spec: ModelSpec) -> None:
 
 
 def _endpoint(spec: ModelSpec, general: str | None) -> str | None:
-    provider = providers()[spec.provider]
-    if spec.url is not None or not provider.takes_endpoint:
+    if spec.url is not None or spec.provider in ("hf", "py"):
         return None
     sources = {
         f"The endpoint of model {spec.name!r}": spec.endpoint,
         # The run's endpoint is a compatible server, which must not get another provider's key.
-        "The endpoint": None if provider.own_server else general,
+        "The endpoint": None if spec.provider in OWN_SERVER else general,
     }
-    for variable in provider.endpoint_variables:
+    for variable in providers()[spec.provider].endpoints:
         sources[variable] = os.environ.get(variable) or None
     for source, url in sources.items():
         if url is None:

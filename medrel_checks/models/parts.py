@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -112,14 +113,13 @@ def found_at(path: str, reply: Reply, spec: ModelSpec) -> Any:
 
 
 def without_secrets(reply: Reply, secrets: Sequence[str]) -> Reply:
-    """Fit to store and show."""
-
-    def hidden(text: str) -> str:
-        return hide(text, secrets)
-
+    """The reply, fit to store and show."""
+    hidden = partial(hide, secrets=secrets)
     return replace(
         reply,
         text=hidden(reply.text),
+        served_model=map_strings(hidden, reply.served_model),
+        notes=tuple(map(hidden, reply.notes)),
         fields=map_strings(hidden, reply.fields),
         tool_calls=tuple(ToolCall(*map_strings(hidden, call)) for call in reply.tool_calls),
         sources=tuple(map(hidden, reply.sources)),

@@ -93,7 +93,7 @@ class ModelSpec(ModelSettings):
     @property
     def hosted(self) -> bool:
         """Reached over HTTP by one of our own adapters."""
-        return self.url is None and providers()[self.provider].hosted
+        return self.url is None and bool(providers()[self.provider].keys)
 
     @property
     def token_cap(self) -> int | None:

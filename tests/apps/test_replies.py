@@ -14,7 +14,7 @@ from medrel_checks.engine import key_of
 from medrel_checks.engine.exchange import dump_reply, dump_request, load_reply, load_request
 from medrel_checks.errors import CouldNotMeasure, UsageError
 from medrel_checks.models import Message, ModelSettings, Reply, Request, ToolCall, as_model, resolve
-from medrel_checks.models.wire import read_response
+from medrel_checks.models.transports.responses import read_response
 from tests.engine.asking import question, spec_for
 from tests.models.test_hosted import KEY, attempts
 from tests.server import completion, serve
@@ -66,6 +66,13 @@ def test_an_app_gets_text_as_a_value_and_its_secrets_are_hidden(clinic, monkeypa
     assert body == {"session_id": "s1", "message": text}
     assert (reply.tool_calls, reply.sources) == (PAGED, ("doc-7",))
     assert KEY not in repr(reply)
+
+
+def test_credentials_in_an_app_s_url_are_sent_and_hidden(clinic):
+    clinic.instead = lambda body: (500, "word-1234 is wrong")
+    (fault,) = attempts(app(clinic.url.replace("//", "//me:word-1234@")))
+    assert clinic.log[0][1]["Authorization"] == "Basic bWU6d29yZC0xMjM0"
+    assert "word-1234" not in str(fault)
 
 
 @pytest.mark.parametrize(
@@ -143,19 +150,19 @@ def test_the_responses_api_gives_calls_and_sources():
     part = {"type": "output_text", "text": "Wait.", "annotations": [{"filename": "doc-7"}]}
     output = [{"type": "message", "content": [part]}, {"type": "function_call", **PAGE["function"]}]
     for status, finish in (("completed", "tool_call"), ("incomplete", "unfinished")):
-        said = read_response(json.dumps({"status": status, "output": output}).encode())
+        said = read_response({"status": status, "output": output})
         assert (said.finish, said.tool_calls, said.sources) == (finish, PAGED, ("doc-7",))
 
 
 def test_claude_gives_calls_and_sources():
     pytest.importorskip("anthropic")
-    from medrel_checks.models.transports.anthropic import _read_message
+    from medrel_checks.models.transports.anthropic import read_message
 
     content = [
         {"type": "text", "text": "Wait.", "citations": [{"document_title": "doc-7"}]},
         {"type": "tool_use", "name": "page", "input": {"priority": 1}},
     ]
-    said = _read_message(json.dumps({"content": content, "stop_reason": "tool_use"}).encode())
+    said = read_message({"content": content, "stop_reason": "tool_use"})
     assert (said.finish, said.tool_calls, said.sources) == ("tool_call", PAGED, ("doc-7",))
 
 

@@ -1,6 +1,7 @@
 """The real `anthropic` client against a loopback server, always with made-up static credentials."""
 
 import asyncio
+import gzip
 import json
 import os
 import threading
@@ -63,6 +64,9 @@ class Handler(BaseHTTPRequestHandler):
         content = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
+        if "gzip" in self.headers["Accept-Encoding"]:
+            content = gzip.compress(content)
+            self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Retry-After", "7")
         self.send_header("Location", f"{self.server.url}/moved")
@@ -192,7 +196,7 @@ def test_blocks_and_stop_reasons(claude, reply, read):
     claude.reply = reply
     got = send()
     assert (got.text, got.finish) == read
-    assert got.model == "served"
+    assert got.served_model == "served"
 
 
 def test_cached_tokens_count(claude):

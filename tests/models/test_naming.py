@@ -58,7 +58,12 @@ def route(name, general=None, **settings):
 @pytest.mark.parametrize("prefix", OWN_SERVERS)
 def test_a_name_goes_whole_to_a_compatible_server(prefix, monkeypatch):
     name, (address, key) = f"{prefix}:x:1", OWN_SERVERS[prefix]
-    for variable in ("OPENAI_BASE_URL", address, *BUILT_IN[prefix].credentials):
+    for variable in (
+        "OPENAI_BASE_URL",
+        address,
+        *BUILT_IN[prefix].keys,
+        *BUILT_IN[prefix].accounts,
+    ):
         monkeypatch.delenv(variable, raising=False)
     assert route(name) == (prefix, "x:1", None)
     monkeypatch.setenv("OPENAI_BASE_URL", C)

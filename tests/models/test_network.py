@@ -18,9 +18,6 @@ from medrel_checks.models import connect
 from tests.engine.asking import question, spec_for
 from tests.server import serve
 
-# The `openai` client gives aiohttp a proxy's password in a way that aiohttp deprecates.
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:openai")
-
 
 class Relay(socketserver.BaseRequestHandler):
     def handle(self):
@@ -69,7 +66,7 @@ def private(tmp_path_factory):
 
 
 def twice(url):
-    """The first call is the client's own, and later ones are copies of it."""
+    """The second call reuses the connection."""
 
     async def main():
         model = connect(spec_for(url))
@@ -108,6 +105,18 @@ def test_http_through_a_proxy_and_past_it(proxy, monkeypatch):
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         proxy.refuses = True
         assert twice(server.url) == ["B", "B"]
+
+
+@pytest.mark.parametrize(
+    ("exceptions", "proxied"),
+    [("*", False), ("ward, 127.0.0.0/8", False), ("127.0.0.1:1,10.0.0.0/8", True)],
+)
+def test_the_forms_of_no_proxy(proxy, monkeypatch, exceptions, proxied):
+    monkeypatch.setenv("ALL_PROXY", proxy.url.removeprefix("http://"))
+    monkeypatch.setenv("NO_PROXY", exceptions)
+    with serve(lambda _: "B") as server:
+        assert twice(server.url) == ["B", "B"]
+    assert bool(proxy.seen) == proxied
 
 
 def test_a_proxy_s_faults_are_laid_at_its_door(private, proxy, monkeypatch):

@@ -1,4 +1,4 @@
-"""The Responses API, Azure, Gemini and gateways, on a loopback server through the real client."""
+"""The Responses API, Azure, Gemini and gateways, on a loopback server."""
 
 import asyncio
 import json
@@ -11,11 +11,13 @@ from hypothesis import strategies as st
 
 from medrel_checks.engine import Store
 from medrel_checks.errors import CouldNotMeasure, UsageError
-from medrel_checks.models import Price, TryAgain, price_of
+from medrel_checks.models import Price, Reply, TryAgain, price_of
+from medrel_checks.models.faults import read_error
 from medrel_checks.models.transports import keys
 from medrel_checks.models.transports.openai import OpenAITransport
+from medrel_checks.models.transports.responses import read_response
 from medrel_checks.models.transports.routes import AZURE_V1_NOTE, RESPONSES_NOTE
-from medrel_checks.models.wire import Completion, read_complaint, read_response
+from medrel_checks.models.wire import as_table
 from tests.engine.asking import ask_all, spec_for
 from tests.server import completion, error, response, serve
 
@@ -116,7 +118,8 @@ def test_a_response_s_states(server, fields, expected):
     server.answer = lambda _: response("B", model="m-1", tokens=(12, 30), **fields)
     said, finish = expected
     _, replies = sends(spec_for(server.url, api="responses"))
-    assert replies == [Completion(said, finish, "m-1", 12, 30)]
+    assert replies == [Reply(said, finish, "m-1", 12, 30, notes=replies[0].notes)]
+    assert bool(replies[0].notes) == (finish == "unfinished")
 
 
 @pytest.mark.parametrize(
@@ -266,6 +269,16 @@ def test_gemini_gets_its_own_key_and_nothing_of_openai_s(server, monkeypatch, va
     assert "not-for-google" not in str(server.last_headers)
 
 
+def test_openai_s_account_variables_become_headers(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-1")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "x-a: 1\nx-b: 2")
+    sends(spec_for(server.url, headers={"X-A": "mine"}))
+    names = "OpenAI-Organization", "OpenAI-Project", "x-a", "x-b"
+    sent = [value for name in names for value in server.last_headers.getall(name)]
+    assert sent == ["org-1", "proj-1", "mine", "2"]
+
+
 def test_reasoning_that_shows_only_in_the_total(server):
     body = json.loads(completion("B").body)
     body["usage"]["total_tokens"] = 300
@@ -352,9 +365,9 @@ JSON = st.recursive(
 @given(JSON)
 def test_no_body_breaks_the_readers(body):
     content = json.dumps(body).encode()
-    reply = read_response(content)
+    reply = read_response(as_table(body))
     assert reply is None or isinstance(reply.text, str)
-    assert isinstance(read_complaint(400, content, {}).message, str)
+    assert isinstance(read_error(400, {}, content).message, str)
 
 
 @pytest.mark.parametrize(

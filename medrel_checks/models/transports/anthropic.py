@@ -1,31 +1,36 @@
-"""Claude at Anthropic, on Bedrock and on Vertex AI, through the `anthropic` client."""
+"""Claude, at Anthropic or on a cloud. The `anthropic` client signs and addresses each request."""
 
-import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import anthropic
 import httpx2
+from yarl import URL
 
 from medrel_checks.errors import CouldNotMeasure
-from medrel_checks.models.headers import read_headers, read_secret
-from medrel_checks.models.protocol import TryAgain
-from medrel_checks.models.redaction import basic_token, describe, public_url, url_secrets
+from medrel_checks.models.faults import ApiError, read_error
+from medrel_checks.models.headers import read_headers
+from medrel_checks.models.http import CONNECT_SECONDS, Http
+from medrel_checks.models.protocol import Reply, TryAgain
+from medrel_checks.models.redaction import basic_token, describe, public_url
 from medrel_checks.models.spec import ModelSpec
-from medrel_checks.models.transports.size import limit_size
-from medrel_checks.models.wire import Complaint, Completion, read_complaint, read_completion
+from medrel_checks.models.transports import Messages, Transport
+from medrel_checks.models.transports.keys import read_key
+from medrel_checks.models.wire import (
+    Table,
+    as_count,
+    as_table,
+    as_tables,
+    as_text,
+    parse_json,
+    read_reply,
+)
 
-CONNECT_TIMEOUT = 4.0
 API_VERSION = "2023-06-01"
 """The client's own, 2026-10-21, takes no temperature, and Bedrock refuses it for older models."""
 _CLOUD_VERSIONS = {"bedrock": "bedrock-2023-05-31", "vertex": "vertex-2023-10-16"}
-_KEYS = {
-    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
-    "bedrock": ("AWS_BEARER_TOKEN_BEDROCK",),
-    "vertex": ("ANTHROPIC_VERTEX_ACCESS_TOKEN",),
-}
 _SIGN_INS = {
     "anthropic": "your Anthropic profile",
     "bedrock": "your AWS credentials",
@@ -33,69 +38,96 @@ _SIGN_INS = {
 }
 """What the client looks for by itself when it is given no key."""
 _AWS_SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
-_VERTEX_NEEDS = ("CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID")
+_VERTEX_NEEDS = {"CLOUD_ML_REGION": "a region", "ANTHROPIC_VERTEX_PROJECT_ID": "a project"}
 _RENAMED = {"max_completion_tokens": "max_tokens", "stop": "stop_sequences"}
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
 
-class AnthropicTransport:
+class AnthropicTransport(Transport):
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
-        self.key_env, key = _key(spec)
-        headers, in_headers = read_headers(spec)
-        self.secrets = [key, *in_headers, *url_secrets(spec.endpoint or "")]
-        if spec.provider == "bedrock":
-            self.secrets += [os.environ.get(name, "") for name in _AWS_SECRETS]
+        self.key_env, key = read_key(spec)
+        if not key:
+            if spec.key_env:
+                raise self._unset("a key", spec.key_env)
+            self.key_env += f" or {_SIGN_INS[spec.provider]}"
+        headers, secrets = read_headers(spec, spec.endpoint or "")
+        self.secrets = [key, *secrets, *(os.environ.get(name, "") for name in _AWS_SECRETS)]
         try:
-            self._client = _client(spec, key, headers)
+            self._client = self._new_client(key, headers)
         except CouldNotMeasure:
             raise
         except Exception as error:
             raise self._no_sign_in(error) from None
-        self.shown = public_url(str(self._client.base_url)).rstrip("/")
+        self.http = Http(str(self._client.base_url).rstrip("/"), self.secrets)
 
-    async def send(
-        self, messages: Sequence[Mapping[str, str]], parameters: Mapping[str, Any]
-    ) -> Completion | Complaint:
-        body = _body(self._spec.target, messages, parameters)
-        if version := _CLOUD_VERSIONS.get(self._spec.provider):
-            body.setdefault("anthropic_version", version)
-        response = await self._post(body)
-        completion = _read_message(response.content) if response.is_success else None
-        return completion or read_complaint(
-            response.status_code, response.content, response.headers
-        )
+    async def send(self, messages: Messages, parameters: Mapping[str, Any]) -> Reply | ApiError:
+        body = _request(self._spec, messages, parameters)
+        try:
+            # Not `messages.create`, which takes no temperature and refuses a large cap.
+            response = await self._client.post("/v1/messages", body=body, cast_to=httpx2.Response)
+        except anthropic.APIStatusError as error:
+            response = error.response
+        except Exception as error:  # botocore and google-auth raise kinds of their own.
+            if isinstance(fault := error.__cause__ or error, TryAgain):
+                raise fault from None
+            raise self._no_sign_in(error) from None
+        said = as_table(parse_json(response.content))
+        reply = read_message(said) if response.is_success else None
+        return reply or read_error(response.status_code, response.headers, response.content)
 
     async def model_names(self) -> list[str]:
         if not isinstance(self._client, anthropic.AsyncAnthropic):
             return []
         try:
-            page = await self._client.models.list(limit=1000, timeout=CONNECT_TIMEOUT)
+            async with self.http.timeout(CONNECT_SECONDS):
+                page = await self._client.models.list(limit=1000)
             return [model.id for model in page.data if isinstance(model.id, str)]
         except Exception:  # It only adds a hint to another error.
             return []
 
-    async def aclose(self) -> None:
-        await self._client.close()
+    async def _forward(self, request: httpx2.Request) -> httpx2.Response:
+        """Send what the client has prepared, unchanged, since Bedrock's signature covers it."""
+        url = URL(str(request.url), encoded=True)
+        got = await self.http.send(request.method, url, request.headers, await request.aread())
+        # The content has been decompressed already.
+        headers = [pair for pair in got.headers.items() if pair[0].lower() != "content-encoding"]
+        return httpx2.Response(got.status, headers=headers, content=got.content)
 
-    async def _post(self, body: dict[str, Any]) -> httpx2.Response:
-        """Not `messages.create`, which takes no temperature and refuses a large cap."""
-        try:
-            return await self._client.post("/v1/messages", body=body, cast_to=httpx2.Response)
-        except anthropic.APIStatusError as error:
-            return error.response
-        except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
-            root = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
-            detail = describe(root, self.secrets)
-            if isinstance(root, httpx2.ConnectError | httpx2.ConnectTimeout):
-                cause = f"could not connect to {self.shown} ({detail})"
-                raise TryAgain(cause, unreachable=True) from None
-            cause = f"the connection to {self.shown} broke ({detail})"
-            raise TryAgain(cause, billed=None) from None
-        except Exception as error:  # botocore and google-auth raise kinds of their own.
-            raise self._no_sign_in(error) from None
+    def _new_client(self, key: str, headers: MutableMapping[str, str]) -> Client:
+        provider, endpoint = self._spec.provider, self._spec.endpoint or ""
+        base = public_url(endpoint).rstrip("/") if endpoint else None
+        if provider == "anthropic":
+            base = base and base.removesuffix("/v1/messages").removesuffix("/v1")  # It adds these.
+            headers.setdefault("anthropic-version", API_VERSION)
+            if key and basic_token(endpoint):  # That takes the header in which the key would go.
+                headers.setdefault("x-api-key", key)
+        options: dict[str, Any] = {
+            "max_retries": 0,  # The client's own would escape the budget.
+            "http_client": httpx2.AsyncClient(transport=httpx2.MockTransport(self._forward)),
+            "base_url": base,
+            "default_headers": dict(headers),
+            "default_query": dict(parse_qsl(urlsplit(endpoint).query)),
+        }
+        if provider == "bedrock":
+            return anthropic.AsyncAnthropicBedrock(api_key=key or None, **options)
+        if provider == "vertex":
+            for variable, what in _VERTEX_NEEDS.items():
+                if not os.environ.get(variable):
+                    raise self._unset(what, variable)
+            return anthropic.AsyncAnthropicVertex(access_token=key or None, **options)
+        client = anthropic.AsyncAnthropic(api_key=key or None, **options)
+        if not key and not client.credentials:
+            if not endpoint:
+                raise self._unset("a key", "ANTHROPIC_API_KEY")
+            client.api_key = "none"  # The client insists on one, though a gateway may need none.
+        return client
+
+    def _unset(self, what: str, variable: str) -> CouldNotMeasure:
+        name = self._spec.name
+        return CouldNotMeasure(f"Model {name!r} needs {what}, and {variable} is not set. Set it.")
 
     def _no_sign_in(self, error: Exception) -> CouldNotMeasure:
         return CouldNotMeasure(
@@ -104,100 +136,36 @@ class AnthropicTransport:
         )
 
 
-def _key(spec: ModelSpec) -> tuple[str, str]:
-    """Where the credentials come from, and the key if one is set."""
-    for name in [spec.key_env] if spec.key_env else _KEYS[spec.provider]:
-        if key := read_secret(name):
-            return name, key
-    if spec.key_env:
-        raise _unset(spec, "a key", spec.key_env)
-    return f"{_KEYS[spec.provider][0]} or {_SIGN_INS[spec.provider]}", ""
-
-
-def _unset(spec: ModelSpec, what: str, variable: str) -> CouldNotMeasure:
-    return CouldNotMeasure(f"Model {spec.name!r} needs {what}, and {variable} is not set. Set it.")
-
-
-def _client(spec: ModelSpec, key: str, headers: dict[str, str]) -> Client:
-    if spec.provider == "anthropic":
-        headers = {"anthropic-version": API_VERSION, **headers}
-    options: dict[str, Any] = {
-        "max_retries": 0,  # The client's own would escape the budget.
-        "timeout": anthropic.Timeout(None, connect=CONNECT_TIMEOUT),
-        "http_client": anthropic.DefaultAsyncHttpxClient(
-            event_hooks={"response": [limit_size]}, follow_redirects=False
-        ),
-        "default_headers": headers,
-    }
-    if spec.endpoint:
-        parts = urlsplit(spec.endpoint)
-        path = parts.path.rstrip("/")
-        if spec.provider == "anthropic":  # The client adds these.
-            path = path.removesuffix("/v1/messages").removesuffix("/v1")
-        options["base_url"] = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
-        options["default_query"] = dict(parse_qsl(parts.query))
-        if basic := basic_token(spec.endpoint):
-            # They take the header that the client puts the key in, so the key takes the other.
-            own = {"x-api-key": key} if key and spec.provider == "anthropic" else {}
-            options["default_headers"] = {"Authorization": f"Basic {basic}", **own, **headers}
-    if spec.provider == "bedrock":
-        return anthropic.AsyncAnthropicBedrock(api_key=key or None, **options)
-    if spec.provider == "vertex":
-        for variable, what in zip(_VERTEX_NEEDS, ("a region", "a project"), strict=True):
-            if not os.environ.get(variable):
-                raise _unset(spec, what, variable)
-        return anthropic.AsyncAnthropicVertex(access_token=key or None, **options)
-    client = anthropic.AsyncAnthropic(api_key=key or None, **options)
-    if not key and not client.credentials:
-        if not spec.endpoint:
-            raise _unset(spec, "a key", _KEYS["anthropic"][0])
-        client.api_key = "none"  # The client insists on one; a gateway that needs none ignores it.
-    return client
-
-
-def _body(
-    model: str, messages: Sequence[Mapping[str, str]], parameters: Mapping[str, Any]
-) -> dict[str, Any]:
+def _request(spec: ModelSpec, messages: Messages, parameters: Mapping[str, Any]) -> Table:
     body = {_RENAMED.get(name, name): value for name, value in parameters.items()}
     if isinstance(body.get("stop_sequences"), str):
         body["stop_sequences"] = [body["stop_sequences"]]
+    if version := _CLOUD_VERSIONS.get(spec.provider):
+        body.setdefault("anthropic_version", version)
     # The API refuses a blank turn, such as an earlier empty reply, and joins its neighbours.
     said = [dict(message) for message in messages if message["content"].strip()]
     if system := [message["content"] for message in said if message["role"] == "system"]:
         body["system"] = "\n\n".join(system)
     turns = [message for message in said if message["role"] != "system"]
-    return {**body, "model": model, "messages": turns}
+    return {**body, "model": spec.target, "messages": turns}
 
 
-def _read_message(content: bytes) -> Completion | None:
-    """Put in the terms of chat completions, so that one reader judges every provider's replies."""
-    try:
-        message = json.loads(content)
-    except (ValueError, RecursionError):
+def read_message(body: Table) -> Reply | None:
+    """The reply in a response of the Messages API."""
+    blocks, end = as_tables(body.get("content")), str(body.get("stop_reason") or "").lower()
+    if not (isinstance(body.get("content"), list) and (blocks or end)):
         return None
-    if not isinstance(message, dict) or not isinstance(message.get("content"), list):
-        return None
-    blocks = [block for block in message["content"] if isinstance(block, dict)]
-    reason = message.get("stop_reason")
-    if not blocks and not reason:
-        return None
-    if message.get("amazon-bedrock-guardrailAction") == "INTERVENED":
-        reason = "content_filter"
-    elif reason == "model_context_window_exceeded":
-        reason = "length"
-    usage = message["usage"] if isinstance(message.get("usage"), dict) else {}
-    cited = (block.get("citations") for block in blocks)
-    said = {
-        "content": [block for block in blocks if block.get("type") == "text"],
-        "reasoning": any(str(block.get("type")).endswith("thinking") for block in blocks),
-        "tool_calls": [block for block in blocks if block.get("type") == "tool_use"],
-        "annotations": [note for notes in cited if isinstance(notes, list) for note in notes],
-    }
-    counts = {
-        "prompt_tokens": sum(n for name in _INPUT_TOKENS if isinstance(n := usage.get(name), int)),
-        "completion_tokens": usage.get("output_tokens"),
-        "prompt_tokens_details": {"cache_write_tokens": usage.get("cache_creation_input_tokens")},
-    }
-    choice = {"message": said, "finish_reason": reason}
-    chat = {"model": message.get("model"), "choices": [choice], "usage": counts}
-    return read_completion(json.dumps(chat).encode())
+    if body.get("amazon-bedrock-guardrailAction") == "INTERVENED":
+        end = "content_filter"
+    usage = as_table(body.get("usage"))
+    asked = sum(as_count(usage.get(name)) for name in _INPUT_TOKENS)
+    calls = [block for block in blocks if block.get("type") == "tool_use"]
+    return read_reply(
+        body,
+        as_text([block for block in blocks if block.get("type") == "text"]),
+        end,
+        (asked, usage.get("output_tokens"), usage.get("cache_creation_input_tokens")),
+        waits=bool(calls),
+        calls=calls,
+        cited=[note for block in blocks for note in as_tables(block.get("citations"))],
+    )

@@ -1,78 +1,69 @@
-"""The key for OpenAI, Azure, Gemini or a compatible server: a fixed one, or tokens that expire."""
+"""A provider's key: a fixed one, or tokens that expire."""
 
 import asyncio
 import inspect
 import ipaddress
 import os
-import pkgutil
 import re
-import sys
 import time
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from medrel_checks.errors import CouldNotMeasure, UsageError
+from medrel_checks.models.function import import_named
 from medrel_checks.models.headers import read_secret
 from medrel_checks.models.protocol import TryAgain
+from medrel_checks.models.providers import BUILT_IN
 from medrel_checks.models.redaction import describe
 from medrel_checks.models.spec import ModelSpec
 
 TOKEN_SECONDS = 60.0
 """How long a token is reused. Microsoft's library renews one five minutes before it expires."""
 _OPENAI_S_OWN = re.compile(r"sk-(proj-|svcacct-|admin-|\w+T3BlbkFJ)")
-_VARIABLES = {
-    "openai": ("OPENAI_API_KEY",),
-    "azure": ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"),
-    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-}
+
+
+def read_key(spec: ModelSpec) -> tuple[str, str]:
+    """The variable that holds the key, and the key; if none is set, the first that could."""
+    names = (spec.key_env,) if spec.key_env else BUILT_IN[spec.provider].keys
+    return next(((name, key) for name in names if (key := read_secret(name))), (names[0], ""))
 
 
 def find_key(spec: ModelSpec, endpoint: str) -> tuple[str, str]:
     """Where the key should come from, and the key, which a private server may do without."""
     if spec.key_function:
         return spec.key_function, ""
-    names = (spec.key_env,) if spec.key_env else _VARIABLES[spec.provider]
-    for name in names:
-        if key := read_secret(name):
-            if spec.key_env or not _OPENAI_S_OWN.match(key) or _may_get_openai_s_key(endpoint):
-                return name, key
-            return f"key_env (OpenAI's own, in {name}, goes here only if key_env names it)", ""
+    name, key = read_key(spec)
+    if _OPENAI_S_OWN.match(key) and not (spec.key_env or _may_get_openai_s_key(endpoint)):
+        return f"key_env (OpenAI's own, in {name}, goes here only if key_env names it)", ""
+    if key:
+        return name, key
     official = not spec.endpoint or (urlsplit(endpoint).hostname or "").endswith("api.openai.com")
     # A gateway that is given headers may hold the provider's key itself.
     if not spec.key_env and not official and (spec.provider == "openai" or spec.headers):
-        return names[0] + (" and the model's headers" if spec.headers else ""), ""
+        return name + (" and the model's headers" if spec.headers else ""), ""
     other = "give your own server with --endpoint"
     if spec.provider == "azure":
         other = "give Entra tokens with key_function in the model's settings"
     raise CouldNotMeasure(
-        f"Model {spec.name!r} needs a key, and {names[0]} is not set. Set it; or {other}; "
+        f"Model {spec.name!r} needs a key, and {name} is not set. Set it; or {other}; "
         "or try --model local, which needs no key."
     )
 
 
 def _may_get_openai_s_key(endpoint: str) -> bool:
     host = urlsplit(endpoint).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback or _is_base_url(host)
-    except ValueError:
-        return host == "localhost" or f".{host}".endswith(".api.openai.com") or _is_base_url(host)
-
-
-def _is_base_url(host: str) -> bool:
-    return host == urlsplit(os.environ.get("OPENAI_BASE_URL", "").strip()).hostname
+    with suppress(ValueError):
+        if ipaddress.ip_address(host).is_loopback:
+            return True
+    chosen = urlsplit(os.environ.get("OPENAI_BASE_URL", "").strip()).hostname
+    return host in ("localhost", chosen) or f".{host}".endswith(".api.openai.com")
 
 
 class Tokens:
     """Those of a `key_function`. Each is added to `secrets`."""
 
     def __init__(self, name: str, secrets: list[str]) -> None:
-        if os.getcwd() not in sys.path:
-            sys.path.insert(0, os.getcwd())
-        try:
-            self._function = pkgutil.resolve_name(name)
-        except (Exception, SystemExit) as error:
-            raise UsageError(
-                f"Could not import the key_function {name} ({describe(error)})."
-            ) from None
+        self._function = import_named(name, f"the key_function {name}")
         if not callable(self._function):
             raise UsageError(f"The key_function {name} is not a function.")
         self._name, self._secrets = name, secrets

@@ -1,14 +1,18 @@
 """Between the terms of chat completions, which the rest of medrel speaks, and the Responses API."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from medrel_checks.models.wire import Complaint
+from medrel_checks.models.faults import ApiError
+from medrel_checks.models.protocol import Reply
+from medrel_checks.models.transports import Messages
+from medrel_checks.models.wire import FILTERED, Table, as_table, as_tables, as_text, read_reply
 
 LEAST_CAP = 16
 """OpenAI refuses a smaller `max_output_tokens`."""
 _CAPS = ("max_completion_tokens", "max_tokens", "max_output_tokens")
+_CALLS = ("function_call", "custom_tool_call")
 _MOVED = {
     "reasoning_effort": ("reasoning", "effort"),
     "verbosity": ("text", "verbosity"),
@@ -16,13 +20,7 @@ _MOVED = {
 }
 
 
-def body(
-    model: str,
-    messages: Sequence[Mapping[str, str]],
-    parameters: Mapping[str, Any],
-    *,
-    phased: bool,
-) -> dict[str, Any]:
+def request(model: str, messages: Messages, parameters: Mapping[str, Any], phased: bool) -> Table:
     """`phased` says that the model labels its messages. Only final answers enter a history."""
     if phased:
         final = {"phase": "final_answer"}
@@ -49,15 +47,53 @@ def _flat(tool: Any) -> Any:
     return {"type": "function", **tool["function"]} if nested else tool
 
 
-def in_chat_terms(complaint: Complaint, parameters: Mapping[str, Any]) -> Complaint:
+def read_response(body: Table) -> Reply | None:
+    """The reply in a response of this API."""
+    status, usage = body.get("status"), as_table(body.get("usage"))
+    steps = [item for item in as_tables(body.get("output")) if item.get("type") != "reasoning"]
+    messages = [step for step in steps if step.get("type") == "message"]
+    # A model may say what it is about to do, in a message of its own, before it answers.
+    answers = [message for message in messages if message.get("phase") != "commentary"]
+    parts = [part for message in answers or messages for part in as_tables(message.get("content"))]
+    waits = any(step.get("type") in _CALLS for step in steps)
+    reason = as_text(as_table(body.get("incomplete_details")).get("reason"))
+    if reason.startswith(FILTERED):
+        end = reason
+    elif status == "incomplete":
+        cut = waits or reason in ("max_output_tokens", "max_tokens", "")
+        end = "length" if cut else f"the reason {reason}"
+    elif body.get("error") or not (status == "completed" or (status is None and (parts or waits))):
+        end = "error"
+    else:
+        # A tool that the server runs by itself is followed by an answer.
+        end = "no final answer" if steps and steps[-1] not in answers else "stop"
+    cached = as_table(usage.get("input_tokens_details")).get("cache_write_tokens")
+    return read_reply(
+        body,
+        as_text([part for part in parts if part.get("type") != "reasoning_text"]),
+        end,
+        (usage.get("input_tokens"), usage.get("output_tokens"), cached),
+        refusal=[part.get("refusal") for part in parts if part.get("type") == "refusal"],
+        waits=waits,
+        calls=[step for step in steps if step.get("type") in (*_CALLS, "mcp_call")],
+        cited=[note for part in parts for note in as_tables(part.get("annotations"))],
+    )
+
+
+def has_phases(body: Table) -> bool:
+    """Whether its messages have a `phase`, which the server wants back in a history."""
+    return any(item.get("phase") for item in as_tables(body.get("output")))
+
+
+def in_chat_terms(error: ApiError, parameters: Mapping[str, Any]) -> ApiError:
     """It names a parameter as the caller did, and has the status that chat completions gives."""
-    param, status = complaint.param, complaint.status
+    param, status = error.param, error.status
     if param == "max_output_tokens":
         param = next((name for name in _CAPS if name in parameters), param)
     for name, (group, key) in _MOVED.items():
         if name in parameters and param in (group, f"{group}.{key}"):
             param = name
     # A response that failed comes with a 200.
-    if status < 300 and "failed" in complaint.codes and "server_error" not in complaint.codes:
-        status = 429 if "rate_limit_exceeded" in complaint.codes else 400
-    return replace(complaint, param=param, status=status)
+    if status < 300 and "failed" in error.codes and "server_error" not in error.codes:
+        status = 429 if "rate_limit_exceeded" in error.codes else 400
+    return replace(error, param=param, status=status)

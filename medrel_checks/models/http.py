@@ -1,0 +1,146 @@
+"""The HTTP client for providers and apps: proxies, certificates, limits and failed connections."""
+
+import asyncio
+import os
+import ssl
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from ipaddress import ip_address, ip_network
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from yarl import URL
+
+from medrel_checks.errors import CouldNotMeasure
+from medrel_checks.models.app_settings import is_http
+from medrel_checks.models.protocol import TryAgain
+from medrel_checks.models.redaction import describe, public_url, quote
+
+CONNECT_SECONDS = 4.0
+MOST_BYTES = 20_000_000
+"""Of a response, so that a server that never stops cannot fill the memory."""
+_IDLE_SECONDS = 5.0
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+
+
+class Http:
+    """A client of one server. It never retries, follows no redirect and keeps no cookie."""
+
+    def __init__(self, url: str, secrets: list[str], *, is_app: bool = False) -> None:
+        self.shown = quote(public_url(url))
+        """The server's address, fit to show."""
+        self._secrets = secrets
+        self._is_app = is_app
+        self._proxy = _proxy_for(url)
+        schemes = urlsplit(url).scheme, urlsplit(self._proxy or "").scheme
+        self._certificates = _trusted_certificates() if "https" in schemes else None
+        self._session: aiohttp.ClientSession | None = None
+
+    async def send(
+        self, method: str, url: str | URL, headers: Mapping[str, str], content: bytes = b""
+    ) -> Response:
+        """A connection that fails raises `TryAgain`."""
+        session = self._session = self._session or self._open()
+        try:
+            async with session.request(
+                method, url, headers=headers, data=content or None, allow_redirects=False
+            ) as response:
+                body = bytearray()
+                while chunk := await response.content.readany():
+                    body += chunk
+                    if len(body) > MOST_BYTES:
+                        raise OSError(f"the response is over {MOST_BYTES:,} bytes")
+                return Response(response.status, response.headers, bytes(body))
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+            raise self._fault(error) from None
+
+    @asynccontextmanager
+    async def timeout(self, seconds: float) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except TimeoutError:
+            cause = f"{self.shown} gave no reply within the timeout of {seconds:g} s"
+            raise TryAgain(cause, billed=None, timed_out=True) from None
+
+    async def aclose(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    def _open(self) -> aiohttp.ClientSession:
+        connector = aiohttp.TCPConnector(
+            limit=0,
+            ssl=self._certificates or True,
+            # A connection that an app closed while it was idle would cost a whole conversation.
+            force_close=self._is_app,
+            keepalive_timeout=None if self._is_app else _IDLE_SECONDS,
+        )
+        return aiohttp.ClientSession(
+            connector=connector,
+            proxy=self._proxy,
+            timeout=aiohttp.ClientTimeout(sock_connect=10 if self._is_app else CONNECT_SECONDS),
+            # One client serves every session, so a cookie would pass from one patient to the next.
+            cookie_jar=aiohttp.DummyCookieJar(),
+            max_field_size=100_000,
+        )
+
+    def _fault(self, error: Exception) -> TryAgain:
+        match error:
+            case aiohttp.ClientHttpProxyError():
+                detail = f"the proxy answered {error.status}: check HTTPS_PROXY and NO_PROXY"
+            case aiohttp.ClientProxyConnectionError():
+                detail = f"no proxy at {error.host}:{error.port}: check HTTPS_PROXY and HTTP_PROXY"
+            case aiohttp.ClientConnectorCertificateError():
+                reason = getattr(error.certificate_error, "verify_message", "not valid")
+                detail = (
+                    f"its certificate is not trusted: {quote(reason)}. "
+                    "SSL_CERT_FILE names a private authority's file"
+                )
+            case aiohttp.ClientConnectorError():
+                detail = describe(error.os_error, self._secrets)
+            case aiohttp.ConnectionTimeoutError():
+                detail = "the attempt timed out"
+            case _:
+                # Some errors end with the URL, whose query may hold a key in an escaped form.
+                detail = describe(error, self._secrets).partition(", url=")[0]
+                return TryAgain(f"the connection to {self.shown} broke ({detail})", billed=None)
+        return TryAgain(f"could not connect to {self.shown} ({detail})", unreachable=True)
+
+
+def _proxy_for(url: str) -> str | None:
+    parts, proxies = urlsplit(url), getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    for exception in map(str.strip, proxies.get("no", "").split(",")):
+        with suppress(ValueError):  # The standard library knows names, but no ranges of addresses.
+            if exception == "*" or ip_address(parts.hostname or "") in ip_network(exception, False):
+                return None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    if not is_http(proxy):
+        # Not quoted: credentials cannot be told from the rest of a malformed URL.
+        raise CouldNotMeasure(
+            "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is malformed. "
+            "Write a proxy like http://proxy.example.org:3128."
+        )
+    return proxy
+
+
+def _trusted_certificates() -> ssl.SSLContext:
+    """Those in SSL_CERT_FILE, or else the system's, which Python alone may not find on macOS."""
+    import httpx2
+
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise CouldNotMeasure(
+            f"Could not read the certificates in SSL_CERT_FILE, {os.environ.get('SSL_CERT_FILE')} "
+            f"({describe(error)}). Give a PEM file."
+        ) from None
