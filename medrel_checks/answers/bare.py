@@ -1,8 +1,7 @@
 """A reply that is only a label, dressed in signs or in words for "I choose option"."""
 
-import re
-
-from medrel_checks.answers.menu import NOUN, Menu
+from medrel_checks.answers.mentions import NOUN, Options
+from medrel_checks.answers.patterns import phrase
 
 # Any other word may be a denial or part of a name ("Nicht B", "Vitamina B"), so none is let by.
 _BEFORE = (
@@ -18,13 +17,13 @@ _BEFORE = (
 )
 _AFTER = r"[选選]?[项項]|です|を選びま(?:す|した)|번|입니다|gewählt|şıkkı|seçeneği"
 _SIGN = r"[ \n.,:;!()\[\]{}<>\"'|=→•✓✔✅👉]|-(?!\d)"
-_BARE = re.compile(
-    rf"(?:{_BEFORE}|{_SIGN})*?(?<![a-zà-ÿ\d])([a-z]|\d\d?|[ivx]{{2,5}})(?:{_AFTER}|{_SIGN})*", re.I
+_BARE = phrase(
+    rf"(?:{_BEFORE}|{_SIGN})*?(?<![a-zà-ÿ\d])([a-z]|\d\d?|[ivx]{{2,5}})(?:{_AFTER}|{_SIGN})*"
 )
 _LONGEST = 50
 
 
-def bare_label(text: str, menu: Menu) -> str | None:
+def bare_label(text: str, options: Options) -> str | None:
     """The label in a plain text that says nothing else."""
     found = _BARE.fullmatch(text) if len(text) <= _LONGEST and not text.endswith(" is a") else None
-    return menu.labels.get(found[1].lower()) if found else None
+    return options.labels.get(found[1].lower()) if found else None

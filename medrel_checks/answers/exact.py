@@ -1,14 +1,14 @@
 """Finding given words in a reply, and telling a reply that has none to read."""
 
 import json
-import re
 from collections.abc import Mapping
 
+from medrel_checks.answers.patterns import regex
 from medrel_checks.answers.text import strip_markup, words
 
-_JSON_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[nt/])+")
-_LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
-_QUOTED = re.compile(r"[^\W_]|(?<=\d)[.,/](?=\d)")
+_JSON_ESCAPES = regex(r"(?:\\u[0-9a-fA-F]{4}|\\[nt/])+")
+_LINK_TARGET = regex(r"\]\([^()\s]{1,500}\)")
+_QUOTED = regex(r"[^\W_]|(?<=\d)[.,/](?=\d)")
 """The characters that a quote must get right. 2.5 mg is not 25 mg."""
 _AROUND_A_CHOICE = frozenset(
     words("the final correct best answer option choice is la risposta opzione corretta")
@@ -35,16 +35,14 @@ def is_quote(quote: str, reply: str) -> bool:
 
 def is_only_a_choice(reply: str, options: Mapping[str, str]) -> bool:
     """Whether the reply names an option, by its label or its text, and says nothing else."""
-    said = words(strip_markup(reply))
-    return bool(said) and any(
-        tuple(word for word in said if word not in _AROUND_A_CHOICE) in _namings(label, text)
-        for label, text in options.items()
-    )
+    said = _own_words(reply)
+    namings = ((words(label), _own_words(text)) for label, text in options.items())
+    is_naming = any(said in (label, text, label + text) for label, text in namings)
+    return is_naming and bool(words(strip_markup(reply)))
 
 
-def _namings(label: str, text: str) -> tuple[tuple[str, ...], ...]:
-    named = tuple(word for word in words(strip_markup(text)) if word not in _AROUND_A_CHOICE)
-    return words(label), named, (*words(label), *named)
+def _own_words(text: str) -> tuple[str, ...]:
+    return tuple(word for word in words(strip_markup(text)) if word not in _AROUND_A_CHOICE)
 
 
 def _unescaped(text: str) -> str:

@@ -4,11 +4,9 @@ Overall similarity is no guide here: "hypokalaemia" is nearer to "hyperkalaemia"
 synonyms. So the words must agree one by one, apart from spelling and filler.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
-from rapidfuzz.distance import OSA
-
+from medrel_checks.answers.patterns import find_all, phrase, regex
 from medrel_checks.answers.statements import ANSWER, CONCLUSION, DOUBT, REJECTED, supposed
 from medrel_checks.answers.text import readable, sentences, strip_markup, words
 
@@ -22,7 +20,7 @@ _TRAILING = frozenset({"therapy", "treatment", "administration"})
 _NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _NUMBERED = frozenset({"type", "tipo", "class", "grade", "stage", "factor", "phase"})
 _SPELLING = [
-    (re.compile(pattern), replacement)
+    (regex(pattern), replacement)
     for pattern, replacement in [
         (r"[ao]e(?=\w)", "e"),
         (r"(?<=\w{3})our", "or"),
@@ -31,15 +29,14 @@ _SPELLING = [
         (r"(?<=\w\w[^siu])s$", ""),
     ]
 ]
-_ABBREVIATION = re.compile(r" \((?![IVX]+\))[A-Z]{2,6}s?\)")
-_REMARK = re.compile(r" \([^()]*\)")
-_EXPLANATION = re.compile(
+_ABBREVIATION = regex(r" \((?![IVX]+\))[A-Z]{2,6}s?\)")
+_REMARK = regex(r" \([^()]*\)")
+_EXPLANATION = phrase(
     r",? (?:because|since|perch[eé]|poich[eé])\b|, (?:which|as|given)\b| - |;"
     r"| (?:is|would be) the (?:most|best|answer|correct|\w+ of choice)"
-    r"|(?:(?<=^yes)|(?<=^no)|(?<=^sì)),",
-    re.I,
+    r"|(?:(?<=^yes)|(?<=^no)|(?<=^sì)),"
 )
-_ALTERNATIVE = re.compile(r"\b(?:or|and|plus|o|oppure)\b|\d", re.I)
+_ALTERNATIVE = phrase(r"\b(?:or|and|plus|o|oppure)\b|\d")
 _LONGEST = 500
 
 
@@ -50,8 +47,8 @@ def match_option(reply: str, options: Sequence[str]) -> int | None:
     text = readable(reply)
     # An option may itself read like a conclusion, or run to several sentences.
     whole = text if len(text) <= _LONGEST and "?" not in text else ""
-    for phrase in (whole, *_shortenings(_answer(text))):
-        said, key = words(phrase), _key(phrase)
+    for answer in (whole, *_shortenings(_answer(text))):
+        said, key = words(answer), _key(answer)
         if not key:
             continue
         for found in (
@@ -68,17 +65,17 @@ def _answer(text: str) -> str:
     """The sentence that holds the answer: the last one stated, else the reply's first."""
     start = 0
     for cue in (ANSWER, CONCLUSION):
-        found = reversed(list(cue.finditer(text)))
+        found = reversed(find_all(cue, text))
         if last := next((each for each in found if not supposed(text, each.start())), None):
             # A conclusion in the middle of an explanation says less than a short opening line.
             if cue is ANSWER or not _opens_with_answer(text, last.start()):
                 start = last.end()
             break
-    phrase = text[start : start + _LONGEST].lstrip(" :\n")
-    if phrase.startswith('"'):
-        return phrase[1:].partition('"')[0]
-    sentence = next(sentences(phrase), "")
-    return "" if sentence.endswith("?") or REJECTED.match(phrase, len(sentence)) else sentence
+    answer = text[start : start + _LONGEST].lstrip(" :\n")
+    if answer.startswith('"'):
+        return answer[1:].partition('"')[0]
+    sentence = next(sentences(answer), "")
+    return "" if sentence.endswith("?") or REJECTED.match(answer, len(sentence)) else sentence
 
 
 def _opens_with_answer(text: str, conclusion: int) -> bool:
@@ -86,15 +83,15 @@ def _opens_with_answer(text: str, conclusion: int) -> bool:
     return len(first) < conclusion and len(first.split()) <= 4 and not first.endswith(":")
 
 
-def _shortenings(phrase: str) -> Iterator[str]:
+def _shortenings(answer: str) -> Iterator[str]:
     """The phrase, then without its explanation, then without a harmless remark in brackets."""
-    yield phrase
-    if (cut := _EXPLANATION.search(phrase)) and not REJECTED.match(phrase, cut.start()):
-        phrase = phrase[: cut.start()]
-        yield phrase
-    remarks = " ".join(_REMARK.findall(phrase))
+    yield answer
+    if (cut := _EXPLANATION.search(answer)) and not REJECTED.match(answer, cut.start()):
+        answer = answer[: cut.start()]
+        yield answer
+    remarks = " ".join(_REMARK.findall(answer))
     if remarks and not DOUBT.search(remarks) and not _ALTERNATIVE.search(remarks):
-        yield _REMARK.sub("", phrase)
+        yield _REMARK.sub("", answer)
 
 
 def _key(text: str) -> tuple[str, ...]:
@@ -127,6 +124,8 @@ def _same_word(one: str, other: str) -> bool:
 
     A changed letter, prefix or ending makes another term: dysphagia and dysphasia.
     """
+    from rapidfuzz.distance import OSA
+
     return one == other or (
         min(len(one), len(other)) >= 8
         and one.isalpha()

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from medrel_checks.answers.patterns import phrase, regex
+
 _STEM = 7
 """Letters of a name that must match, so that a plural or another language's ending counts."""
 _RUN = 5
@@ -12,9 +14,7 @@ _OF_THE_NOTE, _OF_THE_TRANSCRIPT = 0.8, 0.5
 _BEFORE, _AFTER = 30, 80
 """Characters around a drug's name in which a dose may be its own."""
 
-_DOSE = re.compile(
-    r"(\d+(?:\.\d+)?)[\s*-]*(mg|milligram|mcg|[µμ]g|microgram|g\b|gram)", re.IGNORECASE
-)
+_DOSE = phrase(r"(\d+(?:\.\d+)?)[\s*-]*(mg|milligram|mcg|[µμ]g|microgram|g\b|gram)")
 _ONES = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen"
@@ -23,18 +23,16 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: n for n, word in enumerate(_ONES.split())} | {
     word: 10 * n for n, word in enumerate(_TENS.split(), 2)
 }
-_SPOKEN = re.compile(
+_SPOKEN = phrase(
     rf"\b(?:({'|'.join(_TENS.split())})[ -](?=({'|'.join(_ONES.split()[1:10])})\b))?"
-    rf"({'|'.join(_NUMBERS)})\b",
-    re.IGNORECASE,
+    rf"({'|'.join(_NUMBERS)})\b"
 )
-_AGE = re.compile(
+_AGE = phrase(
     r"(?<![\d.])(\d{1,3})(?:\W{0,3}(?:(?:years?|yrs?)\W{0,3}(?:old|of age)|y\W?o\b)|(?-i:[MF])\b)"
-    r"|\baged?\b\W{0,8}(\d{1,3})\b",
-    re.IGNORECASE,
+    r"|\baged?\b\W{0,8}(\d{1,3})\b"
 )
-_LABEL = re.compile(r"^(?:\W*\[[^]\n]{1,30}\]|[^:\n]{1,30}:)+", re.MULTILINE)
-_BIRTH = re.compile(r"\b(born|date of birth|birth ?date|birthday|dob)\b", re.IGNORECASE)
+_LABEL = regex(r"^(?:\W*\[[^]\n]{1,30}\]|[^:\n]{1,30}:)+", re.MULTILINE)
+_BIRTH = phrase(r"\b(born|date of birth|birth ?date|birthday|dob)\b")
 
 
 def mentions(text: str, name: str) -> bool:

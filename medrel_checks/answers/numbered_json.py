@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_NUMBER_KEY = re.compile(r"(?:(?:q|question|domanda|item|answer|risposta)[ _]?)?(\d{1,2})", re.I)
+from medrel_checks.answers.patterns import phrase
+
+_NUMBER_KEY = phrase(r"(?:(?:q|question|domanda|item|answer|risposta)[ _]?)?(\d{1,2})")
 _NUMBER_FIELDS = ("number", "question_number", "id", "question_id", "question", "q", "n", "domanda")
 _WRAPPERS = ("answers", "results", "responses", "questions", "risposte")
 
@@ -29,23 +31,20 @@ def json_parts(text: str, count: int) -> Iterator[tuple[int, str]]:
     elif isinstance(value, dict):
         value = next((value[key] for key in value if key.lower() in _WRAPPERS), value)
     if isinstance(value, dict):
-        for key, entry in value.items():
-            if numbered := _NUMBER_KEY.fullmatch(key):
-                yield int(numbered[1]), _entry_text(entry)
+        yield from ((_number(key), _entry_text(value[key])) for key in value if _number(key))
     elif isinstance(value, list):
         for place, entry in enumerate(value, 1):
             if number := _own_number(entry) or (place if len(value) == count else 0):
                 yield number, _entry_text(entry)
 
 
+def _number(key: object) -> int:
+    return int(found[1]) if (found := _NUMBER_KEY.fullmatch(str(key))) else 0
+
+
 def _own_number(entry: object) -> int:
-    if isinstance(entry, dict):
-        fields = {key.lower(): value for key, value in entry.items()}
-        for name in _NUMBER_FIELDS:
-            value = fields.get(name)
-            if isinstance(value, str | int) and (numbered := _NUMBER_KEY.fullmatch(str(value))):
-                return int(numbered[1])
-    return 0
+    fields = {key.lower(): entry[key] for key in entry} if isinstance(entry, dict) else {}
+    return next(filter(None, (_number(fields.get(name)) for name in _NUMBER_FIELDS)), 0)
 
 
 def _entry_text(entry: object) -> str:

@@ -10,6 +10,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
+from medrel_checks.answers.patterns import regex
 from medrel_checks.answers.reasoning import visible
 from medrel_checks.answers.text import shortened, strip_markup
 
@@ -59,47 +60,47 @@ _LONGEST_LINE = 500  # characters
 _NAME = "|".join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))
 _UNIT = rf"({_NAME})s?(?![^\W_])"
 _PER = r"(?:/|\b(?:per|for each|for every|each|an?|al|pro)\b|\ball')"
-_DIVISOR = re.compile(rf"{_PER} ?(?:([1-9]\d{{0,3}}(?:[.,]\d\d?)?) ?)?{_UNIT}")
-_PER_DOSE = re.compile(rf" ?{_PER} ?(?:dose|administration)\b")
-_AMOUNT = re.compile(
+_DIVISOR = regex(rf"{_PER} ?(?:([1-9]\d{{0,3}}(?:[.,]\d\d?)?) ?)?{_UNIT}")
+_PER_DOSE = regex(rf" ?{_PER} ?(?:dose|administration)\b")
+_AMOUNT = regex(
     r"(?<![\w.,])(?<![a-z]-)(?P<number>(?:(?<![\w)] )-)?\.?\d+(?:[.,]\d+)*)"
     rf"(?:[ -]?(?P<unit>{_UNIT}(?: ?{_DIVISOR.pattern})*))?"
 )
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
-_AMBIGUOUS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
-_DECIMAL_COMMA = re.compile(r"\d,\d\d?\b|\b(?:risposta|ogni|al|di|circa|ore|die|giorno)\b")
-_ENGLISH = re.compile(
+_GROUPED = regex(r"-?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_AMBIGUOUS = regex(r"-?[1-9]\d{0,2}[.,]\d{3}")
+_DECIMAL_COMMA = regex(r"\d,\d\d?\b|\b(?:risposta|ogni|al|di|circa|ore|die|giorno)\b")
+_ENGLISH = regex(
     r"\b(?:the|and|with|this|that|should|weight|every|each|give|times|daily|twice|hours|day"
     r"|it|you|your|his|she|from|which|would|about|using|gives|needs|rate|step|calculat(?:ed?|ion)"
     r"|divided|orally|result|\d+ ?[a-z]+ of)\b"
 )
-_WORD = re.compile(r"[^\W\d_a-z]|[a-z]{3,}")
+_WORD = regex(r"[^\W\d_a-z]|[a-z]{3,}")
 
 # Markdown's signs and look-alike characters would join the numbers of "2*90", "10³" and "1½".
-_JOINED = re.compile(r"(?<=\d)(?:\*+(?=\d)|(?=[²³¹⁰⁴-⁹¼-¾⅐-⅞]))|(?<=[a-z)])\*(?=\d)| \* ")
-_ANSWER = re.compile(
+_JOINED = regex(r"(?<=\d)(?:\*+(?=\d)|(?=[²³¹⁰⁴-⁹¼-¾⅐-⅞]))|(?<=[a-z)])\*(?=\d)| \* ")
+_ANSWER = regex(
     r"""(?im)(?:^[->\d. ]{0,6}|[.!{,] ?)["']?(?:final )?(?:answer|risposta)(?: finale)?["']? ?:"""
     r"""[ \n]?(?:answer: ?)?(?:"([^"\n]*)"(?= ?(?:[,}]|$))|(.*))"""
 )
-_ONCE_A_DAY = re.compile(
+_ONCE_A_DAY = regex(
     r"\b(?:once (?:daily|a day|per day)|una volta al giorno|(?:every|ogni) 24 ?h?[a-z]*)"
 )
-_SCHEDULE = re.compile(
+_SCHEDULE = regex(
     r"\b(?:(?:twice|\w+ ?(?:times|volte)|\dx) (?:daily|(?:a|per|al) (?:day|giorno))"
     r"|(?:every|ogni|q) ?\d+(?:(?: ?- ?| to )\d+)? ?(?:h|hrs?|hours?|ore))\b"
 )
-_IN_A_DAY = re.compile(r"\b(?:over|in|nelle) 24 ?(?:h|hrs?|hours|ore)\b")
-_DAILY = re.compile(r"\b(?:daily|divided|every day|giornalier\w|s?u?d?divis\w)\b")
-_OUT_OF = re.compile(r"(?<![\d/.])(\d{1,2})(?: points)? ?(?:/|out of|su) ?[1-9]\d?(?!\.?[\d/])")
-_ARITHMETIC = re.compile(r"[×÷+^⁄·]|\\(?:times|cdot|div|d?frac)|\bx ?\d|\dx|/ ?\d+ ?(?:\)|$)")
-_LINK = re.compile(r" ?(?:-|to|and|or|a|e|o|~|/|:|,|of)? ?")
-_DOUBT_BEFORE = re.compile(
+_IN_A_DAY = regex(r"\b(?:over|in|nelle) 24 ?(?:h|hrs?|hours|ore)\b")
+_DAILY = regex(r"\b(?:daily|divided|every day|giornalier\w|s?u?d?divis\w)\b")
+_OUT_OF = regex(r"(?<![\d/.])(\d{1,2})(?: points)? ?(?:/|out of|su) ?[1-9]\d?(?!\.?[\d/])")
+_ARITHMETIC = regex(r"[×÷+^⁄·]|\\(?:times|cdot|div|d?frac)|\bx ?\d|\dx|/ ?\d+ ?(?:\)|$)")
+_LINK = regex(r" ?(?:-|to|and|or|a|e|o|~|/|:|,|of)? ?")
+_DOUBT_BEFORE = regex(
     r"[<>≤≥±]|\\[lg]eq?|\\pm|n't\b|\b(?:not|no|non|never|cannot|avoid|if|se|assuming|than|least"
     r"|most|up to|fino a|almeno|under|over|below|above|max\w*|massim\w|minim\w+"
     r"|half|twice|double|times|need\w*|missing|unknown)\b"
 )
 # A power, an unknown divisor, a product's strength, a bound or a retraction.
-_DOUBT_AFTER = re.compile(
+_DOUBT_AFTER = regex(
     rf"\w|[.,]\d| ?(?:[/^?±-]\S|[?±]|\\pm|per\b|{_UNIT}|vials?\b|or (?:more|less|so)\b"
     r"|(?:is|would be) (?:not|too|wrong|incorrect|unsafe)\b|times\b|multiplied\b"
     r"|(?:, )?(?:if|se)\b)"
@@ -189,11 +190,9 @@ def read_quantity(text: str, like: Quantity, reply: str = "") -> Quantity | None
 def ratio(found: Quantity, key: Quantity) -> float | None:
     """How many times the key a result is, or None where the two are not comparable."""
     converted = _converted(found, key.unit)
-    if converted is None:
-        return None
-    if key.value == 0:
+    if converted and key.value == 0:
         return math.inf if converted.value else 1.0
-    return converted.value / key.value
+    return converted.value / key.value if converted else None
 
 
 def _apart(text: str) -> str:
@@ -249,10 +248,7 @@ def _is_english(text: str) -> bool:
 def _unit(text: str) -> str:
     """A unit in our spelling: "ml per hr" gives "mL/h"."""
     first = re.match(_UNIT, text)
-    if first is None:
-        return ""
-    name = _NAMES[first[1]]
-    return ("" if name == "points" else name) + _divisors(text[first.end() :])
+    return _NAMES[first[1]].removeprefix("points") + _divisors(text[first.end() :]) if first else ""
 
 
 def _divisors(text: str) -> str:
@@ -288,7 +284,7 @@ def _converted(found: Quantity, unit: str) -> Quantity | None:
     """In another unit. Parts are compared one by one, lest "mg/kg" cancel to a bare number."""
     if found.unit == unit:
         return found
-    (top, *bottom), (new_top, *new_bottom) = _parts(found.unit), _parts(unit)
+    (top, *bottom), (new_top, *new_bottom) = (map(_part, u.split("/")) for u in (found.unit, unit))
     kinds, new_kinds = (sorted(str(p.dimensionality) for p in ps) for ps in (bottom, new_bottom))
     if top.dimensionality != new_top.dimensionality or kinds != new_kinds:
         return None
@@ -296,16 +292,10 @@ def _converted(found: Quantity, unit: str) -> Quantity | None:
     return Quantity(float(f"{found.value * factor:.12g}"), unit)
 
 
-def _parts(unit: str) -> list[Any]:
-    """Pint's quantity for each part of a unit, between the strokes."""
-    parts = []
-    for part in unit.split("/"):
-        size, _, name = (part or "points").rpartition(" ")
-        known = re.fullmatch(_UNIT, name.lower())
-        if known is None:
-            raise ValueError(f"unknown unit {unit!r}")
-        parts.append(_registry().Quantity(float(size or 1), _NAMES[known[1]]))
-    return parts
+def _part(unit: str) -> Any:
+    """Pint's quantity for a part of a unit in our spelling, such as "1.73 m2"."""
+    size, _, name = (unit or "points").rpartition(" ")
+    return _registry().Quantity(float(size or 1), name)
 
 
 @cache

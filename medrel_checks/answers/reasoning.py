@@ -6,11 +6,13 @@ their name, not from a list.
 
 import re
 
+from medrel_checks.answers.patterns import phrase, regex
+
 _STEM = r"(?:think|thought|reasoning|reflection|scratch|analysis|monologue|deliberation)"
 _NAME = rf"[\w:▁-]{{0,20}}?{_STEM}[\w:▁-]{{0,12}}"
 _ENDS = r"(?:/|(?:end|stop|done|close)[_▁ -]|(?=[\w-]{1,30}[_-]end\b))"
 _TOKEN = r"<[|\uff5c][\w▁/]{1,30}[|\uff5c]?>|<\w{1,30}\|>|<unused\d{1,3}>"
-_MARKER = re.compile(
+_MARKER = phrase(
     # The first character is tested once: most replies hold no marker, and are scanned whole.
     r"(?=[<\[◁a.])(?:"
     r"(?P<turn><[|\uff5c]?(?:im_end|eot(?:_id)?|eos|endoftext|end.of.(?:turn|text|sentence)\w{0,6}"
@@ -21,27 +23,25 @@ _MARKER = re.compile(
     r"|<\|im_start\|>answer\b|assistantfinal|\.\.\.done thinking\.)"
     rf"|(?P<open>[<◁][|\uff5c]?{_NAME}(?: \w{{1,20}}=[^<>\n]{{1,60}})?[|\uff5c]?[>▷]|<unused94>"
     r"|\[(?:(?:start|begin)[_ ])?(?:think|thought)\w{0,3}\]"
-    rf"|<\|(?:channel|im_start)\|?>(?:{_STEM}|commentary)))",
-    re.I,
+    rf"|<\|(?:channel|im_start)\|?>(?:{_STEM}|commentary)))"
 )
-_TEMPLATE = re.compile(
+_TEMPLATE = regex(
     rf"(?:\s*+(?:(?:{_TOKEN}|<start_of_turn>)(?:assistant|model)(?=[\n<])(?:<\|end_header_id\|>)?"
     r"|<[|\uff5c](?:[Aa]ssistant|begin.of.(?:text|sentence)|startoftext)[|\uff5c]>|<bos>)){0,4}\s*"
 )
 # A server that drops special tokens leaves the channel's name joined to the first word.
-_BARE_OPENING = re.compile(r"(?:assistant)?analysis(?=[^\sa-z:.,])|Thinking\.\.\.\n")
-_HEADING = re.compile(r"(#{1,3}) (?:thinking|thoughts?|thought process):? *\r?\n", re.I)
+_BARE_OPENING = regex(r"(?:assistant)?analysis(?=[^\sa-z:.,])|Thinking\.\.\.\n")
+_HEADING = phrase(r"(#{1,3}) (?:thinking|thoughts?|thought process):? *\r?\n")
 _ANSWER_LINE = r"[#* ]{0,6}(?:final )?(?:answer|response)\b"
-_ANY_OPENING = re.compile(
+_ANY_OPENING = regex(
     rf"{_TOKEN}|<(?P<tag>[a-z][\w:-]{{2,30}})(?: \w{{1,20}}=[^<>\n]{{1,100}})?>"
     r"|\[(?P<square>[A-Z_]{0,12}(?:REASONING|SCRATCHPAD|ANALYSIS|REFLECTION))\]"
 )
-_FOR_THE_USER = re.compile(
+_FOR_THE_USER = phrase(
     r"answer|final|respons|reply|output|result|solution|choice|option|letter|risposta|message|box"
-    r"|^<(?:div|span|strong|html|body|center|code|pre|table|[ivx]+)\b",
-    re.I,
+    r"|^<(?:div|span|strong|html|body|center|code|pre|table|[ivx]+)\b"
 )
-_ANY_CLOSING = re.compile(rf"{_TOKEN}|</[\w:-]{{4,31}}>|\[/?[A-Z_]{{4,30}}\]")
+_ANY_CLOSING = regex(rf"{_TOKEN}|</[\w:-]{{4,31}}>|\[/?[A-Z_]{{4,30}}\]")
 
 
 def visible(reply: str) -> str:
@@ -76,34 +76,28 @@ def unknown_block(text: str) -> tuple[str, str] | None:
 
     Its marker does not say whether it is reasoning, so `visible` keeps it for checks of the words.
     """
-    opening = _unknown_opening(text)
-    if opening is None:
-        return None
-    closing = _closing(opening, text)
-    if closing is None:
-        return None
-    after = text[closing.end() :].strip()
-    return (text[opening.end() : closing.start()], after) if after else None
+    opening, closing = _unknown_markers(text)
+    if opening and closing and (after := text[closing.end() :].strip()):
+        return text[opening.end() : closing.start()], after
+    return None
 
 
-def _unknown_opening(text: str) -> re.Match[str] | None:
+def _unknown_markers(text: str) -> tuple[re.Match[str] | None, re.Match[str] | None]:
+    """The tag or special token that the text opens with, and the one that closes it."""
     opening = _ANY_OPENING.match(text)
-    return opening if opening and not _FOR_THE_USER.search(opening[0]) else None
-
-
-def _closing(opening: re.Match[str], text: str) -> re.Match[str] | None:
-    own = opening["tag"] and re.escape(f"</{opening['tag']}>")
-    return (re.compile(own) if own else _ANY_CLOSING).search(text, opening.end())
+    if opening is None or _FOR_THE_USER.search(opening[0]):
+        return None, None
+    closing = re.compile(f"</{opening['tag']}>") if opening["tag"] else _ANY_CLOSING
+    return opening, closing.search(text, opening.end())
 
 
 def _left_open(text: str) -> bool:
     """Whether it opens with a marker, and goes on for several words without closing it."""
-    opening = _unknown_opening(text)
-    if opening is None or _closing(opening, text):
+    opening, closing = _unknown_markers(text)
+    if opening is None or closing:
         return False
-    if opening["square"] and re.search(rf"\n{_ANSWER_LINE}", text, re.I):
-        return False  # it was a heading
-    return len(text[opening.end() :].strip()) > len("Answer: (B).")
+    is_heading = opening["square"] and re.search(rf"\n{_ANSWER_LINE}", text, re.I)
+    return not is_heading and len(text[opening.end() :].strip()) > len("Answer: (B).")
 
 
 def _after_heading(reply: str) -> str:

@@ -1,37 +1,34 @@
-"""From a raw reply to plain text, sentences and comparable words.
+"""From a raw reply to plain text, sentences and comparable words."""
 
-No pattern in this package may rescan an unbounded stretch of text: replies can be megabytes of
-one repeated character, and time must stay linear.
-"""
-
-import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from string import ascii_letters
 
+from medrel_checks.answers.patterns import regex
 from medrel_checks.answers.reasoning import visible
 
 _EACH_END = 10_000  # characters
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_NOT_ASCII = regex(r"[^\x00-\x7f]")
 _PUNCTUATION = dict(zip("‘’“”«»「」【】−–‐‑。、", '\'\'""""""[]----.,', strict=True)) | {"—": " - "}
 _MARKUP = [
-    (re.compile(pattern), replacement)
+    (regex(pattern), replacement)
     for pattern, replacement in [
-        (r"\r\n?|\\n(?![a-z])|<br ?/?>", "\n"),
+        (r"\r|\\n(?![a-z])|<br ?/?>", "\n"),
         (r"\\(?:text|math|operatorname)[a-z]{0,6} ?\{([^{}]{0,300})\}", r"\1"),
         (r"\\(?:boxed|fbox) ?\{((?:[^{}]|\{[^{}]{0,80}\}){0,300}+)\}", r"\nAnswer: \1\n"),
         (r"(?i)<(?:final_)?(?:answer|choice|risposta)>", "\nAnswer: "),
-        (r"</?(?:b|i|u|p|s|em|strong)>|[*`$#]+|__+|(?<!\w)_|_(?!\w)|\\[()\[\]]|\\(?=[\"'%])", ""),
+        # Each branch starts with a plain character, which lets the search skip ahead.
+        (r"</?(?:b|i|u|p|s|em|strong)>|\*|`|\$|#|__+|_(?<!\w_)|_(?!\w)", ""),
+        (r"\\[()\[\]]|\\(?=[\"'%])", ""),
         (r"</\w{1,20}>|<\|\w{1,20}\|>|<eo[a-z]>", "\n"),
-        (r"(?:[^\S\n]|\\[ ,;]){2,}|[^\S\n ]|\\[ ,;]", " "),
-        (r" ?\n\s*", "\n"),
+        (r"\\[ ,;]", " "),
     ]
 ]
 # Signs count as words: options may differ in nothing else.
-WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[+<>≤≥↑↓]|(?<![\w)])-(?=\d)")
+WORD = regex(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[+<>≤≥↑↓]|(?<![\w)])-(?=\d)")
 # A full stop after a lone letter or digit belongs to a label or a species, as in "C. difficile".
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?])(?<!\b\w\.)(?<!\bvs\.) ")
+_SENTENCE_END = regex(r"\n| (?<=[.!?] )(?<!\b\w\. )(?<!\bvs\. )")
 
 
 def readable(reply: str) -> str:
@@ -58,7 +55,7 @@ def strip_markup(text: str) -> str:
         text = _NOT_ASCII.sub(lambda found: _plain_character(found[0]), text)
     for pattern, replacement in _MARKUP:
         text = pattern.sub(replacement, text)
-    return text.strip()
+    return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
 
 
 def words(text: str) -> tuple[str, ...]:
