@@ -6,10 +6,11 @@ from pathlib import Path
 
 from medrel_checks.errors import UsageError
 from medrel_checks.files import file_name, relative
+from medrel_checks.importers import LogOptions
 from medrel_checks.report import words
 from medrel_checks.report.files import write_files
 from medrel_checks.run.archive import read_archive, write_archive
-from medrel_checks.run.imported import Imported, LogOptions, as_runs
+from medrel_checks.run.imported import Imported, as_runs
 from medrel_checks.run.settings import load_settings
 from medrel_checks.text import counted, printable
 
@@ -18,9 +19,9 @@ def run(options: Namespace) -> int:
     settings = load_settings({"report_dir": options.report_dir})
     item_set = settings.load_items(options.items)
     chosen = LogOptions(options.name, tuple(options.task or ()), options.scorer, options.reread)
-    found = list(as_runs(Path(options.answers), item_set, settings, chosen))
-    runs = {Path(settings.report_dir) / file_name(imported.name): imported for imported in found}
-    for name, times in Counter(file_name(imported.name).casefold() for imported in found).items():
+    found = as_runs(Path(options.answers), item_set, settings, chosen)
+    runs = {Path(settings.report_dir) / file_name(each.report.run): each for each in found}
+    for name, times in Counter(file_name(each.report.run).casefold() for each in found).items():
         if times > 1:
             raise UsageError(f"Two respondents are both {name!r} but for letter case: rename one.")
     for folder, imported in runs.items():
@@ -52,7 +53,5 @@ def run(options: Namespace) -> int:
 
 def _holds(folder: Path, imported: Imported) -> bool:
     """Importing the same answers again loses nothing."""
-    found = read_archive(folder)
-    return found is not None and [s.by_hash() for s in found.snapshots] == [
-        imported.snapshot.by_hash()
-    ]
+    found, same = read_archive(folder), [imported.snapshot.by_hash()]
+    return found is not None and [snapshot.by_hash() for snapshot in found.snapshots] == same

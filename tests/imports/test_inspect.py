@@ -51,11 +51,11 @@ def test_epochs_are_trials_of_one_model(imports, medrel, folder):
     assert "trials" in json.dumps(groups)
 
 
-def test_an_error_is_wrong_and_explains_the_difference(imports, folder):
+def test_an_error_is_wrong_and_is_named_as_a_difference(imports, folder):
     run = imports(folder / "errors.eval")
     assert (answers(run), accuracy(run)) == (THEIRS | {"s004": "failed"}, 0.25)
     assert "Inspect scored 33.3% of 3 samples" in run.output
-    assert "Counted 1 sample as wrong (4): the log holds an error" in run.output
+    assert "Scored 1 sample (4) differently" in run.output
 
 
 def test_a_cancelled_log_is_an_unfinished_run(imports, medrel, folder):
@@ -74,7 +74,7 @@ def test_a_scorer_that_finds_the_letter_anywhere_is_not_believed(imports, folder
     assert "answer (50.0%), includes (75.0%). Choose one with --scorer" in run.output
     run = imports(folder / "written-out.eval", "--scorer", "includes")
     assert accuracy(run) == 0
-    assert "Scored 3 samples differently (" in run.output
+    assert "Scored 3 samples (1, 3, 4) differently" in run.output
 
 
 @pytest.mark.parametrize(

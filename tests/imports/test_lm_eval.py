@@ -73,11 +73,11 @@ def test_another_context_is_another_item(imports, logs):
 def test_a_reply_that_the_tool_could_not_read_is_wrong_until_it_is_reread(imports, logs):
     run = imports(samples(logs, "generative"))
     assert (answers(run), accuracy(run)) == (dict.fromkeys(CHOSEN, "unreadable"), 0)
-    assert "--reread would find a choice in 4 samples" in run.output
+    assert "4 unreadable" in run.output
     run = imports(samples(logs, "generative"), "--reread", "--name", "again")
     assert answers(run) == CHOSEN  # And not the worked examples, which are in the set too.
     assert "scored 0.0% of 4 samples" in run.output
-    assert "Scored 3 samples differently (" in run.output
+    assert "Scored 3 samples (0, 1, 3) differently" in run.output
 
 
 @pytest.mark.parametrize("task", ["medqa", "cloze", "cot", "generative"])
@@ -105,10 +105,21 @@ def test_what_differs_from_the_set_is_said(imports, logs, starter):
         "scored 75.0% of 4 samples (starter_medqa; acc), and here it is 100.0%",
         "Left out 1 sample (3): the set has no such question",
         "Left out 1 sample (1): the question is in the set, but its options are not",
-        "Scored 1 sample by the set's key (2)",
+        "Scored 1 sample (2) differently",
     ):
         assert said in run.output
         assert said in " ".join(run.report["notes"])
+
+
+def test_another_key_is_a_difference_even_where_both_count_the_answer_as_wrong(
+    imports, logs, starter
+):
+    def change(rows):
+        rows[1]["answer"] = next("ABCD"[n] for n in starter[1].wrong if n != CHOSEN["s002"])
+
+    run = imports(samples(logs, "medqa"), items=set_of(starter, change))
+    assert accuracy(run) == 0.75
+    assert "Scored 1 sample (2) differently" in run.output
 
 
 def test_each_filter_and_metric_has_its_own_answer(imports, logs):

@@ -2,9 +2,9 @@ from itertools import permutations
 
 import pytest
 
+from medrel_checks.importers.log import Sample
+from medrel_checks.importers.matching import Matcher
 from medrel_checks.items import ItemSet, Question
-from medrel_checks.run.imported.log import Sample
-from medrel_checks.run.imported.matching import Matcher
 
 QUESTION = "Which is lacking?"
 VITAMINS = ("Vitamin B", "Vitamin B12", "Vitamin A. B. and C")

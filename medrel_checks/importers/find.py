@@ -5,9 +5,9 @@ import zipfile
 from pathlib import Path
 
 from medrel_checks.errors import UsageError
+from medrel_checks.importers import inspect_ai, lm_eval
+from medrel_checks.importers.log import Log, json_values, naming, text_of
 from medrel_checks.items.rows import BadFile
-from medrel_checks.run.imported import inspect_ai, lm_eval
-from medrel_checks.run.imported.log import Log, json_values, naming, text_of
 
 _OBJECTS = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _INSPECT = re.compile(r'"eval"\s*:\s*\{')
@@ -45,7 +45,7 @@ def _is_log(path: Path) -> bool:
 def _read_file(path: Path) -> list[Log]:
     with naming(path):
         if zipfile.is_zipfile(path):
-            return [inspect_ai.read_zipped(path)] if inspect_ai.is_zipped_log(path) else []
+            return inspect_ai.read_zipped(path)
         if path.suffix == ".eval" and path.is_file():
             raise BadFile("not a whole zip file, so it is damaged or still being written.")
         text = text_of(path)

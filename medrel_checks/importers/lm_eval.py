@@ -11,10 +11,10 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, Field, field_validator
 
+from medrel_checks.importers.log import Log, Sample, Score, checked, naming, one_value, text_of
 from medrel_checks.items.rows import BadFile
-from medrel_checks.run.imported.log import Log, Sample, Score, checked, naming, one_value, text_of
 
 _NAME = re.compile(r"samples_(?P<task>.+)_(?P<date>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
 _DIVISORS: dict[str, Callable[[str], int]] = {
@@ -32,10 +32,9 @@ class _Request(BaseModel):
     """The text whose likelihood was measured; or the settings for generating."""
 
 
-class _Row(BaseModel):
+class _Row(BaseModel, extra="allow", coerce_numbers_to_str=True):
     """One doc under one filter. Its metrics are further fields."""
 
-    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
     doc_id: str
     doc: dict[str, Any]
     target: str
@@ -87,7 +86,7 @@ def read_samples(path: Path, rows: Sequence[tuple[str, object]]) -> Log:
             )
         filters[row.filter] = row
     samples = tuple(_sample(list(filters.values())) for filters in docs.values())
-    scorers = tuple(dict.fromkeys(name for sample in samples for name in sample.scores))
+    scorers = {name for sample in samples for name in sample.scores}
     name = _NAME.fullmatch(path.name)
     task = name["task"] if name else path.stem
     results = _results(path.with_name(f"results_{name['date']}.json")) if name else _Results()
@@ -101,7 +100,6 @@ def read_samples(path: Path, rows: Sequence[tuple[str, object]]) -> Log:
         model=results.model_name or None,
         started=results.date,
         samples=samples,
-        scorers=scorers,
         usual_scorer="acc" if "acc" in scorers else None,
         reported=dict(_reported(results.results.get(task, {}))),
         stopped=cut if whole < planned else None,

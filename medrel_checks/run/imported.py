@@ -1,13 +1,15 @@
-"""One respondent's answers as a run of the accuracy gate."""
+"""Answers recorded elsewhere, as runs of the accuracy gate that diff and compare like any other."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 
 from medrel_checks.checks import accuracy
 from medrel_checks.drift.snapshot import Header, Snapshot
 from medrel_checks.errors import CouldNotMeasure
-from medrel_checks.gates import Figure, Item, ItemSet, Outcome
+from medrel_checks.gates import Figure, ItemSet, Outcome
 from medrel_checks.gates.result import failing, result_of
+from medrel_checks.importers import LogOptions, Respondent, read_respondents
 from medrel_checks.run.archive import RunRecord, versions
 from medrel_checks.run.settings import Settings, to_root
 from medrel_checks.stats import Limit, decide, looks
@@ -17,35 +19,28 @@ PROMPT = "imported"
 
 
 @dataclass(frozen=True)
-class Answers:
-    name: str
-    outcomes: tuple[Outcome, ...]
-    source: str
-    """The names of the files that they came from."""
-    notes: tuple[str, ...] = ()
-    stopped: str | None = None
-    """Why some are missing, if the other tool did not finish."""
-    started: datetime | None = None
-
-
-@dataclass(frozen=True)
 class Imported:
-    name: str
     snapshot: Snapshot
     report: RunRecord
 
 
-def outcome_of(item: Item, answer: int | str) -> Outcome:
-    """From an option's index, or a kind of unusable reply."""
-    return Outcome(item.id, item.hash, item.key or 0, (answer,), (int(answer == item.key),))
+def as_runs(
+    path: Path, item_set: ItemSet, settings: Settings, options: LogOptions | None = None
+) -> list[Imported]:
+    """A run for each respondent in a table, a log or a folder of logs."""
+    respondents = read_respondents(path, item_set, options or LogOptions())
+    return [_as_run(respondent, item_set, settings) for respondent in respondents]
 
 
-def as_run(answers: Answers, item_set: ItemSet, settings: Settings) -> Imported:
-    gate, name = accuracy.rate, answers.name
+def _as_run(respondent: Respondent, item_set: ItemSet, settings: Settings) -> Imported:
+    gate, name = accuracy.rate, respondent.name
     limit = Limit(settings.limits.get(gate.id, gate.limit.value), gate.limit.good)
-    outcomes = list({outcome.hash: outcome for outcome in answers.outcomes}.values())
-    notes = [f"Imported from {answers.source}; no model was called.", *answers.notes]
-    if twins := len(answers.outcomes) - len(outcomes):
+    outcomes = tuple(
+        Outcome(item.id, item.hash, item.key or 0, (answer,), (int(answer == item.key),))
+        for item, answer in {pair[0].hash: pair for pair in respondent.answers}.values()
+    )
+    notes = [f"Imported from {respondent.source}; no model was called.", *respondent.notes]
+    if twins := len(respondent.answers) - len(outcomes):
         notes.append(
             f"Left out {counted(twins, 'answer')} of {name}: the set holds the same question "
             "under another id, and the last answer to it counts."
@@ -77,12 +72,12 @@ def as_run(answers: Answers, item_set: ItemSet, settings: Settings) -> Imported:
     )
     report = RunRecord(
         run=name,
-        exit_code=CouldNotMeasure.exit_code if answers.stopped else int(result.red),
-        stopped=answers.stopped,
-        started=(answers.started or datetime.now()).astimezone().isoformat(timespec="seconds"),
+        exit_code=CouldNotMeasure.exit_code if respondent.stopped else int(result.red),
+        stopped=respondent.stopped,
+        started=(respondent.started or datetime.now()).astimezone().isoformat(timespec="seconds"),
         notes=tuple(notes),
         gates=(result,),
         item_sets={item_set.name: {"source": item_set.source, "hash": item_set.hash}},
         versions=versions(),
     )
-    return Imported(name, Snapshot(header, tuple(outcomes)), report)
+    return Imported(Snapshot(header, outcomes), report)

@@ -7,11 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AliasPath, BaseModel, Field
 
+from medrel_checks.importers.log import Log, Sample, Score, checked, one_value
 from medrel_checks.items.maxima import MAX_BYTES
 from medrel_checks.items.rows import BadFile
-from medrel_checks.run.imported.log import Log, Sample, Score, checked, one_value
 
 # Inspect packs with zstd.
 if sys.version_info >= (3, 14):
@@ -29,11 +29,12 @@ _FAULTS = {"max_tokens": "truncated", "model_length": "truncated", "content_filt
 _ENDINGS = {"cancelled": "was cancelled", "error": "stopped at an error"}
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+def _at(first: str, *rest: str | int, default: object = ...) -> Any:
+    """A field that stands deeper in the JSON."""
+    return Field(default, validation_alias=AliasPath(first, *rest))
 
 
-class _Message(_Part):
+class _Message(BaseModel):
     role: str = "assistant"
     content: str | list[dict[str, Any]]
 
@@ -45,72 +46,44 @@ class _Message(_Part):
         return "\n".join(str(part["text"]) for part in self.content if "text" in part)
 
 
-class _Choice(_Part):
+class _Choice(BaseModel):
     message: _Message
     stop_reason: str = ""
 
 
-class _Output(_Part):
-    choices: list[_Choice] = []
-
-
-class _Score(_Part):
+class _Score(BaseModel, coerce_numbers_to_str=True):
     value: object
     answer: str | None = None
 
 
-class _Sample(_Part):
+class _Sample(BaseModel, coerce_numbers_to_str=True):
     id: str
     epoch: int
     input: str | list[_Message]
     choices: list[str] | None = None
     target: str | list[str]
     messages: list[_Message] = []
-    output: _Output = _Output()
+    output: _Choice | None = _at("output", "choices", 0, default=None)
     scores: dict[str, _Score] | None = None
     error: object = None
     invalidation: object = None
     attachments: dict[str, str] = {}
 
 
-class _Dataset(_Part):
-    sample_ids: list[str] | None = None
-
-
-class _Config(_Part):
-    epochs: int | None = None
-
-
-class _Eval(_Part):
-    task: str
-    model: str
-    created: datetime
-    dataset: _Dataset = _Dataset()
-    config: _Config = _Config()
-
-
-class _Total(_Part):
+class _Total(BaseModel):
     name: str
-    metrics: dict[str, _Score] = {}
+    accuracy: object = _at("metrics", "accuracy", "value", default=None)
 
 
-class _Results(_Part):
-    scores: list[_Total] = []
-
-
-class _Header(_Part):
+class _Header(BaseModel, coerce_numbers_to_str=True):
     status: str = "started"
-    eval: _Eval
-    results: _Results | None = None
+    task: str = _at("eval", "task")
+    model: str = _at("eval", "model")
+    created: datetime = _at("eval", "created")
+    sample_ids: list[str] | None = _at("eval", "dataset", "sample_ids", default=None)
+    epochs: int | None = _at("eval", "config", "epochs", default=None)
+    totals: list[_Total] = _at("results", "scores", default=[])
     samples: list[object] | None = None
-
-
-def is_zipped_log(path: Path) -> bool:
-    try:
-        with ZipFile(path) as archive:
-            return not set(archive.namelist()).isdisjoint(_HEADERS)
-    except BadZipFile as error:
-        raise BadFile(f"the zip file is damaged ({error}).") from None
 
 
 def read_json(path: Path, value: object) -> Log:
@@ -119,14 +92,20 @@ def read_json(path: Path, value: object) -> Log:
     return _log(path, header, (checked(_Sample, row, f"sample {n}") for n, row in numbered))
 
 
-def read_zipped(path: Path) -> Log:
-    with ZipFile(path) as archive:
+def read_zipped(path: Path) -> list[Log]:
+    """Its one log; none if it is another kind of zip file, such as a workbook."""
+    try:
+        archive = ZipFile(path)
+    except BadZipFile as error:
+        raise BadFile(f"the zip file is damaged ({error}).") from None
+    with archive:
         # A sample that was tried again stands twice, and by name the later one is read.
         names = dict.fromkeys(archive.namelist())
-        first = next(name for name in _HEADERS if name in names)
+        if not (first := next((name for name in _HEADERS if name in names), None)):
+            return []
         header = checked(_Header, _member(archive, first), first)
         members = (n for n in names if n.startswith("samples/") and n.endswith(".json"))
-        return _log(path, header, (checked(_Sample, _member(archive, n), n) for n in members))
+        return [_log(path, header, (checked(_Sample, _member(archive, n), n) for n in members))]
 
 
 def _member(archive: ZipFile, name: str) -> object:
@@ -147,8 +126,8 @@ def _log(path: Path, header: _Header, rows: Iterable[_Sample]) -> Log:
         if (row.id, row.epoch) in samples:
             raise BadFile(f"sample {row.id} stands twice in epoch {row.epoch}.")
         samples[row.id, row.epoch] = _sample(row)
-    epochs = max([header.eval.config.epochs or 1, *(epoch for _, epoch in samples)])
-    planned = len(header.eval.dataset.sample_ids or ()) * epochs
+    epochs = max([header.epochs or 1, *(epoch for _, epoch in samples)])
+    planned = len(header.sample_ids or ()) * epochs
     stopped = None
     if header.status != "success" or len(samples) < planned:
         ending = "lacks samples" if header.status == "success" else "was never finished"
@@ -157,22 +136,15 @@ def _log(path: Path, header: _Header, rows: Iterable[_Sample]) -> Log:
             f"{path.name} {_ENDINGS.get(header.status, ending)}: {answered:,} "
             f"of {max(planned, len(samples)):,} samples have a reply."
         )
-    totals = header.results.scores if header.results else []
     return Log(
         path=path,
         tool="Inspect",
-        task=header.eval.task,
-        model=header.eval.model,
-        started=header.eval.created,
+        task=header.task,
+        model=header.model,
+        started=header.created,
         # The file's order is that of finishing, which would make "the last answer" a lottery.
         samples=tuple(sorted(samples.values(), key=lambda s: (s.epoch, len(s.id), s.id))),
-        scorers=tuple(dict.fromkeys(name for s in samples.values() for name in s.scores)),
-        reported={
-            total.name: mark
-            for total in totals
-            if "accuracy" in total.metrics
-            and (mark := _mark(total.metrics["accuracy"].value)) is not None
-        },
+        reported={t.name: mark for t in header.totals if (mark := _mark(t.accuracy)) is not None},
         epochs=epochs,
         stopped=stopped,
     )
@@ -186,8 +158,7 @@ def _sample(row: _Sample) -> Sample:
         return [whole(message.text) for message in messages if message.role == "user"]
 
     fields = [whole(row.input)] if isinstance(row.input, str) else said(row.input)[-1:]
-    first = row.output.choices[0] if row.output.choices else None
-    failed = row.error or row.invalidation
+    output, failed = row.output, row.error or row.invalidation
     scores = {
         # Of Inspect's scorers, only choice() undoes a solver's shuffle.
         name: Score(score.answer or "", _mark(score.value), as_shown=not name.startswith("choice"))
@@ -200,8 +171,8 @@ def _sample(row: _Sample) -> Sample:
         prompt="\n".join(said(row.messages) or fields),
         choices=tuple(row.choices or ()),
         target=row.target if isinstance(row.target, str) else ", ".join(row.target),
-        reply=whole(first.message.text) if first else "",
-        fault="failed" if failed or not first else _FAULTS.get(first.stop_reason),
+        reply=whole(output.message.text) if output else "",
+        fault="failed" if failed or not output else _FAULTS.get(output.stop_reason),
         scores=scores,
     )
 

@@ -23,7 +23,7 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 class Score:
     answer: str
     """What the tool took for the model's answer: a label, an option's text, or anything else."""
-    value: float | None
+    mark: float | None
     """1 if the tool counted it as right, 0 if wrong; None if it gave no such mark."""
     as_shown: bool = False
     """A letter is that of the prompt, where its order is not that of the sample's `choices`."""
@@ -45,6 +45,9 @@ class Sample:
     """The kind of unusable reply, where the log tells: failed, truncated or filtered."""
     scores: Mapping[str, Score]
 
+    def score(self, scorer: str) -> Score:
+        return self.scores.get(scorer, Score("", None))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Log:
@@ -56,14 +59,21 @@ class Log:
     model: str | None
     started: datetime | None
     samples: tuple[Sample, ...]
-    scorers: tuple[str, ...]
-    """Inspect's scorers; lm-eval's filters, or its metrics of likelihood."""
     usual_scorer: str | None = None
     """The one of several that needs no choosing."""
     reported: Mapping[str, float]
     """By scorer, the accuracy that the tool gave for the whole log."""
     epochs: int = 1
     stopped: str | None = None
+    """Why it lacks samples, if so."""
+
+    @property
+    def scorers(self) -> list[str]:
+        """Inspect's scorers; lm-eval's filters, or its metrics of likelihood."""
+        return list(dict.fromkeys(name for sample in self.samples for name in sample.scores))
+
+    def broke_off(self, sample: Sample) -> bool:
+        return bool(self.stopped) and sample.fault == "failed"
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
-from medrel_checks.gates import ItemSet, Question
-from medrel_checks.run.imported.log import Sample
+from medrel_checks.importers.log import Sample
+from medrel_checks.items import ItemSet, Question
 
 _OPENING = 4
 """The words by which a question is looked up."""
@@ -27,6 +27,8 @@ _SEVERAL = "several different items of the set fit equally"
 
 @dataclass(frozen=True)
 class Match:
+    """A sample's item, and what the sample's labels mean in it."""
+
     item: Question
     labels: dict[str, int]
     """The option that each label in the sample's target and scores stands for."""
@@ -47,16 +49,17 @@ class Match:
 
 
 class Matcher:
+    """An index of a set's multiple-choice questions."""
+
     def __init__(self, item_set: ItemSet) -> None:
         self._by_opening: dict[tuple[str, ...], list[tuple[str, Question]]] = defaultdict(list)
-        for item in {
-            i.hash: i for i in item_set.items if isinstance(i, Question) and i.wrong
-        }.values():
+        distinct = {i.hash: i for i in item_set.items if isinstance(i, Question) and i.wrong}
+        for item in distinct.values():
             question = _flat(item.question).casefold()
             self._by_opening[tuple(_WORD.findall(question)[:_OPENING])].append((question, item))
 
     def match(self, sample: Sample) -> Match | str:
-        """Or why there is none."""
+        """The sample's item, or why there is none."""
         asked = list(self._asked(sample))
         # A question that is a field of its own settles it: what that field quotes was not asked.
         asked = [one for one in asked if one[0]] or asked
