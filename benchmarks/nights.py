@@ -47,7 +47,7 @@ from medrel_checks.gates.ids import PLAIN
 from medrel_checks.items import Item, load_items
 from medrel_checks.stats import Decision, Limit, Rate, at_least, looks, night
 from medrel_checks.stats.askings import Askings
-from medrel_checks.stats.drift import judge_newly_wrong
+from medrel_checks.stats.newly_wrong import judge_newly_wrong
 from medrel_checks.text import counted
 
 AGAIN = "plain#again"
@@ -85,7 +85,7 @@ class Plain:
         """Each gate gives its decision, and the items that it asked again."""
         (unusable, look), limit = self.last, GATES[PLAIN].drift_limit
         scores = self.old[:, 0], self.new[:, 0], unusable
-        decision = night.decide_screened(Rate(), *scores, "high", limit, look, None)
+        decision = night.decide_drift(Rate(), *scores, "high", limit, look)
 
         def judge(again: Table) -> Decision:
             sides = self.old, self.asked(again)

@@ -24,8 +24,8 @@ from medrel_checks.stats import Decision, Limit, Look, Statistic, at_least, at_m
 from medrel_checks.stats.askings import Askings
 from medrel_checks.stats.night import (
     OTHER_ALARMS,
+    decide_drift,
     decide_held,
-    decide_screened,
     resolve_inconclusive,
 )
 from medrel_checks.stats.schedule import frequent_looks
@@ -322,7 +322,7 @@ class Paired:
 
         def judge(new: Table, look: Look) -> Decision:
             scores = self.old, new, np.zeros(len(new))
-            found = decide_screened(self.statistic, *scores, self.good, limit, look, tried)
+            found = decide_drift(self.statistic, *scores, self.good, limit, look, tried)
             return resolve_inconclusive(found, alarms, self.askings()) if found.settled else found
 
         return run(judge, self.new, frequent_looks if screen else partial(stats.looks, full=full))

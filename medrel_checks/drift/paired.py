@@ -7,8 +7,6 @@ from functools import cached_property
 from itertools import compress
 from typing import ClassVar
 
-import numpy as np
-
 from medrel_checks.answers import READER_VERSION
 from medrel_checks.drift.snapshot import Header, Snapshot
 from medrel_checks.gates import Figure, Item, Outcome
@@ -20,10 +18,11 @@ from medrel_checks.gates.result import PairedChange, Result, Slice, result_of
 from medrel_checks.gates.slices import slices_of
 from medrel_checks.stats import MIN_ITEMS, STATISTICS, Decision, Limit, Look, Statistic, mcnemar
 from medrel_checks.stats.askings import SMALLEST_FALL, Askings
+from medrel_checks.stats.lazy import np
 from medrel_checks.stats.night import (
     OTHER_ALARMS,
+    decide_drift,
     decide_held,
-    decide_screened,
     resolve_inconclusive,
 )
 from medrel_checks.stats.screen import Screen
@@ -161,7 +160,7 @@ class Drift:
 
     def unresolved(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
         scores, good = self._scores(outcomes), self.old.header.good
-        return decide_screened(self.statistic, *scores, good, self.limit, look, self.screen)
+        return decide_drift(self.statistic, *scores, good, self.limit, look, self.screen)
 
     def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
         decision = self.unresolved(outcomes, look)

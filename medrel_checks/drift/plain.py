@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from medrel_checks.drift.cases import Cases
 from medrel_checks.drift.paired import Drift, Pair, Terms
 from medrel_checks.drift.snapshot import Snapshot
@@ -15,7 +13,8 @@ from medrel_checks.gates.result import Result, Slice
 from medrel_checks.gates.slices import slices_of
 from medrel_checks.stats import Decision, Look, at_most
 from medrel_checks.stats.askings import Askings
-from medrel_checks.stats.drift import judge_newly_wrong
+from medrel_checks.stats.lazy import np
+from medrel_checks.stats.newly_wrong import judge_newly_wrong
 from medrel_checks.stats.night import (
     ACCURACY_ALARMS,
     SLICE_ALARMS,
@@ -131,7 +130,7 @@ class Slices(Drift):
         slices = slices_of((items[h] for h in row if h in items), self.terms.slices)
         if not slices:
             return Decision("inconclusive", "excused", None, at_most(self.limit)), []
-        rows = [np.array([row[item.hash] for item in its]) for its in slices.values()]
+        rows = [[row[item.hash] for item in its] for its in slices.values()]
         unusable = [outcome.unusable for outcome in outcomes]
         decision, found = decide_slices(
             *_sides(pairs), rows, unusable, self.limit, self.alarms, look

@@ -1,16 +1,10 @@
 """Intervals, tests of significance and the verdict rule, as pure functions."""
 
-from medrel_checks.stats.decision import (
-    MIN_ITEMS,
-    SIGNIFICANT,
-    UNUSABLE_LIMIT,
-    Decision,
-    Reason,
-    decide,
-)
-from medrel_checks.stats.drift import decide_drift, decide_newly_wrong
+from medrel_checks.stats.decision import MIN_ITEMS, UNUSABLE_LIMIT, Decision, Reason, decide
 from medrel_checks.stats.extremes import Shift, Spread, Worst
 from medrel_checks.stats.means import ClusteredDrop, Drop, Gap, Rate
+from medrel_checks.stats.newly_wrong import decide_newly_wrong
+from medrel_checks.stats.night import decide_drift
 from medrel_checks.stats.points import Points
 from medrel_checks.stats.schedule import Look, looks
 from medrel_checks.stats.significance import (
@@ -30,7 +24,6 @@ STATISTICS: dict[str, Statistic] = {
 
 __all__ = [
     "MIN_ITEMS",
-    "SIGNIFICANT",
     "STATISTICS",
     "UNUSABLE_LIMIT",
     "ClusteredDrop",

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from medrel_checks.stats.decision import Reason
+from medrel_checks.stats.lazy import np
 from medrel_checks.stats.means import Rate
 from medrel_checks.stats.statistic import Statistic
-from medrel_checks.stats.values import TOLERANCE, Direction, Floats
+from medrel_checks.stats.values import TOLERANCE, Direction, Floats, Mask
 
 SMALLEST_FALL = 5
 """In items, after gains. A smaller one is red only if it is significant."""
@@ -34,11 +32,11 @@ class Askings:
         return cls(Rate(), "high", old[:, :1], new[:, :1], again)
 
     @cached_property
-    def lost(self) -> NDArray[np.bool_]:
+    def lost(self) -> Mask:
         return self._harm(self.new) > self._harm(self.old)
 
     @property
-    def to_repeat(self) -> NDArray[np.bool_]:
+    def to_repeat(self) -> Mask:
         """The items that were lost, or that count against the new version."""
         return self.lost | (self._harm(self.new) > 0)
 

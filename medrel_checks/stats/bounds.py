@@ -5,17 +5,15 @@ from functools import lru_cache
 from math import sqrt
 from typing import Self
 
-import numpy as np
-import scipy  # It loads scipy.special on first use, so start-up does not wait for that.
-
+from medrel_checks.stats.lazy import np, special
 from medrel_checks.stats.values import Floats
 
 
 @lru_cache(maxsize=16384)
 def rate_bounds(hits: float, n: int, alpha: float) -> tuple[float, float]:
     """Exact (Clopper-Pearson) bounds on a binomial rate."""
-    low = scipy.special.betaincinv(hits, n - hits + 1, alpha) if hits > 0 else 0.0
-    high = 1 - scipy.special.betaincinv(n - hits, hits + 1, alpha) if hits < n else 1.0
+    low = special.betaincinv(hits, n - hits + 1, alpha) if hits > 0 else 0.0
+    high = 1 - special.betaincinv(n - hits, hits + 1, alpha) if hits < n else 1.0
     return float(low), float(high)
 
 
@@ -27,7 +25,7 @@ def paired_bounds(up: float, down: float, n: float, alpha: float) -> tuple[float
 @lru_cache(maxsize=65536)
 def paired_high(up: float, down: float, n: float, alpha: float) -> float:
     """The upper of `paired_bounds`, by bisection: importing scipy.optimize would slow each run."""
-    z = -float(scipy.special.ndtri(alpha))
+    z = -float(special.ndtri(alpha))
     inside, outside = (up - down) / n, 1.0
     for _ in range(32):
         delta = (inside + outside) / 2
@@ -94,6 +92,6 @@ def _mean_high(sums: Sums, most: float, alpha: float) -> Floats:
     third = 2 * (cube - 3 * mean * square + 2 * mean**3) / ((m + 1) * (m + 2))
     skew = third / variance**1.5
     shape = 4 / np.clip(skew**2, 1e-4, 4)
-    quantile = scipy.special.gammainccinv(shape, np.where(skew > 0, alpha, 1 - alpha))
+    quantile = special.gammainccinv(shape, np.where(skew > 0, alpha, 1 - alpha))
     high: Floats = np.minimum(mean + np.abs(quantile - shape) * np.sqrt(variance / shape), most)
     return high

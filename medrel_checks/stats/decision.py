@@ -4,13 +4,18 @@ from dataclasses import dataclass
 from math import ceil, sqrt
 from typing import Literal
 
-import numpy as np
-from numpy.typing import ArrayLike
-
+from medrel_checks.stats.lazy import np
 from medrel_checks.stats.means import share_interval
 from medrel_checks.stats.schedule import Look
 from medrel_checks.stats.statistic import Statistic, as_table
-from medrel_checks.stats.values import TOLERANCE, Interval, Limit, Verdict, at_most
+from medrel_checks.stats.values import (
+    TOLERANCE,
+    ArrayLike,
+    Interval,
+    Limit,
+    Verdict,
+    at_most,
+)
 
 MIN_ITEMS = 20
 UNUSABLE_LIMIT = at_most(0.10)

@@ -10,13 +10,11 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import ClassVar
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from medrel_checks.stats.bounds import Sums, mean_bounds, paired_high, rate_bounds
+from medrel_checks.stats.lazy import np
 from medrel_checks.stats.significance import sign_flip
 from medrel_checks.stats.statistic import Statistic, as_table, unless_binary
-from medrel_checks.stats.values import Direction, Floats, Interval
+from medrel_checks.stats.values import ArrayLike, Direction, Floats, Interval
 
 
 class _Largest(Statistic):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
+from medrel_checks.stats.lazy import np, special
+from medrel_checks.stats.values import Floats
 
 _DRAWS = 4000
 
@@ -18,8 +18,6 @@ class Kappa:
 
 def cohens_kappa(first: Sequence[object], second: Sequence[object], groups: Sequence[str]) -> Kappa:
     """`first` must vary. The 95% interval is a Bayesian bootstrap of whole groups."""
-    from scipy.stats import norm, t
-
     names, group = np.unique(np.array(groups, object), return_inverse=True)
     labels, rated = np.unique(np.array([*first, *second]), return_inverse=True)
     tables = np.zeros((len(names), len(labels), len(labels)))
@@ -32,13 +30,13 @@ def cohens_kappa(first: Sequence[object], second: Sequence[object], groups: Sequ
     drawn += rng.gamma(2 / len(labels) ** 2, size=drawn.shape)
     # A bootstrap of few groups is too narrow, so its tails are widened as Student's are.
     spare = max(len(names) - 1, 1)
-    tail = norm.cdf(t.ppf(0.025, spare) * np.sqrt((spare + 2) / spare))
+    tail = special.ndtr(special.stdtrit(spare, 0.025) * np.sqrt((spare + 2) / spare))
     low, high = np.quantile(_kappa(drawn), [tail, 1 - tail])
     estimate = float(_kappa(tables.sum(axis=0)))
     return Kappa(estimate, min(float(low), estimate), max(float(high), estimate))
 
 
-def _kappa(tables: NDArray[np.float64]) -> NDArray[np.float64]:
+def _kappa(tables: Floats) -> Floats:
     """In counts until the one division, so that a kappa of 3/5 is not a hair under 0.6."""
     total = tables.sum(axis=(-2, -1))
     chance = (tables.sum(axis=-1) * tables.sum(axis=-2)).sum(axis=-1)

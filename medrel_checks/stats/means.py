@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-import numpy as np
-import scipy  # It loads scipy.special on first use, so start-up does not wait for that.
-from numpy.typing import ArrayLike
-
 from medrel_checks.stats.bounds import Sums, mean_bounds, paired_bounds, rate_bounds
+from medrel_checks.stats.lazy import np, special
 from medrel_checks.stats.significance import mcnemar, sign_flip
 from medrel_checks.stats.statistic import Statistic, as_table, unless_binary, unless_shares
-from medrel_checks.stats.values import Direction, Floats, Interval
+from medrel_checks.stats.values import ArrayLike, Direction, Floats, Interval
 
 
 @dataclass(frozen=True)
@@ -112,7 +109,7 @@ class ClusteredDrop(_Difference):
         changes = self.per_item(new) - self.per_item(old)
         weight, freedom = min(_clustering(changes, old), _clustering(changes, new))
         normal = sign_flip(Sums.of(changes, weight), step=weight)
-        return float(scipy.special.stdtr(freedom, scipy.special.ndtri(normal)))
+        return float(special.stdtr(freedom, special.ndtri(normal)))
 
     def harms(self, scores: ArrayLike, good: Direction) -> Floats | None:
         return None  # The items of a batch are not separate bets.
@@ -176,4 +173,4 @@ def _with_unseen_ruin(seen: Interval, scores: ArrayLike, alpha: float) -> Interv
 
 def _widened(alpha: float, freedom: int) -> float:
     """The level at which a normal bound is as wide as Student's at `alpha`."""
-    return max(float(scipy.special.ndtr(scipy.special.stdtrit(freedom, alpha))), 1e-12)
+    return max(float(special.ndtr(special.stdtrit(freedom, alpha))), 1e-12)

@@ -7,18 +7,23 @@ longer than `new`. Rights have a column for each asking of the plain question, o
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
 from medrel_checks.stats.askings import Askings
 from medrel_checks.stats.decision import Decision, Reason, apply_rule
-from medrel_checks.stats.drift import worsening
+from medrel_checks.stats.lazy import np
 from medrel_checks.stats.means import Rate
 from medrel_checks.stats.schedule import Look
 from medrel_checks.stats.screen import INTERVAL_SHARE, Screen, tightest
 from medrel_checks.stats.significance import exact_sign_flip
 from medrel_checks.stats.statistic import Statistic, as_table
-from medrel_checks.stats.values import TOLERANCE, Direction, Floats, Interval, Limit, at_most
+from medrel_checks.stats.values import (
+    TOLERANCE,
+    ArrayLike,
+    Direction,
+    Floats,
+    Interval,
+    Limit,
+    at_most,
+)
 
 ACCURACY_ALARMS, SLICE_ALARMS, OTHER_ALARMS = 0.005, 0.002, 0.003
 """How the night's 1% of false alarms is shared. The other gates divide theirs equally."""
@@ -30,7 +35,7 @@ CHANGED_P = 0.001
 SMALLEST_SLICE = 10
 
 
-def decide_screened(
+def decide_drift(
     statistic: Statistic,
     old: ArrayLike,
     new: ArrayLike,
@@ -38,18 +43,23 @@ def decide_screened(
     good: Direction,
     limit: float,
     look: Look,
-    screen: Screen | None,
+    screen: Screen | None = None,
 ) -> Decision:
-    """`decide_drift`, which the screen may also pass. Give an undecided one its colour after."""
-    pairs = _scored_both_times(old, new)
-    interval, p = worsening(statistic, *pairs, good, look.alpha)
-    if screen and interval and at_most(limit).verdict(interval) == "pass":
-        interval, _ = worsening(statistic, *pairs, good, INTERVAL_SHARE * look.alpha)
-    undecided = interval and interval.estimate <= limit < interval.high
-    if screen and interval and undecided and screen.no_worse(new, limit):
+    """Judge how much a gate's number worsened; `good` is that gate's good side.
+
+    A `screen` may also pass it. On a night, `resolve_inconclusive` follows.
+    """
+    before, now = _scored_both_times(old, new)
+    if not len(now):
+        return apply_rule(None, unusable, at_most(limit), look)
+    sides = (now, before) if good == "high" else (before, now)
+    interval = statistic.change(*sides, look.alpha)
+    if screen and at_most(limit).verdict(interval) == "pass":
+        interval = statistic.change(*sides, INTERVAL_SHARE * look.alpha)
+    if screen and interval.estimate <= limit < interval.high and screen.no_worse(new, limit):
         high = tightest(lambda x: screen.no_worse(new, x), limit, max(interval.estimate, 0))
         interval = replace(interval, high=high)
-    return apply_rule(interval, unusable, at_most(limit), look, p)
+    return apply_rule(interval, unusable, at_most(limit), look, statistic.p_increase(*sides))
 
 
 def resolve_inconclusive(
@@ -95,11 +105,13 @@ def decide_held(
     With None, for a strict run, it takes no colour and goes on to the end.
     """
     before, now = (table[~np.isnan(table).any(axis=1)] for table in map(as_table, (old, new)))
-    interval = statistic.interval(now, look.alpha) if len(now) else None
-    if screen and interval and limit.verdict(interval) == "pass":
+    if not len(now):
+        return apply_rule(None, unusable, limit, look)
+    interval = statistic.interval(now, look.alpha)
+    if screen and limit.verdict(interval) == "pass":
         interval = statistic.interval(now, INTERVAL_SHARE * look.alpha)
-    spans = interval and limit.allows(interval.estimate) and limit.verdict(interval) != "pass"
-    if screen and interval and spans and screen.within(new, limit):
+    spans = limit.allows(interval.estimate) and limit.verdict(interval) != "pass"
+    if screen and spans and screen.within(new, limit):
         bound = tightest(
             lambda x: screen.within(new, Limit(x, limit.good)), limit.value, interval.estimate
         )
@@ -116,7 +128,7 @@ def decide_held(
     near = abs(number - limit.value) < drift_limit if green else waived
     if not decision.settled and not (screen and near):
         return decision
-    drift = decide_screened(statistic, old, new, unusable, limit.good, drift_limit, look, screen)
+    drift = decide_drift(statistic, old, new, unusable, limit.good, drift_limit, look, screen)
     if drift.verdict != "pass":
         return decision
     return replace(decision, reason="baseline_passed" if green else "baseline_failed", settled=True)
@@ -157,6 +169,8 @@ class Fall:
 
 @dataclass(frozen=True)
 class SliceDrift:
+    """How much one slice's accuracy worsened."""
+
     interval: Interval
     fall: Fall
     red: Reason | None
@@ -168,7 +182,7 @@ class SliceDrift:
 def decide_slices(
     old: ArrayLike,
     new: ArrayLike,
-    slices: Sequence[NDArray[np.intp]],
+    slices: Sequence[Sequence[int]],
     unusable: ArrayLike,
     limit: float,
     alarms: float,

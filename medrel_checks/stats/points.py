@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-from numpy.typing import ArrayLike
-
+from medrel_checks.stats.lazy import np
 from medrel_checks.stats.means import Rate, mean_interval
-from medrel_checks.stats.values import Direction, Floats, Interval
+from medrel_checks.stats.values import ArrayLike, Direction, Floats, Interval
 
 
 @dataclass(frozen=True)

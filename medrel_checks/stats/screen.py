@@ -10,19 +10,18 @@ pulls add up to zero over the set, so they bias nothing, and the bar is raised f
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from math import log
 from typing import Self
 
-import numpy as np
-from numpy.typing import ArrayLike
-
+from medrel_checks.stats.lazy import np
 from medrel_checks.stats.statistic import Statistic, as_table
-from medrel_checks.stats.values import Direction, Floats, Limit
+from medrel_checks.stats.values import ArrayLike, Direction, Floats, Limit
 
 ALPHA = 0.04
 INTERVAL_SHARE = 0.2
 """An interval may pass a screened gate too, on this share of its error: the last 1% of the 5%."""
-PULLS = np.array([0, 0.2, 0.4, 0.7, 1])
+PULLS = (0, 0.2, 0.4, 0.7, 1)
 """How far to pull. Each bet takes the one that has predicted best so far."""
 PRIOR_VARIANCE, PRIOR_ITEMS = 0.05, 20
 _HALVINGS = 6
@@ -55,24 +54,28 @@ class Screen:
         sums = np.column_stack([np.bincount(group, column) for column in harms.T])
         means = sums / np.maximum(np.bincount(group, known[:, 0]), 1)[:, None]
         # Predicting no harm below zero keeps the worst loss near 1, which allows larger bets.
-        shifts = np.maximum(harms + PULLS[:, None, None] * (means[group] - harms), 0) - harms
+        shifts = np.maximum(harms + np.multiply.outer(PULLS, means[group] - harms), 0) - harms
         return cls(statistic, good, harms, known, _centred(shifts, known))
 
     def no_worse(self, new: ArrayLike, limit: float) -> bool:
         """Whether the number is shown to have worsened by less than `limit`."""
         # A spread is never below zero, so a contrast that was has that much more room.
         room = limit + np.maximum(-self._means, 0) * (self.old.shape[1] > 1)
-        return self._wins(new, (room + self.old), self.known, self.shifts, room)
+        return self._wins(new, room + self.old, self.known, self.shifts, room)
 
     def within(self, new: ArrayLike, limit: Limit) -> bool:
         """Whether the number is shown to be on the good side of `limit`."""
         most = limit.value if limit.good == "low" else 1 - limit.value
-        predicted = _centred(self.old + self.shifts, self.known)
-        shifts = np.concatenate([predicted, 0 * predicted[:1]])
-        allowed = np.full_like(self.old, most)
-        return self._wins(new, allowed, np.ones_like(self.known), shifts, most - self._means)
+        allowed, every = np.full_like(self.old, most), np.ones_like(self.known)
+        return self._wins(new, allowed, every, self._predictions, most - self._means)
 
-    @property
+    @cached_property
+    def _predictions(self) -> Floats:
+        """Each pull's, around their mean; and last, no prediction at all."""
+        predicted = _centred(self.old + self.shifts, self.known)
+        return np.concatenate([predicted, 0 * predicted[:1]])
+
+    @cached_property
     def _means(self) -> Floats:
         means: Floats = self.old.sum(axis=0) / self.known.sum()
         return means

@@ -3,12 +3,9 @@
 from itertools import combinations
 from typing import Literal
 
-import numpy as np
-import scipy  # It loads scipy.special on first use, so start-up does not wait for that.
-from numpy.typing import ArrayLike
-
 from medrel_checks.stats.bounds import Sums
-from medrel_checks.stats.values import Floats
+from medrel_checks.stats.lazy import np, special
+from medrel_checks.stats.values import ArrayLike, Floats
 
 # Stands for a variance of zero, so that a perfect effect gives a huge statistic and not infinity.
 _TINY = 1e-12
@@ -22,7 +19,7 @@ def mcnemar(
     """Exact McNemar p; "greater" asks whether more items were lost than gained."""
     if alternative == "two-sided":
         return min(1.0, 2 * mcnemar(max(lost, gained), min(lost, gained), "greater"))
-    return float(scipy.special.betainc(lost, gained + 1, 0.5)) if lost else 1.0
+    return float(special.betainc(lost, gained + 1, 0.5)) if lost else 1.0
 
 
 def wilcoxon_greater(differences: ArrayLike) -> float:
@@ -37,7 +34,7 @@ def wilcoxon_greater(differences: ArrayLike) -> float:
     doubled_ranks = np.sign(values) * (2 * np.cumsum(tied) - tied + 1)[place]
     if len(values) <= (_EXACT_UNTIED if len(tied) == len(values) else _EXACT_TIED):
         return exact_sign_flip(doubled_ranks)
-    return float(scipy.special.ndtr(-doubled_ranks.sum() / np.linalg.norm(doubled_ranks)))
+    return float(special.ndtr(-doubled_ranks.sum() / np.linalg.norm(doubled_ranks)))
 
 
 def repeated_anova(matrix: ArrayLike) -> tuple[float, int, int, float]:
@@ -53,7 +50,7 @@ def repeated_anova(matrix: ArrayLike) -> tuple[float, int, int, float]:
     effects = centred.mean(axis=0)
     error = max(float(((centred - effects) ** 2).sum()) / df2, _TINY)
     f = n * float(effects @ effects) / df1 / error
-    return f, df1, df2, float(scipy.special.fdtrc(df1, df2, f))
+    return f, df1, df2, float(special.fdtrc(df1, df2, f))
 
 
 def bonferroni_pairs(matrix: ArrayLike) -> dict[tuple[int, int], float]:
@@ -70,7 +67,7 @@ def sign_flip(sums: Sums, step: float = 1.0) -> Floats:
     The normal approximation, corrected for continuity by one typical difference, `step`.
     """
     z = (sums.values - step) / np.sqrt(np.maximum(sums.squares, _TINY))
-    return np.where(sums.squares > _TINY, scipy.special.ndtr(-z), 1.0)
+    return np.where(sums.squares > _TINY, special.ndtr(-z), 1.0)
 
 
 def exact_sign_flip(steps: Floats) -> float:
@@ -79,7 +76,7 @@ def exact_sign_flip(steps: Floats) -> float:
     chances = np.ones(1)
     for size, count in zip(*np.unique(sizes[sizes > 0], return_counts=True), strict=True):
         heads, spread = np.arange(count + 1), np.zeros(size * count + 1)
-        ways = -scipy.special.betaln(heads + 1, count - heads + 1) - np.log(count + 1)
+        ways = -special.betaln(heads + 1, count - heads + 1) - np.log(count + 1)
         spread[::size] = np.exp(ways - count * np.log(2))
         chances = np.convolve(chances, spread)
     return min(1.0, float(chances[sizes[steps > 0].sum() :].sum()))

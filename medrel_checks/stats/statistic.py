@@ -4,10 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from medrel_checks.stats.values import Direction, Floats, Interval
+from medrel_checks.stats.lazy import np
+from medrel_checks.stats.values import ArrayLike, Direction, Floats, Interval
 
 
 class Statistic(ABC):

@@ -1,12 +1,18 @@
-"""Intervals and the limits that they are held to."""
+"""Intervals, the limits that they are held to, and the types of arrays."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    import numpy.typing as npt
 
-Floats = NDArray[np.float64]
+    ArrayLike = npt.ArrayLike
+    Floats = npt.NDArray[np.float64]
+    Mask = npt.NDArray[np.bool_]
+else:
+    ArrayLike = Floats = Mask = Any
+
 Verdict = Literal["pass", "fail", "inconclusive"]
 Direction = Literal["high", "low"]
 

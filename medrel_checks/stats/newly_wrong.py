@@ -1,50 +1,20 @@
-"""The verdict rule applied to a candidate and its baseline, paired by item."""
+"""The verdict on the share of items that a baseline got right, and a candidate gets wrong."""
 
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
 from medrel_checks.stats.askings import Askings
 from medrel_checks.stats.decision import UNUSABLE_LIMIT, Decision, apply_rule
+from medrel_checks.stats.lazy import np
 from medrel_checks.stats.means import Rate
 from medrel_checks.stats.schedule import Look
 from medrel_checks.stats.significance import mcnemar
-from medrel_checks.stats.statistic import Statistic, as_table
-from medrel_checks.stats.values import Direction, Floats, Interval, at_most
-
-Mask = NDArray[np.bool_]
+from medrel_checks.stats.statistic import as_table
+from medrel_checks.stats.values import ArrayLike, Floats, Mask, at_most
 
 # One-sided, so it matches a two-sided McNemar p under 0.05, which is the figure that reports show.
 _EXCUSE = 0.025
 # Stricter, so that repeated looks do not hand out excuses by chance.
 _EARLY_EXCUSE = 0.001
-
-
-def decide_drift(
-    statistic: Statistic,
-    old: ArrayLike,
-    new: ArrayLike,
-    unusable: ArrayLike,
-    good: Direction,
-    limit: float,
-    look: Look,
-) -> Decision:
-    """Judge how much a gate's number worsened; `good` is that gate's good side."""
-    interval, p = worsening(statistic, old, new, good, look.alpha)
-    return apply_rule(interval, unusable, at_most(limit), look, p)
-
-
-def worsening(
-    statistic: Statistic, old: ArrayLike, new: ArrayLike, good: Direction, alpha: float
-) -> tuple[Interval | None, float | None]:
-    """With its one-sided p; neither, if there are no items."""
-    first, second = as_table(old), as_table(new)
-    if not len(first):
-        return None, None
-    if good == "high":
-        first, second = second, first
-    return statistic.change(first, second, alpha), statistic.p_increase(first, second)
 
 
 def decide_newly_wrong(
