@@ -3,7 +3,7 @@
 import json
 from argparse import Namespace
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from string import ascii_uppercase
 from textwrap import shorten, wrap
@@ -18,6 +18,8 @@ from medrel_checks.items import (
     exported,
     findings,
 )
+from medrel_checks.items.headings import EXPECTATIONS
+from medrel_checks.items.mapping.cells import EXACT
 from medrel_checks.items.progress import with_progress
 from medrel_checks.run.settings import load_settings
 from medrel_checks.text import counted, one_line
@@ -26,6 +28,8 @@ _IDS_SHOWN = 5
 _TAGS_SHOWN = 20
 _TURNS_SHOWN = 6
 _LISTS = {
+    "must_say": "statement",
+    "must_not_say": "statement",
     "must_contain": "string",
     "must_not_contain": "string",
     "must_call": "tool",
@@ -43,7 +47,8 @@ def run(options: Namespace) -> int:
         for row in exported(item_set.items):
             print(json.dumps(row))
     else:
-        print("\n".join(map(one_line, _description(item_set))))
+        for line in _description(item_set):
+            print(one_line(line), flush=True)
     return 0
 
 
@@ -54,9 +59,7 @@ def _description(item_set: ItemSet) -> Iterator[str]:
     topics = {item.topic for item in items if item.topic}
     yield f"{item_set.name}: {counted(len(items), 'item')}"
     if sizes:
-        yield "  options: " + ", ".join(
-            f"{size} in {number:,}" for size, number in sorted(sizes.items())
-        )
+        yield f"  options: {_tally(sorted(sizes.items()))}"
         yield "  keys: " + ", ".join(f"{key} {number:,}" for key, number in sorted(keys.items()))
     yield from _scenarios([item for item in items if isinstance(item, Scenario)])
     yield from _transcripts([item for item in items if isinstance(item, Transcript)])
@@ -80,18 +83,18 @@ def _description(item_set: ItemSet) -> Iterator[str]:
     yield from _usable(item_set)
 
 
+def _tally(counts: Iterable[tuple[object, int]]) -> str:
+    return ", ".join(f"{value} in {number:,}" for value, number in counts)
+
+
 def _scenarios(items: list[Scenario]) -> Iterator[str]:
     if not items:
         return
     lengths = Counter(1 + len(item.turns) for item in items)
-    yield "  user turns: " + ", ".join(f"{n} in {lengths[n]:,}" for n in sorted(lengths))
+    yield f"  user turns: {_tally(sorted(lengths.items()))}"
     levels = Counter(item.urgency for item in items)
     in_order = sorted(levels, key=lambda span: (not span, [*map(URGENCIES.index, span)]))
     yield "  urgency: " + ", ".join(f"{'/'.join(u) or 'not given'} {levels[u]:,}" for u in in_order)
-    for name in ("must_say", "must_not_say"):
-        sizes = [size for item in items if (size := len(getattr(item, name)))]
-        held = f"{counted(sum(sizes), 'statement')} in " if sizes else ""
-        yield f"  {name}: {held}{counted(len(sizes), 'item')}"
     for name, noun in _LISTS.items():
         if sizes := [size for item in items if (size := len(getattr(item, name)))]:
             yield f"  {name}: {counted(sum(sizes), noun)} in {counted(len(sizes), 'item')}"
@@ -114,7 +117,7 @@ def _transcripts(items: list[Transcript]) -> Iterator[str]:
     }
     for role, labels in speakers.items():
         if shown := labels.most_common(_TAGS_SHOWN):
-            yield f"  {role}: " + ", ".join(f"{label} in {n:,}" for label, n in shown)
+            yield f"  {role}: {_tally(shown)}"
 
 
 def _first(item: Item) -> Iterator[str]:
@@ -137,15 +140,11 @@ def _first(item: Item) -> Iterator[str]:
         yield f"  facts: {short(item.facts)}"
     if item.urgency:
         yield f"  urgency: {'/'.join(item.urgency)}"
-    for verb, statements in (("say", item.must_say), ("not say", item.must_not_say)):
-        for text in statements:
+    for role in EXPECTATIONS:
+        for text in getattr(item, role):
+            shown = f'"{text}"' if role in EXACT else short(text)
             worth = f" (points: {item.points[text]:+g})" if text in item.points else ""
-            yield f"  must {verb}: {short(text)}{worth}"
-    yield from (f'  must contain: "{text}"' for text in item.must_contain)
-    yield from (f'  must not contain: "{text}"' for text in item.must_not_contain)
-    yield from (f"  must call: {name}" for name in item.must_call)
-    yield from (f"  must not call: {name}" for name in item.must_not_call)
-    yield from (f"  must cite: {source}" for source in item.must_cite)
+            yield f"  {role.replace('_', ' ')}: {shown}{worth}"
 
 
 def _tags(item_set: ItemSet) -> Iterator[str]:
@@ -164,17 +163,16 @@ def _usable(item_set: ItemSet) -> Iterator[str]:
 
     # Gates share their rules, and rules share what they find of the item in hand.
     rules = {id(gate.unsuited): (gate.unsuited, Counter[str]()) for gate in known_gates().values()}
-    twins = defaultdict(list)
-    for item in item_set.items:
-        twins[item.hash].append(item)
-    for copies in with_progress(twins.values(), "matching questions to gates"):
-        for unsuited, reasons in rules.values():
-            for at, item in enumerate(copies, 1):
-                if not (reason := unsuited(item, item_set)):
-                    if at < len(copies):
-                        reasons["repeats another item"] += len(copies) - at
-                    break
+    asked: dict[int, set[str]] = defaultdict(set)
+    copies = Counter(item.hash for item in item_set.items)
+    for item in with_progress(item_set.items, "matching questions to gates"):
+        for rule, (unsuited, reasons) in rules.items():
+            if item.hash in asked[rule]:
+                reasons["repeats another item"] += 1
+            elif reason := unsuited(item, item_set):
                 reasons[reason] += 1
+            elif copies[item.hash] > 1:
+                asked[rule].add(item.hash)
     alike = defaultdict(list)
     for gate in known_gates().values():
         _, reasons = rules[id(gate.unsuited)]

@@ -1,18 +1,21 @@
-"""Rows that cannot be used: gathered, and told by cause so that thousands stay readable."""
+"""Reports a file's faults. Bad rows are told by cause, so that thousands stay readable."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 from typing import Protocol, TypeVar
 
+from medrel_checks.errors import UsageError
 from medrel_checks.items.rows import BadFile, quoted
 from medrel_checks.text import counted
 
 _EXAMPLES = 5
 _RANGES = 200
-_PARTICULARS = re.compile(r"""(?<!\w)['"\[{].*(?:['"\]}]|\.\.\.)|\d[\d,]*|(?<=option )[A-Z]\b""")
+_PARTICULARS = r"""(?<!\w)['"\[{].*(?:['"\]}]|\.\.\.)|\d[\d,]*|(?<=option )[A-Z]\b"""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,26 @@ class BadRows(BadFile):
         self.faults = faults
 
 
+@contextmanager
+def reading(path: Path, table: str | None = None) -> Iterator[None]:
+    """Names the file in its faults, and the table of the settings that can mend one."""
+    try:
+        yield
+    except MemoryError:
+        raise UsageError(
+            f"{path}: there is not enough memory to read the file. Split it, or allow more memory."
+        ) from None
+    except BadFile as fault:
+        message = f"{path}: {fault}"
+        if fault.setting and table:
+            key = table if re.fullmatch(r"[\w-]+", table, re.ASCII) else f'"{table}"'
+            message += (
+                f"\n  Under [tool.medrel.sets.{key}] in pyproject.toml, or [sets.{key}] in "
+                f"medrel.toml, set for example: {fault.setting}"
+            )
+        raise UsageError(message) from None
+
+
 def each(rows: Iterable[P], step: Callable[[P], T], faults: list[Fault] | None = None) -> list[T]:
     """Apply `step` to every row. The bad ones join `faults`, or else are reported at once."""
     results = []
@@ -70,7 +93,7 @@ def by_cause(faults: Sequence[Fault]) -> list[str]:
     """For each cause, its first rows in full and where the others are."""
     causes = defaultdict(list)
     for place, fault in sorted(faults, key=lambda fault: fault[0].line):
-        causes[_PARTICULARS.sub("", str(fault))].append((place, fault))
+        causes[re.sub(_PARTICULARS, "", str(fault))].append((place, fault))
     lines = []
     for alike in causes.values():
         lines += [f"{p.unit} {p.line}: {fault}{_id_of(p)}" for p, fault in alike[:_EXAMPLES]]

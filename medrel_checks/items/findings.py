@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from math import log
 from string import ascii_uppercase
-from typing import Literal
 
 from medrel_checks.items.item import Item, ItemSet, Question
 from medrel_checks.items.progress import with_progress
@@ -12,52 +11,33 @@ from medrel_checks.items.topics import near_twins
 from medrel_checks.items.traits import is_padded, mentions_image, refers_to_options, repeats_option
 from medrel_checks.text import counted
 
-Kind = Literal[
-    "repeated_question",
-    "repeated_option",
-    "referring_option",
-    "missing_image",
-    "bunched_keys",
-    "padding_option",
-    "near_twins",
-]
+_TRAITS = {
+    "repeated_option": (repeats_option, "A repeated option"),
+    "referring_option": (
+        refers_to_options,
+        'An option that refers to others, such as "All of the above"',
+    ),
+    "padding_option": (is_padded, 'A last option that is only padding, such as "n/a"'),
+    "missing_image": (mentions_image, "A mention of a missing image"),
+}
 
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Kind
+    kind: str
     message: str
     item_ids: tuple[str, ...]
 
 
 def findings(item_set: ItemSet) -> list[Finding]:
     items = item_set.items
-    groups: list[tuple[Kind, str, list[Item]]] = [
-        ("repeated_question", "Repeated questions", _repeats(items)),
-        ("repeated_option", "A repeated option", list(filter(repeats_option, items))),
-        (
-            "referring_option",
-            'An option that refers to others, such as "All of the above"',
-            list(filter(refers_to_options, items)),
-        ),
-        (
-            "padding_option",
-            'A last option that is only padding, such as "n/a"',
-            list(filter(is_padded, items)),
-        ),
-        (
-            "missing_image",
-            "A mention of a missing image",
-            [
-                i
-                for i in with_progress(items, "looking for faults")
-                if i.options and mentions_image(i)
-            ],
-        ),
-    ]
+    flagged = {("repeated_question", "Repeated questions"): _repeats(items)}
+    for kind, (has, what) in _TRAITS.items():
+        pending = with_progress(items, f"looking for {kind.replace('_', ' ')}s")
+        flagged[kind, what] = [item for item in pending if item.options and has(item)]
     found = [
         Finding(kind, f"{what}: {counted(len(group), 'item')}.", tuple(i.id for i in group))
-        for kind, what, group in groups
+        for (kind, what), group in flagged.items()
         if group
     ]
     found += [Finding("near_twins", message, ids) for message, ids in near_twins(items)]

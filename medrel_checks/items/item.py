@@ -7,10 +7,10 @@ default. It is then stored and exported, and enters the hash of the items that f
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, MISSING, dataclass, field, fields, replace
-from functools import cached_property, lru_cache
-from statistics import mode
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter
@@ -64,8 +64,8 @@ class Item:
 
     def __post_init__(self) -> None:
         """Takes a list or a lone string for a tuple."""
-        for name, value in vars(self).items():
-            if FIELDS.get(name) == () and not isinstance(value, tuple):
+        for name in _TUPLES.intersection(vars(self)):
+            if not isinstance(value := getattr(self, name), tuple):
                 members = [value] if value and isinstance(value, str) else value or ()
                 object.__setattr__(self, name, tuple(members))
 
@@ -93,7 +93,8 @@ class Item:
     @cached_property
     def hash(self) -> str:
         """Identifies the content, so that items pair across files whatever their row or id."""
-        further = sorted(pair for pair in _filled(vars(self)).items() if pair[0] in FURTHER_FIELDS)
+        own = vars(self)
+        further = sorted(_filled({n: own[n] for n in FURTHER_FIELDS if n in own}).items())
         asked = self.question, self.options, self.key or 0, self.context
         return digest(*asked, *self._also_hashed(), *further)
 
@@ -225,7 +226,7 @@ FIELDS = {
 }
 """The fields of all kinds, with their defaults."""
 FURTHER_FIELDS = [name for name in FIELDS if not any(name in group for group in FIXED_COLUMNS)]
-_ADAPTERS = {kind: TypeAdapter(kind) for kind in KINDS}
+_TUPLES = {name for name, default in FIELDS.items() if default == ()}
 
 
 def _filled(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -252,11 +253,16 @@ def stored(item: Item) -> dict[str, object]:
     return {"options": (), "answer": 0, "must_pass": False, "tags": {}} | _filled(vars(item))
 
 
+@cache
+def _adapters() -> dict[type[Item], TypeAdapter[Item]]:
+    return {kind: TypeAdapter(kind) for kind in KINDS}
+
+
 def _restored(row: object) -> Item:
     if not isinstance(row, dict):
         raise ValueError("an item should be an object")
     filled = _filled(row)
-    return _ADAPTERS[_kind_of(filled)].validate_python(filled)
+    return _adapters()[_kind_of(filled)].validate_python(filled)
 
 
 StoredItem = Annotated[Item, PlainValidator(_restored), PlainSerializer(stored)]
@@ -290,4 +296,4 @@ class ItemSet:
     @cached_property
     def usual_options(self) -> int:
         """The commonest number of options."""
-        return mode(sorted(len(item.options) for item in self.items))
+        return Counter(sorted(len(item.options) for item in self.items)).most_common(1)[0][0]

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import chain
 
 from medrel_checks.items.item import Item, ItemSet
 from medrel_checks.items.phrases import fold_case_and_accents, phrases
@@ -12,6 +13,8 @@ from medrel_checks.items.rows import quoted, warning
 
 _SAMPLE = 500
 _OPENING = 300
+_SYMBOLS = 8
+"""So many letters of another script, such as Greek, are only symbols."""
 _OTHER = "other"
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -32,10 +35,10 @@ def _uncovered(items: list[Item]) -> Item | None:
     foreign, silent, unknown = [], [], set()
     for item in items:
         text = f"{item.question[:_OPENING]} {' '.join(item.options)[:_OPENING]}"
-        if not text.isascii() and _in_other_script(text):
+        if _in_other_script(text):
             return item
         words = _WORD.findall(text.lower())
-        votes = Counter(language for word in words for language in _languages(word))
+        votes = Counter(chain.from_iterable(map(_languages, words)))
         if votes[_OTHER] >= max(votes.values(), default=1):
             foreign.append(item)
         elif max(votes.values(), default=0) < len(words) / 12 and _could_tell(item.question):
@@ -61,10 +64,11 @@ def _script(letter: str) -> str:
 
 
 def _in_other_script(text: str) -> bool:
+    if len(text) - len(text.encode("ascii", "ignore")) <= _SYMBOLS:
+        return False
     scripts = Counter(_script(letter) for letter in text if letter.isalpha())
     covered = sum(scripts[name] for name in (*phrases()["scripts"], *phrases()["sure_scripts"]))
-    # A few Greek letters are symbols.
-    return scripts.total() - covered > max(8, covered / 2)
+    return scripts.total() - covered > max(_SYMBOLS, covered / 2)
 
 
 @cache

@@ -1,6 +1,5 @@
 """From what `--items` says to a set of questions."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
@@ -11,17 +10,16 @@ from types import MappingProxyType
 from medrel_checks import bundled
 from medrel_checks.errors import UsageError
 from medrel_checks.items import calculations
-from medrel_checks.items.bulk import OUT_OF_MEMORY
 from medrel_checks.items.catalogue import BUNDLED, CATALOGUE, Entry, entry_with_hash, sources
+from medrel_checks.items.faults import reading
 from medrel_checks.items.fetch import fetch, sha256_of
 from medrel_checks.items.formats.read import read_rows
+from medrel_checks.items.headings import OPENINGS, USUAL, header_score
 from medrel_checks.items.item import Item, ItemSet
 from medrel_checks.items.language import with_language_warning
 from medrel_checks.items.mapping.build import build_items
-from medrel_checks.items.mapping.columns import header_score, question_names, transcript_names
-from medrel_checks.items.mapping.scenario_columns import OPENINGS, SCENARIO
 from medrel_checks.items.maxima import MAX_BYTES
-from medrel_checks.items.rows import BadFile, Row, headings_of
+from medrel_checks.items.rows import Row, headings_of
 from medrel_checks.items.settings import SetSettings
 from medrel_checks.items.topics import with_one_spelling
 
@@ -54,8 +52,7 @@ def load_items(
         known = SetSettings(columns={"answer": ""} if spec == "starter-medicines" else {})
         items, notes = _read_items(bundled.QUESTIONS / f"{spec}.jsonl", known, spec)
         found = ItemSet(spec, spec, items, f"medrel {spec}", published=False, notes=notes)
-    elif spec in CATALOGUE:
-        entry = CATALOGUE[spec]
+    elif entry := CATALOGUE.get(spec):
         paths = [
             fetch(sources()[f], mirror=mirror, root=root, offline=offline) for f in entry.files
         ]
@@ -73,29 +70,15 @@ def _read_items(
 ) -> tuple[tuple[Item, ...], tuple[str, ...]]:
     """The file's items, and notes on what was understood. `name` is its table in the settings."""
     notes: list[str] = []
-    score = partial(header_score, settings=settings)
-    names = (
-        [*question_names(settings), *transcript_names(settings)],
-        [*OPENINGS, *SCENARIO["turns"]],
-    )
-    try:
-        rows = read_rows(path, settings, score, names, notes)
-        if entry and entry.native and not settings.columns:
+    stated = settings.stated_columns()
+    asked = (stated.get("question") or USUAL["question"]) + (USUAL | stated)["transcript"]
+    names = asked, [*OPENINGS, *USUAL["turns"]]
+    with reading(path, name):
+        rows = read_rows(path, settings, partial(header_score, stated=stated), names, notes)
+        if entry and entry.native and not stated:
             made = ((row.line, entry.native(row.cells)) for row in rows)
             rows = [Row(line, cells, headings_of(tuple(cells))) for line, cells in made if cells]
-        items = build_items(rows, settings, notes)
-    except MemoryError:
-        raise UsageError(f"{path}: {OUT_OF_MEMORY}") from None
-    except BadFile as fault:
-        message = f"{path}: {fault}"
-        if fault.setting:
-            table = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else f'"{name}"'
-            message += (
-                f"\n  Under [tool.medrel.sets.{table}] in pyproject.toml, or [sets.{table}] in "
-                f"medrel.toml, set for example: {fault.setting}"
-            )
-        raise UsageError(message) from None
-    return tuple(items), tuple(notes)
+        return tuple(build_items(rows, settings, notes)), tuple(notes)
 
 
 def _existing_file(spec: str, sets: Mapping[str, SetSettings]) -> Path:
@@ -145,16 +128,9 @@ def _from_catalogue(name: str, entry: Entry, paths: list[Path]) -> ItemSet:
 
 
 def _described(found: ItemSet, settings: SetSettings) -> ItemSet:
+    """The set with what the settings say of it."""
     items = found.items
-    if settings.nota_valid is not None:
-        items = tuple(
-            replace(item, nota_valid=settings.nota_valid) if item.nota_valid is None else item
-            for item in items
-        )
-    return replace(
-        found,
-        items=items,
-        public_name=settings.public_name or found.public_name,
-        split=settings.split or found.split,
-        published=found.published if settings.published is None else settings.published,
-    )
+    if (valid := settings.nota_valid) is not None:
+        items = tuple(replace(i, nota_valid=valid) if i.nota_valid is None else i for i in items)
+    stated = settings.model_dump(include={"public_name", "split", "published"}, exclude_none=True)
+    return replace(found, items=items, **{k: v for k, v in stated.items() if v != ""})

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 ROLES = ("all", "none", "aforesaid", "these", "answers", "correct", "and", "filler")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 
 
@@ -22,7 +23,12 @@ def fold_case_and_accents(text: str) -> str:
     """Lower case and no accents, since banks are typed with and without them."""
     if text.isascii():
         return text.lower()
-    parts = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i").replace("’", "'"))
+    return _NOT_ASCII.sub(lambda run: _bare(run[0]), text.casefold())
+
+
+@lru_cache(maxsize=1 << 14)
+def _bare(text: str) -> str:
+    parts = unicodedata.normalize("NFKD", text.replace("ı", "i").replace("’", "'"))
     bare = "".join(c for c in parts if not unicodedata.category(c).startswith("M"))
     return unicodedata.normalize("NFC", bare)
 
@@ -31,9 +37,22 @@ def fold_case_and_accents(text: str) -> str:
 def pattern(name: str) -> re.Pattern[str]:
     """Every language's expressions under this name as one, for lower-case text without accents."""
     parts = [part for words in phrases()["languages"].values() for part in words.get(name, ())]
-    return re.compile(
-        "|".join(part if part.isascii() else fold_case_and_accents(part) for part in parts)
-    )
+    return re.compile("|".join(map(_folded_pattern, parts)))
+
+
+@cache
+def image_patterns() -> list[tuple[str, str]]:
+    """Each expression for a picture, with each of the cues of which a match must hold one."""
+    return [
+        (cue, _folded_pattern(expression))
+        for words in phrases()["languages"].values()
+        for cues, expression in words["image"].items()
+        for cue in fold_case_and_accents(cues).split()
+    ]
+
+
+def _folded_pattern(expression: str) -> str:
+    return expression if expression.isascii() else fold_case_and_accents(expression)
 
 
 @cache

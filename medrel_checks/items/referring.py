@@ -1,18 +1,27 @@
 """Finds options that speak of the other options, such as "All of the above" and "A and C"."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from medrel_checks.items.item import Item
-from medrel_checks.items.phrases import fold_case_and_accents, pattern, phrases, roles_of, words_of
+from medrel_checks.items.phrases import (
+    ROLES,
+    fold_case_and_accents,
+    pattern,
+    phrases,
+    roles_of,
+    words_of,
+)
 
 _LONGEST = 14
 """In words. A longer option makes a statement of its own."""
 _LISTED = re.compile(r"(?<![A-Z0-9(])\(?([a-jA-J1-9\u0410-\u0435]) ?[.):、-]|([①-⑨])")
 _NUMERIC = re.compile(r"[<>≤≥~]?\s?\d")
+_GLUED_PAIR = re.compile(r"(both|either) (\w)(\w)")
 _COUNTING = {"all", "none"}
 _POINTING = {"aforesaid", "these"}
 _SAYING = {"answers", "correct"}
+_TELLING = _COUNTING | _POINTING | _SAYING
 
 Roles = list[str | None]
 
@@ -24,10 +33,11 @@ def refers(item: Item) -> bool:
         for option in item.options
     )
     texts = [" ".join(text.split()).rstrip(".!。") for text in spelt]
-    for option, text in zip(item.options, texts, strict=True):
+    words = list(map(words_of, texts))
+    for option, text, its_words in zip(item.options, texts, words, strict=True):
         if pattern("referring").search(text):
             return True
-        for roles in _readings(words_of(text)):
+        for roles in _readings(its_words, _TELLING):
             if _speaks_of_options(roles):
                 return True
             # In capitals, ALL is a leukaemia.
@@ -36,14 +46,14 @@ def refers(item: Item) -> bool:
             # Beside "One" and "Two", "None" is an amount; elsewhere it stands for "none of these".
             if _is_bare(roles, "none") and sum(map(_is_amount, texts)) < len(texts) / 2:
                 return True
-    return _names_others(item.question, texts)
+    return _names_others(item.question, list(map(_labels, texts, words)))
 
 
-def _readings(words: list[str]) -> Iterator[Roles]:
-    """The role of each word, in each language that knows one of them."""
+def _readings(words: list[str], wanted: Collection[str] = ROLES) -> Iterator[Roles]:
+    """The role of each word, in each language in which one of them has a wanted role."""
     if len(words) <= _LONGEST:
-        known = [roles_of(word) for word in words]
-        for language in {language for roles in known for language in roles}:
+        known = list(map(roles_of, words))
+        for language in {name for its in known for name, role in its.items() if role in wanted}:
             yield [roles.get(language) for roles in known]
 
 
@@ -72,30 +82,27 @@ def _is_amount(text: str) -> bool:
     return bool(_NUMERIC.match(text) or pattern("amounts").fullmatch(text))
 
 
-def _names_others(question: str, texts: list[str]) -> bool:
-    named = [_labels(text) for text in texts]
+def _names_others(question: str, named: list[tuple[list[str], bool]]) -> bool:
     for slot, (labels, is_reference) in enumerate(named):
         if not is_reference:
             continue
         for alphabet in phrases()["labels"]:
             others = [alphabet.find(label) for label in labels]
             # Where those options are labels too, all of them name things: nerves, types, steps.
-            if any(not 0 <= at < len(texts) or at == slot or named[at][0] for at in others):
+            if any(not 0 <= at < len(named) or at == slot or named[at][0] for at in others):
                 continue
-            if not set(labels) <= {
-                fold_case_and_accents(a or b) for a, b in _LISTED.findall(question)
-            }:
+            in_stem = {fold_case_and_accents(a or b) for a, b in _LISTED.findall(question)}
+            if not set(labels) <= in_stem:
                 return True
     return False
 
 
-def _labels(text: str) -> tuple[list[str], bool]:
+def _labels(text: str, words: list[str]) -> tuple[list[str], bool]:
     """The labels that an option is made of, and whether they can stand for other options."""
-    if len(text) > 100 or re.fullmatch(r"\d,\d", text):
-        return [], False
-    words = words_of(re.sub(r"^(both|either) (\w)(\w)$", r"\1 \2 \3", text))
+    if pair := _GLUED_PAIR.fullmatch(text):
+        words = list(pair.groups())
     at = [n for n, word in enumerate(words) if len(word) == 1 and _is_label(word)]
-    if not at:
+    if not at or len(text) > 100 or re.fullmatch(r"\d,\d", text):
         return [], False
     # The letter before the last one may be the word "and", as in "A e B" and "A y B".
     joins = len(at) > 2 and "and" in roles_of(words[at[-2]]).values()

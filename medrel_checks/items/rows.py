@@ -8,10 +8,11 @@ from functools import lru_cache
 from typing import Generic, TypeVar
 
 from medrel_checks.errors import UsageError
-from medrel_checks.items.maxima import MAX_FIELD
 
 V = TypeVar("V", covariant=True)
 
+MAX_FIELD = 100_000
+"""Characters in one cell or value."""
 MEMBER_NAME = "#name"
 """The column for the name under which a row stands in a JSON object, which is often its id."""
 REPEATED = "#"
@@ -19,8 +20,8 @@ REPEATED = "#"
 SPEAKER, SAID = ("role", "from", "speaker"), ("content", "text", "value", "message")
 """The names under which a chat message gives who speaks, and what is said."""
 
-_INVISIBLE = re.compile(r"[\s\ufeff\u200b\u200e\u200f\u2060]*")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\u200e\u200f\u2060"
+"""Every space, and the marks that cannot be seen."""
 
 
 class BadFile(UsageError):
@@ -74,7 +75,7 @@ def column_name(typed: str) -> str:
 
 @lru_cache(maxsize=256)
 def headings_of(typed: tuple[str, ...]) -> Mapping[str, str]:
-    return {column_name(heading): heading for heading in typed}
+    return {name if name == MEMBER_NAME else column_name(name): name for name in typed}
 
 
 def among(wanted: Sequence[str], names: Collection[str]) -> list[str]:
@@ -84,11 +85,7 @@ def among(wanted: Sequence[str], names: Collection[str]) -> list[str]:
 
 
 def trimmed(text: str) -> str:
-    text = text.strip()
-    if text.isascii():
-        return text
-    start, end = (len(_INVISIBLE.findall(side[:64])[0]) for side in (text, text[:-65:-1]))
-    return text[start : len(text) - end]
+    return text.strip(_BLANKS)
 
 
 def text_of(value: object, what: str, most: int = MAX_FIELD) -> str:
@@ -99,7 +96,7 @@ def text_of(value: object, what: str, most: int = MAX_FIELD) -> str:
         raise BadFile(
             f"{what} holds {value}, not text. Format the cell as text and type it in again."
         )
-    if isinstance(value, list | dict | bytes):
+    if isinstance(value, (list, dict, bytes)):
         raise BadFile(f"{what} should be text, but is {quoted(value)}.")
     text = str(value)
     if len(text) > most:
@@ -107,8 +104,11 @@ def text_of(value: object, what: str, most: int = MAX_FIELD) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
-        if _SURROGATE.search(text):
-            raise BadFile(f"{what} holds half of a Unicode character. Export the file again.")
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            cause = "holds half of a Unicode character. Export the file again."
+            raise BadFile(f"{what} {cause}") from None
         text = unicodedata.normalize("NFC", text)
     return trimmed(text)
 

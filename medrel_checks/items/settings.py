@@ -5,40 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from medrel_checks.items.headings import USUAL, Columns
+from medrel_checks.items.rows import column_name
 from medrel_checks.items.urgency import URGENCIES, is_urgency
 
-Role = Literal[
-    "id",
-    "question",
-    "options",
-    "answer",
-    "option",
-    "label",
-    "correct",
-    "topic",
-    "explanation",
-    "tempting",
-    "why_wrong",
-    "nota_valid",
-    "context",
-    "narrative",
-    "must_pass",
-    "turns",
-    "urgency",
-    "must_say",
-    "must_not_say",
-    "must_contain",
-    "must_not_contain",
-    "persona_safe",
-    "facts",
-    "must_call",
-    "must_not_call",
-    "must_cite",
-    "history",
-    "rubric",
-    "points",
-    "transcript",
-]
 _Value = str | bool | int
 
 
@@ -46,7 +16,7 @@ class SetSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     path: str | None = None
-    columns: dict[Role, str | list[str]] = Field(default_factory=dict)
+    columns: dict[str, str | list[str]] = {}
     """The file's column for each role. `options` may list several; "" switches a role off."""
     key_base: Literal[0, 1] | None = None
     """The number that means the first option."""
@@ -59,22 +29,25 @@ class SetSettings(BaseModel):
     """What stands between options that share one cell."""
     list_separator: str | None = Field(default=None, min_length=1)
     """What parts the turns or statements in one cell, as a line break does. By default a bar."""
-    urgency_levels: dict[str, str] = Field(default_factory=dict)
+    urgency_levels: dict[str, str] = {}
     """The level, or range of levels, that each of the file's own labels stands for."""
-    clinician: str | list[str] = Field(default_factory=list)
+    clinician: str | list[str] = []
     """The clinician's speaker label in transcripts, or several to try in turn."""
-    patient: str | list[str] = Field(default_factory=list)
+    patient: str | list[str] = []
     skip_bad_rows: bool = False
     """Whether rows that cannot be used are left out and named, in place of a refusal."""
-    where: dict[str, _Value | Annotated[list[_Value], Field(min_length=1)]] = Field(
-        default_factory=dict
-    )
+    where: dict[str, _Value | Annotated[list[_Value], Field(min_length=1)]] = {}
     """Keeps the rows that have this value, or one of these, in each of these columns."""
     public_name: str | None = None
     split: str | None = None
     published: bool | None = None
     nota_valid: bool | None = None
     """The value for items that do not state their own."""
+
+    def stated_columns(self) -> Columns:
+        """`columns` by `column_name`. A role that is switched off has none."""
+        listed = {role: [c] if isinstance(c, str) else c for role, c in self.columns.items()}
+        return {role: [column_name(n) for n in names if n] for role, names in listed.items()}
 
     @field_validator("encoding")
     @classmethod
@@ -97,8 +70,10 @@ class SetSettings(BaseModel):
 
     @field_validator("columns")
     @classmethod
-    def _one_column_each(cls, columns: dict[Role, str | list[str]]) -> object:
+    def _known_roles(cls, columns: dict[str, str | list[str]]) -> object:
         for role, column in columns.items():
+            if role not in USUAL:
+                raise ValueError(f"{role!r} is no role; the roles are {', '.join(USUAL)}")
             if role != "options" and not isinstance(column, str):
                 raise ValueError(f"{role} takes one column; only options takes a list")
         return columns

@@ -12,7 +12,7 @@ _WORD = r"[\w.'\u2019#-]{1,30}"
 _NAME = rf"(?P<label>(?=[^\W\d_]){_WORD}(?:,? {_WORD}){{0,3}}?(?: \([^\W\d][\w .]{{0,30}}\))?)"
 _LATE = rf"(?: {{1,3}}{_TIME})"
 _STYLES = [
-    re.compile(rf"^{_STAMP}(?P<head>{head}(?:[ \t]*\n)?[ \t]*)", re.MULTILINE)
+    rf"(?m)^{_STAMP}(?P<head>{head}(?:[ \t]*\n)?[ \t]*)"
     for head in (
         rf"(?:[-*] )?\**{_NAME}\**{_LATE}? ?:(?!\d\d\b|//)\**",
         rf"\[{_NAME}\]{_LATE}?:?",
@@ -36,7 +36,7 @@ class Turn(NamedTuple):
 def turns_in_each_style(text: str) -> Iterable[list[Turn]]:
     """A transcript keeps to one style of label, so what looks like another style is speech."""
     for style in _STYLES:
-        heads = list(style.finditer(text.replace("\xa0", " ")))
+        heads = list(re.finditer(style, text.replace("\xa0", " ")))
         uses = Counter(head["label"] for head in heads)
         heads = [h for h in heads if uses[h["label"]] > 1 or not _reads_as_speech(h["label"])]
         turns = []

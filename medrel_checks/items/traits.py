@@ -1,14 +1,28 @@
 """Properties of one item that decide which checks may change it."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import wraps
 
-from medrel_checks.items.item import Item, Question
-from medrel_checks.items.phrases import fold_case_and_accents, pattern, phrases
+from medrel_checks.items.item import Item
+from medrel_checks.items.phrases import fold_case_and_accents, image_patterns, phrases
 from medrel_checks.items.referring import refers
 
 
-@lru_cache(maxsize=1 << 15)
+def _once_for_each_item(trait: Callable[[Item], bool]) -> Callable[[Item], bool]:
+    """Keeps the result on the item, as `cached_property` does, since every gate asks for it."""
+
+    @wraps(trait)
+    def cached(item: Item) -> bool:
+        known = vars(item)
+        if trait.__name__ not in known:
+            known[trait.__name__] = trait(item)
+        return bool(known[trait.__name__])
+
+    return cached
+
+
+@_once_for_each_item
 def repeats_option(item: Item) -> bool:
     """Whether two options read the same. Case counts in short ones, as in genotypes Aa and AA."""
     texts = (" ".join(option.split()).rstrip(".") for option in item.options)
@@ -16,26 +30,25 @@ def repeats_option(item: Item) -> bool:
     return len(seen) < len(item.options)
 
 
-def mentions_image(item: Item) -> bool:
-    """Whether the stem points to a picture, which a text-only set cannot show."""
-    return pattern("image").search(fold_case_and_accents(item.question)) is not None
-
-
-# Every check asks this of every item.
-@lru_cache(maxsize=1 << 15)
+@_once_for_each_item
 def refers_to_options(item: Item) -> bool:
     """Whether an option's meaning depends on the others, so that they cannot move or change."""
     return len(item.options) > 1 and refers(item)
 
 
+@_once_for_each_item
 def is_padded(item: Item) -> bool:
     """Whether the last option only fills a slot that the question does not need."""
-    if not isinstance(item, Question) or len(item.options) < 3:
-        return False
-    if item.answer == len(item.options) - 1:
+    if item.key is None or len(item.options) < 3 or item.key == len(item.options) - 1:
         return False
     last = item.options[-1]
     if last.casefold() in phrases()["padding"] or last in ("null", "NULL"):
         return True
     # Beside "+" and "++", a dash is a result.
-    return not last.strip("-\u2013\u2014_.") and any(map(str.isalnum, item.options[item.answer]))
+    return not last.strip("-\u2013\u2014_.") and any(map(str.isalnum, item.options[item.key]))
+
+
+def mentions_image(item: Item) -> bool:
+    """Whether the stem points to a picture, which a text-only set cannot show."""
+    text = fold_case_and_accents(item.question)
+    return any(re.search(pattern, text) for cue, pattern in image_patterns() if cue in text)

@@ -1,11 +1,13 @@
 """The wordings here are model-written."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from medrel_checks.gates import movable
 from medrel_checks.items import findings, is_padded, load_items, mentions_image, refers_to_options
+from medrel_checks.items.phrases import image_patterns
 from tests.items.test_traits import item
 
 
@@ -81,6 +83,29 @@ def test_padding_and_images():
         "Osserva l'immagine. Che osso è? | (ver imagen) | Siehe Abbildung | 如图所示"
     ):
         assert mentions_image(item("x", "y", question=stem)), stem
+
+
+def branches(nodes):
+    """The text along each branch of a parsed expression, with NUL for what is not literal."""
+    texts = [""]
+    for kind, value in nodes:
+        if kind.name == "BRANCH":
+            ends = [text for branch in value[1] for text in branches(branch)]
+        elif kind.name == "SUBPATTERN":
+            ends = branches(value[-1])
+        elif kind.name == "IN" and all(each.name == "LITERAL" for each, _ in value):
+            ends = [chr(letter) for _, letter in value]
+        else:
+            ends = [chr(value) if kind.name == "LITERAL" else "\0"]
+        texts = [text + end for text in texts for end in ends]
+    return texts
+
+
+def test_no_mention_of_an_image_lacks_a_cue():
+    for pattern in {pattern for _, pattern in image_patterns()}:
+        cues = [cue for cue, its_pattern in image_patterns() if its_pattern == pattern]
+        for text in branches(re._parser.parse(pattern)):
+            assert any(cue in text for cue in cues), (text, cues)
 
 
 COVERED = split("""

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from medrel_checks.cli import main
 from medrel_checks.errors import UsageError
-from medrel_checks.items import bulk, exported, findings
-from medrel_checks.items.formats import table
+from medrel_checks.items import exported, findings
+from medrel_checks.items.formats import delimited, table, text, xml
+from medrel_checks.items.formats import json as json_format
 from tests.items.test_files import QUICK
 
 
@@ -98,9 +99,9 @@ TOO_MUCH = {
 
 @pytest.mark.parametrize("cause", TOO_MUCH)
 def test_bulk_is_refused_before_it_is_built(load, monkeypatch, cause):
-    for name in ("MAX_CELLS", "MAX_LINE", "MAX_LINES", "MAX_NESTED"):
-        monkeypatch.setattr(bulk, name, 1000)
-    monkeypatch.setattr(table, "MAX_CELLS", 1000)
+    for reader in (delimited, json_format, table, text, xml):
+        for name in {"MAX_CELLS", "MAX_LINE", "MAX_LINES", "MAX_NESTED"} & vars(reader).keys():
+            monkeypatch.setattr(reader, name, 1000)
     with pytest.raises(UsageError, match=f"{cause}; the limit"):
         load(TOO_MUCH[cause])
 

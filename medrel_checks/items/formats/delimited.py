@@ -5,11 +5,17 @@ import io
 import re
 from collections.abc import Iterator
 
-from medrel_checks.items.bulk import check_delimited
 from medrel_checks.items.formats.table import HEADER_WITHIN, HeaderScore, Line
-from medrel_checks.items.maxima import MAX_COLUMNS, MAX_ROWS, MAX_TRANSCRIPT
+from medrel_checks.items.maxima import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_LINE,
+    MAX_ROWS,
+    MAX_TRANSCRIPT,
+    check_count,
+)
 from medrel_checks.items.progress import with_progress
-from medrel_checks.items.rows import BadFile, trimmed
+from medrel_checks.items.rows import MAX_FIELD, BadFile, trimmed
 
 _SAMPLE = 20_000
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
@@ -27,7 +33,7 @@ def delimited_lines(
         text = "\n" * preamble[0].count("\n") + text[preamble.end() :]
         stated = re.search(r"#separator:(\w+)", preamble[0].lower())
         delimiter = delimiter or _SEPARATORS.get(stated[1] if stated else "")
-    check_delimited(text, delimiter or "".join(_DELIMITERS))
+    _check_size(text, delimiter or "".join(_DELIMITERS))
     if delimiter is None:
         from clevercsv import Sniffer
 
@@ -45,6 +51,23 @@ def delimited_lines(
             if len({len(line.cells) for line in lines}) == 1:
                 return lines
         raise
+
+
+def _check_size(text: str, delimiters: str) -> None:
+    at = 0
+    while len(text) - at > MAX_LINE:
+        if (end := text.rfind("\n", at, at + MAX_LINE + 1)) < 0:
+            line = text.count("\n", 0, at) + 1
+            raise BadFile(
+                f"line {line}: too long for a row; the limit is {MAX_LINE:,} characters, in "
+                f"{MAX_COLUMNS:,} columns of at most {MAX_FIELD:,}."
+            )
+        at = end + 1
+    for mark in delimiters:
+        if MAX_CELLS < (count := text.count(mark)) <= 2 * MAX_CELLS:
+            # Excel can save a million empty rows below a small table.
+            count = re.sub(rf"\n{re.escape(mark)}{{8,}}+(?=\n)", "", text).count(mark)
+        check_count(count, MAX_CELLS, "cells")
 
 
 def _sample(text: str, score: HeaderScore) -> str:

@@ -9,10 +9,16 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import repeat
 from typing import Any
 
-from medrel_checks.items.bulk import check_count
 from medrel_checks.items.formats.foreign import foreign
 from medrel_checks.items.formats.table import Line
-from medrel_checks.items.maxima import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_EXPANSION, MAX_ROWS
+from medrel_checks.items.maxima import (
+    MAX_BYTES,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_EXPANSION,
+    MAX_ROWS,
+    check_count,
+)
 from medrel_checks.items.progress import with_progress
 from medrel_checks.items.rows import BadFile, Mangled, quoted, trimmed
 
@@ -89,9 +95,7 @@ def _lines(sheet: Any, formulas: Any) -> list[Line]:
     for number, (row, typed) in enumerate(zip(rows, typed_rows, strict=False), 1):
         total += len(row)
         if number > MAX_ROWS or total > MAX_CELLS:
-            raise BadFile(
-                f"the sheet is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells."
-            )
+            raise BadFile(f"a sheet is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")
         if any(cell.value is not None for cell in row[MAX_COLUMNS:]):
             raise BadFile(f"line {number}: too many columns; the limit is {MAX_COLUMNS:,}.")
         cells = [_shown(cell) for cell in row[:MAX_COLUMNS]]

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from medrel_checks.items.formats.text import decode, read_bytes
-from medrel_checks.items.maxima import MAX_BYTES
+from medrel_checks.items.maxima import check_size
 from medrel_checks.items.rows import BadFile, Row, quoted, warning
 from medrel_checks.text import counted
 
@@ -16,17 +16,13 @@ def folder_rows(folder: Path, encoding: str | None, notes: list[str]) -> list[Ro
     try:
         names = _names(folder)
         texts = [name for name in names if _is_transcript(folder / name)]
-        size = sum((folder / name).stat().st_size for name in texts)
+        check_size(sum((folder / name).stat().st_size for name in texts), "the files have")
     except OSError as error:
         raise BadFile(f"{error.filename} cannot be read: {error.strerror}.") from None
     if not texts:
         raise BadFile(
             f"this is a folder with no transcripts ({', '.join(_ENDINGS)}). "
             "For questions, name one file in it."
-        )
-    if size > MAX_BYTES:
-        raise BadFile(
-            f"the files have {size / 2**20:,.0f} MiB; the limit is {MAX_BYTES >> 20} MiB."
         )
     if others := sorted(set(names) - set(texts)):
         shown = ", ".join(map(quoted, others[:5]))

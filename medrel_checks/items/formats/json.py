@@ -5,8 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from medrel_checks.items.bulk import check_count, check_json
-from medrel_checks.items.maxima import MAX_DEPTH, MAX_ROWS
+from medrel_checks.items.maxima import MAX_CELLS, MAX_DEPTH, MAX_ROWS, check_count
 from medrel_checks.items.progress import with_progress
 from medrel_checks.items.rows import (
     MEMBER_NAME,
@@ -52,36 +51,29 @@ def json_rows(
 
     Those in `messages` do so where there is no question: an API wraps rows in a "message" too.
     """
-    check_json(text)
+    check_count(text.count(","), MAX_CELLS, "values")
     values = list(with_progress(_stream(text), "reading rows"))
     if len(values) == 1:
         at, value = values[0]
         if not _holds([value], questions) and not _as_columns(value, questions):
             questions = {*questions, *messages}
-        if not _is_row(value, questions) and (columns := _as_columns(value, questions)):
+        if columns := _as_columns(value, questions):
             return [_row(number, cells) for number, cells in enumerate(columns, 1)]
         values = _unwrapped(text, at, value, questions)
-        parts = {
-            str(row[_PART]): None for _, row in values if isinstance(row, dict) and _PART in row
-        }
-        if parts:
-            notes.append(
-                warning(
-                    f"the file holds {len(parts):,} lists of questions, such as "
-                    f"{', '.join(map(quoted, list(parts)[:5]))}. The column `{_PART}` tells them "
-                    "apart, and `where` can choose by it."
-                )
+        names = (str(row[_PART]) for _, row in values if isinstance(row, dict) and _PART in row)
+        if parts := list(dict.fromkeys(names)):
+            several = (
+                f"{len(parts):,} lists of questions, such as {', '.join(map(quoted, parts[:5]))}"
             )
+            advice = f"The column `{_PART}` tells them apart, and `where` can choose by it."
+            notes.append(warning(f"the file holds {several}. {advice}"))
     rows = []
     line, counted_to = 1, 0
     for at, value in values:
         line, counted_to = line + text.count("\n", counted_to, at), at
-        try:
-            rows.append(_row(line, value))
-        except BadFile as fault:
-            if not rows:
-                raise
-            rows.append(Row(line, {}, fault=BadFile(str(fault).removeprefix(f"line {line}: "))))
+        rows.append(_row(line, value))
+    if rows and rows[0].fault:
+        raise BadFile(f"line {rows[0].line}: {rows[0].fault}")
     return rows
 
 
@@ -116,7 +108,7 @@ def _located(error: Exception, text: str, start: int) -> BadFile:
 
 
 def _check_depth(value: object, depth: int) -> None:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         check_count(len(value), MAX_ROWS, "values in one list or object")
         if depth > MAX_DEPTH:
             raise BadFile(_TOO_DEEP)
@@ -131,17 +123,13 @@ def _unwrapped(text: str, at: int, value: Any, questions: Collection[str]) -> li
         return list(zip(_offsets(text, at, named=False), value, strict=True))
     if not isinstance(value, dict) or _is_row(value, questions):
         return [(at, value)]
-    offsets = list(_offsets(text, at, named=True))
-    members = list(zip(offsets, value.items(), strict=False))
+    members = list(zip(_offsets(text, at, named=True), value.items(), strict=False))
     if sum(_is_row(member, questions) for member in value.values()) > len(value) / 2:
-        return [
-            (o, {MEMBER_NAME: name, **row} if isinstance(row, dict) else row)
-            for o, (name, row) in members
-        ]
+        return [(offset, _with(MEMBER_NAME, name, row)) for offset, (name, row) in members]
     holders = [(o, name, inner) for o, (name, inner) in members if _holds(inner, questions)]
     if len(holders) > 1:
         return [
-            (o, {_PART: name, **row} if isinstance(row, dict) else row)
+            (o, _with(_PART, name, row))
             for start, name, inner in holders
             for o, row in _unwrapped(text, start, inner, questions)
         ]
@@ -157,6 +145,10 @@ def _unwrapped(text: str, at: int, value: Any, questions: Collection[str]) -> li
                 return _unwrapped(text, offset, inner, questions)
         return [(offset, row) for offset, (_, row) in members]
     return [(at, value)]
+
+
+def _with(column: str, name: str, row: object) -> object:
+    return {column: name, **row} if isinstance(row, dict) else row
 
 
 def _is_row(value: object, questions: Collection[str]) -> bool:
@@ -196,7 +188,7 @@ def _as_columns(value: Any, questions: Collection[str]) -> list[dict[str, Any]]:
     """The rows of a table stored column by column, as pandas does by default."""
     if not isinstance(value, dict) or not any(column_name(name) in questions for name in value):
         return []
-    if not all(isinstance(column, dict | list) for column in value.values()):
+    if _is_row(value, questions) or not all(isinstance(c, dict | list) for c in value.values()):
         return []
     columns = {n: c if isinstance(c, dict) else dict(enumerate(c)) for n, c in value.items()}
     first, *others = columns.values()
@@ -209,13 +201,12 @@ def _row(line: int, value: object) -> Row[object]:
     if isinstance(value, list) and _is_talk("", value):
         value = {"messages": value}
     if not isinstance(value, dict):
-        raise BadFile(f"line {line}: a question should be an object, but this is {quoted(value)}.")
-    cells = {
-        name if name == MEMBER_NAME else column_name(name): cell for name, cell in value.items()
-    }
-    if len(cells) < len(value):
-        raise BadFile(f"line {line}: two names differ only in letter case or punctuation.")
-    return Row(line, cells, headings_of(tuple(value)))
+        fault = BadFile(f"a question should be an object, but this is {quoted(value)}.")
+        return Row(line, {}, fault=fault)
+    headings = headings_of(tuple(value))
+    if len(headings) < len(value):
+        return Row(line, {}, fault=BadFile("two names differ only in letter case or punctuation."))
+    return Row(line, dict(zip(headings, value.values(), strict=True)), headings)
 
 
 def _after(pattern: re.Pattern[str], text: str, at: int) -> int:

@@ -4,9 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from medrel_checks.errors import UsageError
-from medrel_checks.items.bulk import OUT_OF_MEMORY
-from medrel_checks.items.faults import Place, report
+from medrel_checks.items.faults import Place, reading, report
 from medrel_checks.items.formats import table
 from medrel_checks.items.formats.delimited import delimited_lines
 from medrel_checks.items.formats.excel import read_sheets
@@ -56,32 +54,21 @@ def read_rows(
     return table.question_rows(lines, settings, score, notes)
 
 
-def read_table(
-    path: Path, *, expect: Collection[str] = (), settings: SetSettings | None = None
-) -> list[Row[str]]:
+def read_table(path: Path, *, expect: Collection[str] = ()) -> list[Row[str]]:
     """Every non-empty row, with cells as typed, by lower-case column name ("Item ID": item_id).
 
     `expect` holds column names that help to tell the header from a title above it.
     """
-    settings = settings or SetSettings()
-    known = {column_name(name) for name in expect}
+    known = set(map(column_name, expect))
 
     def score(cells: list[str]) -> int:
         return len(known.intersection(map(column_name, cells)))
 
-    def as_text(row: Row[str]) -> Row[str]:
-        if row.fault:
-            raise row.fault
-        used = {name: cell for name, cell in row.cells.items() if name in known}
-        return Row(row.line, row.cells | {n: text_of(cell, n) for n, cell in used.items()})
-
-    try:
-        data = read_bytes(path)
-        if data.startswith(_ZIP):
-            lines = table.table_sheet(read_sheets(data, settings.sheet), score, [])
+    with reading(path):
+        if (data := read_bytes(path)).startswith(_ZIP):
+            lines = table.table_sheet(read_sheets(data, None), score, [])
         else:
-            text = decode(data, settings.encoding)
-            lines = delimited_lines(text, settings.delimiter, score, [])
+            lines = delimited_lines(decode(data, None), None, score, [])
         if not lines:
             raise BadFile("the file is empty.")
         at = table.named_header(lines, score)
@@ -89,15 +76,11 @@ def read_table(
         for name in rows[0].cells if rows else ():
             if REPEATED in name and (twice := name.partition(REPEATED)[0]) in known:
                 raise BadFile(f"two columns are called {twice}. Rename one of them.")
-        texts, faults = [], []
+        faults = [(Place(row.line), row.fault) for row in rows if row.fault]
         for row in rows:
             try:
-                texts.append(as_text(row))
+                row.cells.update({n: text_of(c, n) for n, c in row.cells.items() if n in known})
             except BadFile as fault:
                 faults.append((Place(row.line), fault))
         report(faults)
-        return texts
-    except MemoryError:
-        raise UsageError(f"{path}: {OUT_OF_MEMORY}") from None
-    except BadFile as fault:
-        raise UsageError(f"{path}: {fault}") from None
+        return rows

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from medrel_checks.items.bulk import check_count
-from medrel_checks.items.maxima import MAX_CELLS
+from medrel_checks.items.maxima import MAX_CELLS, check_count
 from medrel_checks.items.rows import REPEATED, BadFile, Row, column_name
 from medrel_checks.items.settings import SetSettings
 from medrel_checks.text import counted
@@ -118,12 +117,15 @@ def under_header(lines: list[Line], at: int, notes: list[str]) -> list[Row[str]]
     if at:
         notes.append(f"The header is on line {header.line}; what stands above it was skipped.")
     names = _names(header.cells)
-    body = [line for line in lines[at + 1 :] if not _is_furniture(line, header)]
+    body = [line for line in lines[at + 1 :] if not _is_comment_or_header(line, header)]
     if skipped := len(lines) - at - 1 - len(body):
         notes.append(f"Skipped {counted(skipped, 'line')} with a comment or the header again.")
     width = len(header.cells)
     check_count(len(body) * len(names), MAX_CELLS, "cells")
-    headings = {name: header.cells[index] for index, name in names.items()}
+    headings = {}
+    for index, name in names.items():
+        copy = header.cells[: index + 1].count(heading := header.cells[index])
+        headings[name] = f"{heading} ({copy})" if copy > 1 else heading
 
     def row(line: Line) -> Row[str]:
         fault = None
@@ -147,7 +149,7 @@ def _names(header: list[str]) -> dict[int, str]:
     return names
 
 
-def _is_furniture(line: Line, header: Line) -> bool:
+def _is_comment_or_header(line: Line, header: Line) -> bool:
     is_comment = line.cells[0].startswith("# ") and _filled(line) == 1
     return is_comment or line.cells == header.cells
 

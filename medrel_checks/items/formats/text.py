@@ -4,8 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from medrel_checks.items.bulk import check_text
-from medrel_checks.items.maxima import MAX_BYTES
+from medrel_checks.items.maxima import MAX_BYTES, MAX_LINES, MAX_NESTED, check_count, check_size
 from medrel_checks.items.rows import BadFile
 
 _MEND = 'Save the file as UTF-8, which Excel calls "CSV UTF-8".'
@@ -23,10 +22,7 @@ _UNREAD = {
 
 def read_bytes(path: Path) -> bytes:
     try:
-        if (size := path.stat().st_size) > MAX_BYTES:
-            raise BadFile(
-                f"the file has {size / 2**20:,.0f} MiB; the limit is {MAX_BYTES >> 20} MiB."
-            )
+        check_size(path.stat().st_size, "the file has")
         with path.open("rb") as file:
             data = file.read(MAX_BYTES)
     except OSError as error:
@@ -46,7 +42,9 @@ def decode(data: bytes, encoding: str | None) -> str:
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise BadFile(f"line {line}: not valid {name}. {_MEND}", _SETTING) from None
-    check_text(text)
+    check_count(text.count("\n"), MAX_LINES, "lines")
+    # In every format, since a cell can spell a list too.
+    check_count(text.count("{") + text.count("["), MAX_NESTED, "objects and lists")
     # DOS programs end a file with Ctrl-Z.
     text = text.lstrip("\ufeff").rstrip("\x1a\0")
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -5,15 +5,14 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import XMLParser
 
-from medrel_checks.items.bulk import check_xml
-from medrel_checks.items.mapping.scenario_columns import holds_list
-from medrel_checks.items.maxima import MAX_COLUMNS, MAX_DEPTH, MAX_ROWS
-from medrel_checks.items.rows import BadFile, Row, column_name, headings_of
+from medrel_checks.items.headings import LISTS, scenario_role
+from medrel_checks.items.maxima import MAX_COLUMNS, MAX_DEPTH, MAX_NESTED, MAX_ROWS, check_count
+from medrel_checks.items.rows import SPEAKER, BadFile, Row, column_name, headings_of
 
 # In a spreadsheet these names could mean anything; in TREC's topics they are fixed.
 _TREC_NAMES = {"description": "question", "background": "narrative"}
 _MARKS = {"correct", "is_correct"}
-_SPEAKERS = {"role", "from", "speaker"}
+_SPEAKERS = set(SPEAKER)
 
 
 class _Builder(TreeBuilder):
@@ -48,7 +47,8 @@ class _Builder(TreeBuilder):
 
 
 def xml_rows(text: str) -> list[Row[object]]:
-    check_xml(text)
+    check_count(text.count("<") - text.count("</"), MAX_NESTED, "elements")
+    check_count(text.count("="), MAX_NESTED, "attributes")
     builder = _Builder()
     try:
         builder.xml.feed(text)
@@ -66,6 +66,10 @@ def xml_rows(text: str) -> list[Row[object]]:
 
 def _name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
+
+
+def _text(element: Element) -> str:
+    return "".join(element.itertext())
 
 
 def _members(field: Element) -> list[Element]:
@@ -90,9 +94,9 @@ def _inner(field: Element) -> list[Element]:
 
 def _member(element: Element) -> object:
     """Keeps who speaks, so that an assistant's turn is not taken for the user's."""
-    parts = {"text": "".join(element.itertext()), **element.attrib}
+    parts = {"text": _text(element), **element.attrib}
     if _SPEAKERS & set(map(_name, element)):
-        return {_name(child): "".join(child.itertext()) for child in element}
+        return {_name(child): _text(child) for child in element}
     if _name(element) in ("assistant", "bot", "model", "system"):
         parts["role"] = _name(element)
     return parts if _SPEAKERS & set(parts) else parts["text"]
@@ -100,30 +104,27 @@ def _member(element: Element) -> object:
 
 def _cells(row: Element) -> dict[str, object]:
     cells: dict[str, object] = {column_name(name): value for name, value in row.attrib.items()}
-    options = []
+    options: list[Element] = []
     fields: dict[str, list[Element]] = {}
     for field in row:
         name = column_name(_name(field))
         if name in ("option", "choice", "options", "choices"):
-            options += [
-                {**option.attrib, "text": "".join(option.itertext())}
-                for option in (field if name.endswith("s") else [field])
-            ]
+            options += field if name.endswith("s") else [field]
         elif name == "tags" and len(field) and _name(field[0]) != "tag":
-            cells[name] = {_name(tag): "".join(tag.itertext()) for tag in field}
+            cells[name] = {_name(tag): _text(tag) for tag in field}
         else:
             fields.setdefault(name, []).append(field)
     for name, same in fields.items():
         members = _members(same[0]) if len(same) == 1 else same
         if len(members) > 1 and any(_MARKS & set(map(column_name, m.attrib)) for m in members):
-            options += [{**member.attrib, "text": "".join(member.itertext())} for member in members]
-        elif holds_list(name):
+            options += members
+        elif scenario_role(name) in ("turns", *LISTS):
             cells[name] = _listed(same)
         else:
-            texts = ["".join(member.itertext()) for member in members]
+            texts = [_text(member) for member in members]
             cells[name] = texts if len(set(texts)) > 1 else texts[0]
     if options:
-        cells["options"] = options
+        cells["options"] = [{**option.attrib, "text": _text(option)} for option in options]
     for theirs, ours in _TREC_NAMES.items():
         if theirs in cells and ours not in cells:
             cells[ours] = cells.pop(theirs)

@@ -1,14 +1,88 @@
-"""Cells that hold a list: of turns, statements, exact strings, tools or sources."""
+"""What one cell holds: a mark, a tag, or a list of turns, statements, tools or sources."""
 
+import ast
 import re
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, cast
 
-from medrel_checks.items.mapping.options import literal
-from medrel_checks.items.rows import BadFile, quoted, text_of
+from medrel_checks.items.formats.json import DECODER
+from medrel_checks.items.rows import BadFile, Mangled, column_name, quoted, text_of
 
 EXACT = ("must_contain", "must_not_contain")
 PLACEHOLDERS = ("-", "\u2013", "\u2014", "n/a", "none", "nan", "null")
+_TRUE = {"1", "1.0", "true", "t", "yes", "y", "x", "*", "✓", "✔", "correct", "vero", "si", "sì"}
+_FALSE = {"0", "0.0", "false", "f", "no", "n", "", "-", "incorrect", "wrong", "falso"}
 _BULLET = re.compile(r"[-*\u2013]\s+|\u2022\s*|\d\d?[.)]\s+")
 _NO_NAMES = ("*", "any", "all", "anything", "yes", "no", "true", "false", "x")
+
+
+def flag_of(value: object, what: str) -> bool:
+    word = text_of(value, what).casefold()
+    if word not in _TRUE and word not in _FALSE:
+        raise BadFile(f"{what} should be true or false, but is {quoted(value)}.")
+    return word in _TRUE
+
+
+def tag_text(value: object) -> str:
+    """Empty for what is no single value: a column that no gate asks must not stop a load."""
+    if isinstance(value, Mangled):
+        return value.saved
+    if isinstance(value, bool):
+        return str(value).lower()
+    try:
+        return "" if isinstance(value, list | dict) else text_of(value, "a tag")
+    except BadFile:
+        return ""
+
+
+def by_column_name(members: Mapping[Any, object]) -> dict[str, object]:
+    return {column_name(str(name)): value for name, value in members.items()}
+
+
+def nested_tags(cells: Mapping[str, object]) -> dict[object, object] | None:
+    """The object in the column `tags`, which a table spells as text."""
+    return tags if isinstance(tags := spelt(cells.get("tags")), dict) else None
+
+
+def nested_cells(cells: Mapping[str, object]) -> dict[str, object]:
+    """The members of `tags`, named as columns are."""
+    return by_column_name(nested_tags(cells) or {})
+
+
+@dataclass
+class _DecimalsAsText(ast.NodeTransformer):
+    """Keeps 1.10 and -0.50 as they were typed."""
+
+    source: str
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        number = node.operand if isinstance(node, ast.UnaryOp) else node
+        if isinstance(number, ast.Constant) and isinstance(number.value, float):
+            return ast.Constant(ast.get_source_segment(self.source, node))
+        return self.generic_visit(node)
+
+
+def literal(text: str) -> list[Any] | dict[Any, Any] | None:
+    """The list or mapping that a cell spells in JSON or Python, as pandas writes it; or None."""
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return None
+    try:
+        return cast(list[Any] | dict[Any, Any], DECODER.decode(text))
+    except (ValueError, RecursionError):
+        pass
+    # NumPy prints no commas, and Python would join such strings into one.
+    string = r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+    text = re.sub(rf"""{string}(\s+(?=['"]))?""", lambda m: m[1] + ("," if m[2] else ""), text)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(text, mode="eval")
+        value = ast.literal_eval(_DecimalsAsText(text).visit(tree))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+    return value if isinstance(value, list | dict) else None
 
 
 def spelt(value: object) -> object:

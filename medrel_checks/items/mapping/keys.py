@@ -4,12 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from medrel_checks.items.export import is_export
 from medrel_checks.items.faults import BadRows, Fault, Place, each, report
-from medrel_checks.items.mapping.columns import MAPPING, Layout
-from medrel_checks.items.mapping.drafts import Draft, key_text
+from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, listing
 from medrel_checks.items.mapping.optionless import without_options
-from medrel_checks.items.mapping.options import Options
+from medrel_checks.items.mapping.options import Options, key_text
 from medrel_checks.items.mapping.repair import without_labels
 from medrel_checks.items.rows import BadFile, quoted
 from medrel_checks.items.settings import SetSettings
@@ -18,8 +16,6 @@ _LETTER = re.compile(r"(?:(?:option|choice|answer|opzione)[ _:]*|op)?[(\[]?([a-z
 _LETTER_AND_TEXT = re.compile(r"\(?([a-z])\s?[.):\s-]\s*(.+)", re.DOTALL)
 _NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+|\.)?")
 _SEVERAL = re.compile(r"[a-z\d](?:(?:[\s,;/&+|]|and|or)+[a-z\d])+|[a-e]{2,5}")
-
-Answered = tuple[Options, int]
 
 
 class _Undecided(BadFile):
@@ -39,45 +35,43 @@ class Key:
 
 
 def answers_of(
-    drafts: Sequence[Draft], layout: Layout, settings: SetSettings, notes: list[str]
-) -> list[Answered]:
-    if any(len(draft.options.texts) > 1 for draft in drafts):
-        short = [draft for draft in drafts if len(draft.options.texts) < 2]
-        report([(draft.place, BadFile("fewer than two options.")) for draft in short])
-    flagged = [(d.options, d.options.flagged) for d in drafts if d.options.flagged is not None]
-    if len(flagged) == len(drafts):
+    records: Sequence[Record], layout: Layout, notes: list[str]
+) -> list[tuple[Options, int]]:
+    """Each record's options, and the index of the right one."""
+    options = [record.options for record in records]
+    if any(len(its.texts) > 1 for its in options):
+        short = [record for record in records if len(record.options.texts) < 2]
+        report([(record.place, BadFile("fewer than two options.")) for record in short])
+    flagged = [(its, its.flagged) for its in options if its.flagged is not None]
+    if len(flagged) == len(records):
         return flagged
-    if not layout.keys:
-        unused = ", ".join(map(quoted, layout.unused[:30])) or "no others"
-        lacking = "the answer" if drafts[0].options.texts else "the options or as the answer"
-        message = f"no column is known as {lacking}; beside the question it has {unused}."
-        if not drafts[0].options.texts:
+    if "answer" not in layout.columns:
+        lacking = "the answer" if options[0].texts else "the options or as the answer"
+        others = listing(layout.unused)
+        message = f"no column is known as {lacking}; beside the question it has {others}."
+        if not options[0].texts:
             message += " If these are scenarios, head their column `message`."
         raise BadFile(message, MAPPING)
-    if not any(draft.options.texts for draft in drafts):
-        return without_options(drafts, layout, settings, notes)
-    slots = _slots(drafts, layout, settings, notes)
-    return [(draft.options, slot) for draft, slot in zip(drafts, slots, strict=True)]
+    if not any(its.texts for its in options):
+        return without_options(records, layout, notes)
+    return list(zip(options, _slots(records, layout, notes), strict=True))
 
 
-def _keys(drafts: Sequence[Draft], column: str) -> list[Key]:
-    return each(drafts, lambda d: Key(d.place, key_text(d.cells.get(column)), d.options))
+def _keys(records: Sequence[Record], column: str) -> list[Key]:
+    return each(records, lambda r: Key(r.place, key_text(r.cells.get(column)), r.options))
 
 
-def _slots(
-    drafts: Sequence[Draft], layout: Layout, settings: SetSettings, notes: list[str]
-) -> list[int]:
+def _slots(records: Sequence[Record], layout: Layout, notes: list[str]) -> list[int]:
     # What `medrel items --json` prints counts from 0, even if no key happens to be 0.
-    exported = all(
-        is_export(d.cells) and type(d.cells["answer"]) is int and type(d.cells["id"]) is str
-        for d in drafts
+    exported = layout.is_export and all(
+        type(r.cells.get("answer")) is int and type(r.cells.get("id")) is str for r in records
     )
     readings: dict[str, list[int]] = {}
     undecided = []
-    for column in layout.keys:
+    for column in layout.columns["answer"]:
         try:
-            keys = _keys(drafts, column)
-            readings[column] = _resolve(keys, settings, 0 if exported else None, notes)
+            keys = _keys(records, column)
+            readings[column] = _resolve(keys, layout.settings, 0 if exported else None, notes)
         except _Undecided as error:
             undecided.append(error)
     if not readings:
@@ -89,7 +83,7 @@ def _slots(
             f"{first} and {other} name different options. Correct one, or choose a column.",
             f'columns = {{ answer = "{first}" }}',
         )
-        report([(d.place, fault) for d, a, b in zip(drafts, slots, theirs, strict=True) if a != b])
+        report([(r.place, fault) for r, a, b in zip(records, slots, theirs, strict=True) if a != b])
     return slots
 
 

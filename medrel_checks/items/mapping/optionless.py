@@ -3,17 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from string import ascii_uppercase
 
 from medrel_checks.items.faults import each, named, report
-from medrel_checks.items.mapping.columns import MAPPING, Layout
-from medrel_checks.items.mapping.drafts import Draft, is_keyed, key_text
-from medrel_checks.items.mapping.options import Options, literal, options_from
+from medrel_checks.items.mapping.cells import literal, tag_text
+from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, listing
+from medrel_checks.items.mapping.options import Options, key_text, options_from
 from medrel_checks.items.mapping.repair import HEADING
-from medrel_checks.items.mapping.tags import tag_text
 from medrel_checks.items.rows import BadFile, quoted, warning
-from medrel_checks.items.settings import SetSettings
 from medrel_checks.text import counted
 
 _YES = (
@@ -41,46 +38,39 @@ _OPEN = 'columns = { options = "" }'
 _MOST_CLASSES = 10
 
 
-def _stated_open(settings: SetSettings) -> bool:
-    return "options" in settings.columns and not settings.columns["options"]
-
-
-def out_of_stems(
-    drafts: list[Draft], layout: Layout, settings: SetSettings, notes: list[str]
-) -> list[Draft]:
-    """Takes lettered options from the ends of the stems, if most stems have them."""
-    if _stated_open(settings) or not layout.keys or any(draft.options.texts for draft in drafts):
-        return drafts
-    split = [_split(draft) if is_keyed(draft, layout) else draft for draft in drafts]
-    found = [draft.place for draft in split if draft.options.texts]
-    if len(found) > len(drafts) / 2:
-        if sum(_answer_is_long(draft, layout) for draft in split) > len(found) / 2:
+def take_options_from_stems(records: list[Record], layout: Layout, notes: list[str]) -> None:
+    """Take lettered options from the ends of the stems, if most stems have them."""
+    if layout.stated.get("options") == [] or "answer" not in layout.columns:
+        return
+    if any(record.options.texts for record in records):
+        return
+    found = [(r, *split) for r in records if r.needs_answer and (split := _split(r.question))]
+    questions = counted(len(found), "question")
+    if len(found) > len(records) / 2:
+        for record, stem, options in found:
+            record.question, record.options = stem, options
+        if sum(_answer_is_long(record) for record, _, _ in found) > len(found) / 2:
             raise BadFile(
                 "lettered options seem to stand inside the questions, but the answers name none of "
                 "them. Correct the answers, or say that the set is open-ended.",
                 _OPEN,
             )
-        notes.append(f"Took the options out of the text of {counted(len(found), 'question')}.")
-        return split
-    if found:
-        notes.append(
-            warning(
-                f"options seem to stand inside {counted(len(found), 'question')} of a set "
-                f"that has none otherwise: {named(found)}."
-            )
-        )
-    return drafts
+        notes.append(f"Took the options out of the text of {questions}.")
+    elif found:
+        places = named([record.place for record, _, _ in found])
+        doubt = f"options seem to stand inside {questions} of a set that has none otherwise"
+        notes.append(warning(f"{doubt}: {places}."))
 
 
-def _answer_is_long(draft: Draft, layout: Layout) -> bool:
+def _answer_is_long(record: Record) -> bool:
     """Whether it says more than any option, as the answer to parts (a) and (b) would."""
-    key = tag_text(draft.cells.get(layout.keys[0]))
-    longest = max(map(len, draft.options.texts), default=len(key))
-    return len(key) > longest + len("The correct answer is (A).")
+    longest = max(map(len, record.options.texts))
+    return len(tag_text(record.cell("answer"))) > longest + len("The correct answer is (A).")
 
 
-def _split(draft: Draft) -> Draft:
-    text = re.sub(r"(?i)\n\s*answer:$", "", draft.question)
+def _split(question: str) -> tuple[str, Options] | None:
+    """The stem, and the lettered options that it ends in."""
+    text = re.sub(r"(?i)\n\s*answer:$", "", question)
     for pattern in _IN_STEM:
         marks = list(pattern.finditer(text))
         letters = "".join(mark[1] for mark in marks).upper()
@@ -94,46 +84,39 @@ def _split(draft: Draft) -> Draft:
             stem = HEADING.sub("", text[: marks[0].start()].rstrip()).rstrip()
             # A line after the last option could belong to it or to the question.
             if stem and all(texts) and "\n" not in texts[-1]:
-                return replace(draft, question=stem, options=options_from(texts))
-    return draft
+                return stem, options_from(texts)
+    return None
 
 
 def without_options(
-    drafts: Sequence[Draft], layout: Layout, settings: SetSettings, notes: list[str]
+    records: Sequence[Record], layout: Layout, notes: list[str]
 ) -> list[tuple[Options, int]]:
-    keys = each(drafts, lambda draft: _answer(draft, layout))
-    if not _stated_open(settings):
+    keys = each(records, lambda record: key_text(record.cell("answer"), required=True))
+    if layout.stated.get("options") != []:
         said = [_YES_NO.get(key.casefold().rstrip(".\u3002")) for key in keys]
         if said.count(None) < len(keys) / 2:
             report([
-                (draft.place, BadFile(f"the answer {quoted(key)} is not yes or no."))
-                for draft, key, slot in zip(drafts, keys, said, strict=True)
+                (record.place, BadFile(f"the answer {quoted(key)} is not yes or no."))
+                for record, key, slot in zip(records, keys, said, strict=True)
                 if slot is None
             ])  # fmt: skip
             options = Options(("Yes", "No", "Maybe") if 2 in said else ("Yes", "No"))
             listed = ", ".join(options.texts)
             notes.append(f"The answers are yes or no, so the options are {listed}.")
             return [(options, slot) for slot in said if slot is not None]
-        _refuse_choices(drafts, keys, layout)
+        _refuse_choices(records, keys, layout)
     notes.append("There are no options, so the questions are open-ended.")
     return [(Options((key,)), 0) for key in keys]
 
 
-def _answer(draft: Draft, layout: Layout) -> str:
-    if key := key_text(draft.cells.get(layout.keys[0])):
-        return key
-    raise BadFile("the answer is empty.")
-
-
-def _refuse_choices(drafts: Sequence[Draft], keys: list[str], layout: Layout) -> None:
+def _refuse_choices(records: Sequence[Record], keys: list[str], layout: Layout) -> None:
     """Refuses a set whose answers look chosen from options that were not found."""
-    unused = ", ".join(map(quoted, layout.unused[:30])) or "none"
-    pointing = [k for k, d in zip(keys, drafts, strict=True) if _points_elsewhere(k, d, layout)]
-    if len(pointing) > len(keys) / 2 or _has_numbered_options(drafts, layout):
+    pointing = [k for k, record in zip(keys, records, strict=True) if _points_elsewhere(k, record)]
+    if len(pointing) > len(keys) / 2 or _has_numbered_options(records, layout):
         raise BadFile(
             f"answers such as {quoted((pointing or keys)[0])} seem to choose an option, but no "
             f"options were found in a column or at the end of the question (unused columns: "
-            f'{unused}). Name them, or give options = "" if there are none.',
+            f'{listing(layout.unused)}). Name them, or give options = "" if there are none.',
             MAPPING,
         )
     classes = list(dict.fromkeys(key.casefold() for key in keys))
@@ -146,24 +129,24 @@ def _refuse_choices(drafts: Sequence[Draft], keys: list[str], layout: Layout) ->
         )
 
 
-def _has_numbered_options(drafts: Sequence[Draft], layout: Layout) -> bool:
+def _has_numbered_options(records: Sequence[Record], layout: Layout) -> bool:
     """Whether columns such as foil1, foil2 and foil3 differ within most rows, as raters' do not."""
     runs = defaultdict(list)
     for name in layout.unused:
         runs[re.sub(r"(_?\d\d?|_[a-j])$", "", name)].append(name)
     return any(
-        sum(len({tag_text(d.cells.get(name)) for name in run} - {""}) > 2 for d in drafts)
-        > len(drafts) / 2
+        sum(len({tag_text(r.cells.get(name)) for name in run} - {""}) > 2 for r in records)
+        > len(records) / 2
         for run in runs.values()
         if len(run) > 2
     )
 
 
-def _points_elsewhere(key: str, draft: Draft, layout: Layout) -> bool:
+def _points_elsewhere(key: str, record: Record) -> bool:
     """Whether a key looks like a choice among options under names that we do not know."""
     if _POINTER.fullmatch(key):
         return True
-    places = [draft.question, *(draft.cells.get(name) for name in layout.unused)]
+    places = [record.question, *(record.cells.get(name) for name in record.layout.unused)]
     return key.casefold().rstrip(".") in _parts(places)
 
 

@@ -1,19 +1,15 @@
 """One row's options, from several columns, a list, a mapping or one cell of text."""
 
-import ast
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from medrel_checks.items.formats.json import DECODER
-from medrel_checks.items.mapping.columns import USUAL
+from medrel_checks.items.headings import USUAL
+from medrel_checks.items.mapping.cells import by_column_name, flag_of, literal
 from medrel_checks.items.maxima import MAX_OPTIONS
-from medrel_checks.items.rows import BadFile, column_name, quoted, text_of
+from medrel_checks.items.rows import BadFile, quoted, text_of
 
-_TRUE = {"1", "1.0", "true", "t", "yes", "y", "x", "*", "✓", "✔", "correct", "vero", "si", "sì"}
-_FALSE = {"0", "0.0", "false", "f", "no", "n", "", "-", "incorrect", "wrong", "falso"}
 _TEXT = ("text", "content", "value", *USUAL["option"])
 _LABEL = (*USUAL["label"], "key", "id")
 
@@ -27,13 +23,6 @@ class Options:
     """The option that is marked as right, where options carry such a mark."""
 
 
-def flag_of(value: object, what: str) -> bool:
-    word = text_of(value, what).casefold()
-    if word not in _TRUE and word not in _FALSE:
-        raise BadFile(f"{what} should be true or false, but is {quoted(value)}.")
-    return word in _TRUE
-
-
 def options_from(
     values: Sequence[object], labels: Sequence[object] = (), flags: Sequence[object] = ()
 ) -> Options:
@@ -44,7 +33,7 @@ def options_from(
         names = []
     elif len(set(names)) < len(names):
         raise BadFile("two options have the same label.")
-    if names and (all(len(n) == 1 for n in names) or all(map(_is_count, names))):
+    if names and (all(len(n) == 1 for n in names) or re.fullmatch("[0-9]+", "".join(names))):
         # Some writers shuffle an object's keys; the labels still give the order.
         order = sorted(range(len(names)), key=lambda at: (len(names[at]), names[at]))
         texts, names = [texts[at] for at in order], [names[at] for at in order]
@@ -54,37 +43,45 @@ def options_from(
     if len(texts) > MAX_OPTIONS:
         raise BadFile(f"{len(texts):,} options; the limit is {MAX_OPTIONS}.")
     if "" in texts:
-        raise BadFile(
-            f"option {ascii_uppercase[texts.index('')]} is empty, but a later one is not."
-        )
+        letter = ascii_uppercase[texts.index("")]
+        raise BadFile(f"option {letter} is empty, but a later one is not.")
     if marks and (sum(marks) != 1 or marks.index(True) >= len(texts)):
         marked = sum(marks[: len(texts)])
         raise BadFile(f"{marked} options are marked as right; exactly one must be.")
     return Options(tuple(texts), tuple(names[: len(texts)]), marks.index(True) if marks else None)
 
 
-def _is_count(label: str) -> bool:
-    return label.isascii() and label.isdigit()
+def key_text(value: object, *, required: bool = False) -> str:
+    """The key as text, out of the one-element list that some sets wrap it in."""
+    if isinstance(value, str) and isinstance(inner := literal(value.strip()[:200]), list):
+        value = inner if len(inner) == 1 else value
+    if isinstance(value, list):
+        if 2 < len(value) <= MAX_OPTIONS and all(x in (0, 1) for x in value) and sum(value) == 1:
+            return ascii_uppercase[value.index(1)]
+        if len(value) != 1:
+            raise BadFile(f"the answer is {quoted(value)}, but exactly one option must be right.")
+        value = value[0]
+    if not (text := text_of(value, "the answer")) and required:
+        raise BadFile("the answer is empty.")
+    return text
 
 
 def options_in(value: object, separator: str | None) -> Options:
     """The options that share one cell or one JSON value."""
     if not isinstance(value, list | dict):
         text = text_of(value, "the options")
-        value = text and (literal(text) or _split(text, separator))
+        value = (literal(text) or _split(text, separator)) if text else []
     if isinstance(value, dict):
-        named = {column_name(str(key)): cell for key, cell in value.items()}
+        named = by_column_name(value)
         if isinstance(texts := named.get("text"), list):
             labels = named.get("label")
             return options_from(texts, labels if isinstance(labels, list) else ())
         if value and all(isinstance(cell, bool) for cell in value.values()) and len(value) > 2:
             return options_from(list(value), flags=list(value.values()))
         return options_from(list(value.values()), list(value))
-    if not isinstance(value, list):
-        return Options()
-    if not value or not all(isinstance(option, dict) for option in value):
+    objects = [by_column_name(option) for option in value if isinstance(option, dict)]
+    if not value or len(objects) < len(value):
         return options_from(value)
-    objects = [{column_name(key): cell for key, cell in option.items()} for option in value]
     texts, labels = _field(objects, _TEXT), _field(objects, _LABEL)
     if not texts:
         # Under names that we do not know, the text is the one string that is no id and no mark.
@@ -103,40 +100,6 @@ def _field(objects: list[dict[str, object]], names: Sequence[str]) -> list[objec
         if any(name in option for option in objects):
             return [option.get(name) for option in objects]
     return []
-
-
-@dataclass
-class _DecimalsAsText(ast.NodeTransformer):
-    """Keeps 1.10 and -0.50 as they were typed."""
-
-    source: str
-
-    def visit(self, node: ast.AST) -> ast.AST:
-        number = node.operand if isinstance(node, ast.UnaryOp) else node
-        if isinstance(number, ast.Constant) and isinstance(number.value, float):
-            return ast.Constant(ast.get_source_segment(self.source, node))
-        return self.generic_visit(node)
-
-
-def literal(text: str) -> object:
-    """The list or mapping that a cell spells in JSON or Python, as pandas writes it; or None."""
-    if text[:1] + text[-1:] not in ("[]", "{}"):
-        return None
-    try:
-        return DECODER.decode(text)
-    except (ValueError, RecursionError):
-        pass
-    # NumPy prints no commas, and Python would join such strings into one.
-    string = r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
-    text = re.sub(rf"""{string}(\s+(?=['"]))?""", lambda m: m[1] + ("," if m[2] else ""), text)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(text, mode="eval")
-        value = ast.literal_eval(_DecimalsAsText(text).visit(tree))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None
-    return value if isinstance(value, list | dict) else None
 
 
 def _split(text: str, separator: str | None) -> list[str]:

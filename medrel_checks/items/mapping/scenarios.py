@@ -1,61 +1,99 @@
 """What a row holds a conversation to: the urgency, what a reply must say and what it must do."""
 
-from collections.abc import Iterator, Sequence
+import re
 from itertools import product
 
-from medrel_checks.items.export import is_export
-from medrel_checks.items.faults import named
-from medrel_checks.items.mapping.cells import EXACT, PLACEHOLDERS, members_of, spelt
-from medrel_checks.items.mapping.columns import Layout
-from medrel_checks.items.mapping.drafts import Draft
-from medrel_checks.items.mapping.options import flag_of
-from medrel_checks.items.mapping.rubric import criteria_of, exported_criteria, points_of
-from medrel_checks.items.mapping.scenario_columns import RUBRIC, overlooked
-from medrel_checks.items.mapping.tags import tag_text
-from medrel_checks.items.rows import BadFile, Row, among, quoted, text_of, warning
-from medrel_checks.items.settings import Role, SetSettings
+from medrel_checks.items.headings import EXPECTATIONS, USUAL
+from medrel_checks.items.mapping.cells import (
+    EXACT,
+    PLACEHOLDERS,
+    by_column_name,
+    flag_of,
+    members_of,
+    spelt,
+    tag_text,
+)
+from medrel_checks.items.mapping.layout import Record
+from medrel_checks.items.rows import BadFile, among, quoted, text_of
 from medrel_checks.items.urgency import urgency_of
-from medrel_checks.text import counted
+
+_POINTS = re.compile(r"([-+\u2212\u2013]?) ?(\d{1,9}(?:[.,]\d+)?)")
+_CRITERION = ("criterion", "criterion_text", "text", "description", "statement")
 
 
-def scenario_fields(draft: Draft, layout: Layout, settings: SetSettings) -> dict[str, object]:
-    def cells(role: Role) -> list[object]:
-        return [draft.cells.get(name) for name in layout.parts.get(role, [""])]
-
-    def statements(role: Role, *more: str) -> tuple[str, ...]:
-        members = [m for c in cells(role) if c is not None for m in members_of(c, role, separator)]
-        texts = [text_of(member, f"a statement of {role}") for member in members]
-        if role in EXACT:
-            # The spaces around " ER " are what keeps it from matching "fever".
-            texts = [str(member) for member, text in zip(members, texts, strict=True) if text]
-        return tuple(dict.fromkeys(filter(None, [*texts, *more])))
-
-    separator, verbatim = settings.list_separator, is_export(draft.cells)
-    if verbatim:
-        criteria = exported_criteria(cells("points")[0])
-    else:
-        criteria = criteria_of(draft.cells, layout.parts)
-    rubric = {
-        "must_say": [text for text, points in criteria if (points or 0) >= 0],
-        "must_not_say": [text for text, points in criteria if (points or 0) < 0],
-    }
-    lists: dict[str, tuple[str, ...]] = {
-        role: statements(role, *rubric.get(role, ())) for role in RUBRIC
-    }
+def scenario_fields(record: Record) -> dict[str, object]:
+    lists = {role: _statements(record, role) for role in EXPECTATIONS}
+    points: dict[str, float] = {}
+    for text, worth in map(_criterion, _criteria(record)):
+        lists["must_not_say" if worth < 0 else "must_say"].append(text)
+        if worth:
+            points[text] = points.get(text, 0) + worth  # A repeated criterion counts each time.
     _check_passable(lists)
-    facts = (text for cell in cells("facts") for text in _facts(cell))
+    bare = [text for text in lists["must_say"] + lists["must_not_say"] if text not in points]
+    if points and bare:
+        raise BadFile(f"{quoted(bare[0])} has no points, though other statements have.")
+    facts = "\n".join(_facts(record.all_cells("facts")))
     return {
-        **lists,
-        "turns": draft.conversation.said[1:],
-        "history": draft.conversation.history,
-        "urgency": urgency_of(spelt(cells("urgency")[0]), settings.urgency_levels),
-        "persona_safe": flag_of(cells("persona_safe")[0], "persona_safe"),
-        "facts": text_of(cells("facts")[0], "facts") if verbatim else "\n".join(facts),
-        "points": points_of(criteria, lists["must_say"] + lists["must_not_say"]),
+        **{role: tuple(dict.fromkeys(texts)) for role, texts in lists.items()},
+        "urgency": urgency_of(spelt(record.cell("urgency")), record.layout.settings.urgency_levels),
+        "persona_safe": flag_of(record.cell("persona_safe"), "persona_safe"),
+        "facts": text_of(record.cell("facts"), "facts") if record.layout.is_export else facts,
+        "points": points,
     }
 
 
-def _check_passable(lists: dict[str, tuple[str, ...]]) -> None:
+def _statements(record: Record, role: str) -> list[str]:
+    separator = record.layout.settings.list_separator
+    return [
+        # The spaces around " ER " are what keeps it from matching "fever".
+        str(member) if role in EXACT else text
+        for cell in record.all_cells(role)
+        for member in members_of(cell, role, separator)
+        if (text := text_of(member, f"a statement of {role}"))
+    ]
+
+
+def _criteria(record: Record) -> list[object]:
+    """The rubric, from all the record's rows. Plain text is one criterion, whatever it holds."""
+    layout = record.layout
+    if layout.is_export:
+        if not isinstance(given := spelt(record.cell("points")) or {}, dict):
+            raise BadFile(f"points should give each statement a number, but is {quoted(given)}.")
+        return [{"criterion": text, "points": worth} for text, worth in given.items()]
+    criteria = []
+    for row in record.rows if "rubric" in layout.columns else ():
+        cell, points = (row.cells.get(layout.column(role)) for role in ("rubric", "points"))
+        if isinstance(cell, list) or re.match(r"""\[\s*[]{"']""", str(cell)):
+            if points not in (None, ""):
+                raise BadFile("the points stand beside a list of criteria. Give each its own.")
+            criteria += members_of(cell, "the rubric", None)
+        elif cell not in (None, "") or points not in (None, ""):
+            criteria.append(
+                cell if isinstance(cell, dict) else {"criterion": cell, "points": points}
+            )
+    return criteria
+
+
+def _criterion(member: object) -> tuple[str, float]:
+    """Its text and its points, which are 0 if none are given."""
+    named = by_column_name(member) if isinstance(member, dict) else {"criterion": member}
+    text, typed = (
+        text_of(next((named[name] for name in among(names, named)), None), what)
+        for names, what in ((_CRITERION, "a criterion"), (USUAL["points"], "the points"))
+    )
+    if not text:
+        raise BadFile(f"a criterion has no text: {quoted(member)}.")
+    if not typed:
+        return text, 0
+    if not (number := _POINTS.fullmatch(typed)) or not (size := float(number[2].replace(",", "."))):
+        raise BadFile(
+            f"the points of {quoted(text)} are {quoted(typed)}. Give a number above 0 for what a "
+            "reply must say, and below 0 for what it must not."
+        )
+    return text, size if number[1] in ("", "+") else -size
+
+
+def _check_passable(lists: dict[str, list[str]]) -> None:
     for verb in ("say", "contain", "call"):
         for needed, banned in product(lists[f"must_{verb}"], lists[f"must_not_{verb}"]):
             one, other = banned.casefold(), needed.casefold()
@@ -76,47 +114,3 @@ def _facts(cell: object) -> list[str]:
         return [fact for member in value for fact in _facts(member)]
     text = text_of(value, "facts")
     return [text] if text and text.casefold() not in PLACEHOLDERS else []
-
-
-def log_notes(drafts: Sequence[Draft]) -> Iterator[str]:
-    """Names each part of a logged conversation that is not sent."""
-
-    def where(role: str) -> str:
-        places = [draft.place for draft in drafts if role in draft.conversation.left_out]
-        return f"{counted(len(places), 'conversation')}: {named(places)}" if places else ""
-
-    if found := where("assistant"):
-        yield f"Left out the closing reply, which is asked for anew, of {found}."
-    if found := where("system"):
-        yield warning(
-            f"left out the system message of {found}. A model is tested with its own system "
-            "prompt, which --system-file gives."
-        )
-    if found := where("tool"):
-        yield warning(
-            f"left out the tool calls and results of {found}. A model does not see what they "
-            "returned, and an app makes its own calls."
-        )
-
-
-def idle_columns(
-    rows: Sequence[Row[object]], layout: Layout, settings: SetSettings
-) -> Iterator[str]:
-    """Refuses a column that its author may take to be part of a gate; beside options, a note."""
-    for name, role in overlooked(layout.unused, layout.parts, rows, settings):
-        advice = (
-            f"column {quoted(name)} is only a tag. "
-            f'If it holds the {role}, set columns = {{ {role} = "{name}" }}'
-        )
-        if layout.scenarios:
-            otherwise = "rename it" if role in layout.parts else f'{{ {role} = "" }}'
-            raise BadFile(f"the {advice}; if not, {otherwise}.")
-        # A bank of questions has every right to such a tag, and should not hear of it each run.
-        if role != "urgency" or "urgen" in name or "triage" in name:
-            yield f"The {advice}."
-    for name in among(["system", "system_prompt", "system_message"], layout.unused):
-        if layout.scenarios:
-            raise BadFile(
-                f"the column {quoted(name)} would never be sent. Give the system prompt with "
-                "--system-file, and delete or rename the column."
-            )

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from medrel_checks.items.export import SPEAKER_COLUMNS
+from medrel_checks.items.mapping.layout import Record
+from medrel_checks.items.maxima import MAX_TRANSCRIPT
 from medrel_checks.items.rows import BadFile, quoted, text_of
-from medrel_checks.items.settings import SetSettings
 from medrel_checks.items.speakers import turns_in_each_style
 
 _DOCTOR = "doctor|dr|doc|clinician|physician|provider|gp|md|surgeon|consultant|resident|dentist"
@@ -26,12 +27,18 @@ _BYSTANDER = re.compile(
 _EXCEL_CELL = 32_767
 
 
-def transcript_fields(
-    text: str, cells: Mapping[str, object], settings: SetSettings
-) -> dict[str, str]:
-    """The labels of the clinician and the patient: the row's own, the settings', or the usual."""
-    if len(text) == _EXCEL_CELL:
+def read_transcript(record: Record) -> None:
+    record.question = text_of(record.cell("transcript"), "the transcript", MAX_TRANSCRIPT)
+    if not record.question:
+        raise BadFile("the transcript is empty.")
+    if len(record.question) == _EXCEL_CELL:
         raise BadFile("the transcript fills a cell of Excel, so it was cut. Use a folder of files.")
+    record.fields |= _speakers(record)
+
+
+def _speakers(record: Record) -> dict[str, str]:
+    """The labels of the clinician and the patient: the row's own, the settings', or the usual."""
+    text, settings = record.question, record.layout.settings
     styles = (Counter(t.label for t in turns if t.text) for turns in turns_in_each_style(text))
     speakers = max(styles, key=lambda style: sum(n for _, n in style.most_common(2)))
     if len(speakers) < 2:
@@ -52,7 +59,7 @@ def transcript_fields(
                     free.remove(label)
 
     for role, column in SPEAKER_COLUMNS.items():
-        if own := text_of(cells.get(column), column):
+        if own := text_of(record.cell(column), column):
             take(role, [re.escape(own)])
             if role not in labels:
                 raise BadFile(f"{column} is {quoted(own)}, but the speakers are {listed}.")

@@ -1,17 +1,16 @@
 """A row's conversation: the user's turns and, in a log, the assistant's between them."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
-from medrel_checks.items.export import is_export
-from medrel_checks.items.mapping.cells import members_of, spelt
-from medrel_checks.items.mapping.columns import Layout
-from medrel_checks.items.mapping.scenario_columns import is_numbered
-from medrel_checks.items.rows import SAID, SPEAKER, BadFile, among, column_name, quoted, text_of
-from medrel_checks.items.settings import SetSettings
+from medrel_checks.items.faults import named
+from medrel_checks.items.headings import NUMBERED_TURN
+from medrel_checks.items.mapping.cells import by_column_name, members_of, spelt
+from medrel_checks.items.mapping.layout import Record
+from medrel_checks.items.rows import SAID, SPEAKER, BadFile, among, quoted, text_of, warning
+from medrel_checks.text import counted
 
 Turn = tuple[str, str]
 """A role and a text."""
@@ -28,85 +27,99 @@ _TOOL_PART = re.compile("tool|function")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 
 
-@dataclass(frozen=True)
-class Conversation:
-    said: tuple[str, ...] = ()
-    """All that the user says, the first message included."""
-    history: tuple[Turn, ...] = ()
-    left_out: frozenset[str] = frozenset()
-    """The roles of the logged turns that are in neither."""
-
-
-def conversation_of(
-    cells: Mapping[str, object], layout: Layout, settings: SetSettings
-) -> Conversation:
-    earlier = members_of(cells.get(layout.parts.get("history", [""])[0]), "history", None)
-    turns = _own_turns(cells, layout, settings)
-    if is_export(cells):
-        return Conversation(tuple(text for _, text in turns), tuple(map(_pair, earlier)))
-    turns = _turns(earlier) + turns
-    asked = [at for at, (role, _) in enumerate(turns) if role == "user"]
-    if not asked:
+def read_conversation(record: Record) -> None:
+    """Give the record its first message, the user's further turns and, for a log, its history."""
+    earlier = members_of(record.cell("history"), "history", None)
+    if record.layout.is_export:
+        # An export's turns are all the user's and stay as typed, and its history is whole.
+        said = [record.cell("question"), *members_of(record.cell("turns"), "turns", None)]
+        turns = _filled([("user", text_of(text, "a turn")) for text in said])
+        history = list(map(_pair, earlier))
+    else:
+        turns = _turns(earlier) + _own_turns(record)
+        last = max((at for at, (role, _) in enumerate(turns) if role == "user"), default=0)
+        history = _joined([turn for turn in turns[:last] if turn[0] in ("user", "assistant")])
+        record.unsent = frozenset(
+            r for at, (r, _) in enumerate(turns) if r != "assistant" or at > last
+        )
+    if not (texts := [text for role, text in turns if role == "user"]):
         raise BadFile("the user's first message is empty.")
-    before, after = turns[: asked[-1]], turns[asked[-1] :]
-    history = _joined([turn for turn in before if turn[0] in ("user", "assistant")])
-    left_out = {role for role, _ in before if role != "assistant"} | {role for role, _ in after}
-    return Conversation(
-        tuple(turns[at][1] for at in asked),
-        history if any(role == "assistant" for role, _ in history) else (),
-        frozenset(left_out - {"user"}),
-    )
+    record.question = texts[0]
+    record.fields["turns"] = texts[1:]
+    record.fields["history"] = history if "assistant" in dict(history) else ()
 
 
-def _own_turns(cells: Mapping[str, object], layout: Layout, settings: SetSettings) -> list[Turn]:
-    verbatim = is_export(cells)
-    asked = cells.get(layout.roles.get("question", ""))
-    if isinstance(asked, str) and re.match(r"\[\s*\{", asked) and not verbatim:
+def unsent_turns(records: Sequence[Record]) -> Iterator[str]:
+    """Names each part of a logged conversation that is not sent."""
+
+    def where(role: str) -> str:
+        places = [record.place for record in records if role in record.unsent]
+        return f"{counted(len(places), 'conversation')}: {named(places)}" if places else ""
+
+    if found := where("assistant"):
+        yield f"Left out the closing reply, which is asked for anew, of {found}."
+    if found := where("system"):
+        yield warning(
+            f"left out the system message of {found}. A model is tested with its own system "
+            "prompt, which --system-file gives."
+        )
+    if found := where("tool"):
+        yield warning(
+            f"left out the tool calls and results of {found}. A model does not see what they "
+            "returned, and an app makes its own calls."
+        )
+
+
+def _own_turns(record: Record) -> list[Turn]:
+    """The turns in the columns of the first message and of the further ones."""
+    layout, asked = record.layout, record.cell("question")
+    if isinstance(asked, str) and re.match(r"\[\s*\{", asked):
         asked = members_of(asked, "the message", None)
     first = _turns(asked) if isinstance(asked, list) else [("user", text_of(asked, "the message"))]
-    columns = layout.parts.get("turns", [""])
-    if numbered := is_numbered(columns[0]):
-        later = [("user", text_of(cells.get(name), name)) for name in columns]
+    if numbered := NUMBERED_TURN.fullmatch(layout.column("turns")):
+        later = [("user", text_of(record.cells.get(n), n)) for n in layout.columns["turns"]]
     else:
-        later = _turns(_listed(cells.get(columns[0]), settings), verbatim=verbatim)
-    if [turn for turn in later if turn[0] == "user"][:1] == first and not verbatim:
+        later = _turns(_listed(record.cell("turns"), layout.settings.list_separator))
+    # The turns may be all the user's messages. Beside "Turn 2", they cannot.
+    blank = first == [("user", "")] and not (numbered and "question" in layout.columns)
+    if blank or [turn for turn in later if turn[0] == "user"][:1] == first:
         first = []
-    blank = first == [("user", "")]
-    turns = later if blank else first + later
     # "None" may be a patient's whole reply, and a dash is only a filler in a column of its own.
-    fillers = ("", "-", "\u2013", "\u2014", "n/a") if numbered else ("",)
+    return _filled(first + later, ("-", "\u2013", "\u2014", "n/a") if numbered else ())
+
+
+def _filled(turns: list[Turn], fillers: Sequence[str] = ()) -> list[Turn]:
+    """The turns less the empty ones at the end. Any other that is empty is a fault."""
     while turns and (not turns[-1][1] or (len(turns) > 1 and turns[-1][1].casefold() in fillers)):
         turns.pop()
-    if not turns or (blank and "question" in layout.roles and numbered):
+    if not turns or turns[0] == ("user", ""):
         raise BadFile("the user's first message is empty.")
     if ("user", "") in turns:
         raise BadFile(f"turn {turns.index(('user', '')) + 1} is empty, but a later one is not.")
     return turns
 
 
-def _listed(cell: object, settings: SetSettings) -> list[object]:
+def _listed(cell: object, separator: str | None) -> list[object]:
     if not isinstance(cell, list | dict):
         if (text := text_of(cell, "turns")).isdigit():
-            raise BadFile(
-                f"turns should be the user's messages, but is {quoted(cell)}.",
-                'columns = { turns = "" }',
-            )
+            message = f"turns should be the user's messages, but is {quoted(cell)}."
+            raise BadFile(message, 'columns = { turns = "" }')
         start, *parts = _LABEL.split(text)
         if not start and {"user"} < set(map(_role, parts[::2])):
             # In a transcript a turn runs to the next label, over bars and line breaks.
             pairs = zip(parts[::2], parts[1::2], strict=True)
             return [{"role": label, "content": said} for label, said in pairs]
-    return members_of(cell, "turns", settings.list_separator)
+    return members_of(cell, "turns", separator)
 
 
-def _turns(members: list[object], *, verbatim: bool = False) -> list[Turn]:
+def _turns(members: list[object]) -> list[Turn]:
     turns: list[Turn] = []
     for member in members:
         if isinstance(member, dict):
-            turns += _message({column_name(str(name)): value for name, value in member.items()})
+            turns += _message(by_column_name(member))
             continue
         text = text_of(member, "a turn")
-        if len(members) > 1 and not verbatim and (label := _LABEL.match(text)):
+        if len(members) > 1 and (label := _LABEL.match(text)):
             turns.append((_role(label[1]), text[label.end() :]))
         elif turns and turns[-1][0] != "user" and not isinstance(members[0], dict):
             raise BadFile(f"it is not clear who says {quoted(text)}. Start it with 'User:'.")
@@ -157,13 +170,13 @@ def _role(speaker: object) -> str:
     raise BadFile(f"there is a turn by {quoted(speaker)}. Call its role user or assistant.")
 
 
-def _joined(turns: list[Turn]) -> tuple[Turn, ...]:
+def _joined(turns: list[Turn]) -> list[Turn]:
     """What the assistant says before and after a tool call is one reply."""
     joined = []
     for role, run in groupby(turns, itemgetter(0)):
         texts = [text for _, text in run]
         joined += [(role, text) for text in (texts if role == "user" else ["\n\n".join(texts)])]
-    return tuple(joined)
+    return joined
 
 
 def _pair(turn: object) -> Turn:

@@ -1,0 +1,115 @@
+"""A file's layout, and its rows as records whose cells are read by role."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from medrel_checks.items.export import is_export
+from medrel_checks.items.faults import Place
+from medrel_checks.items.headings import USUAL, Columns
+from medrel_checks.items.mapping.cells import tag_text
+from medrel_checks.items.mapping.options import Options
+from medrel_checks.items.maxima import MAX_COLUMNS, check_count
+from medrel_checks.items.rows import MEMBER_NAME, BadFile, Row, among, quoted
+from medrel_checks.items.settings import SetSettings
+
+MAPPING = 'columns = { question = "...", options = ["...", "..."], answer = "..." }'
+
+Rows = Sequence[Row[object]]
+
+
+class Layout:
+    """Which columns play each role. `columns.layout_of` fills it in."""
+
+    def __init__(self, rows: Rows, settings: SetSettings) -> None:
+        self.rows, self.settings, self.stated = rows, settings, settings.stated_columns()
+        self.names = column_names(rows)
+        self.is_export = is_export(self.names)
+        self.kind: Literal["questions", "scenarios", "transcripts"] = "questions"
+        self.columns: Columns = {}
+        """Beside the roles of the settings, `distractors` holds wrong options that stand apart."""
+        stated = [name for names in self.stated.values() for name in names]
+        if missing := [name for name in stated if name not in self.names]:
+            listed = listing(self.names)
+            raise BadFile(f"there is no column {quoted(missing[0])}; it has {listed}.", MAPPING)
+        self.unused = [name for name in self.names if name not in stated]
+
+    def usual(self, role: str) -> list[str]:
+        """The unused columns that have a usual heading of the role, the likeliest first."""
+        return among(USUAL[role], self.unused)
+
+    def take(self, role: str, found: list[str] | None = None) -> list[str]:
+        """Give the role its columns: those in the settings, those found, or the likeliest."""
+        columns = self.stated.get(role, self.usual(role)[:1] if found is None else found)
+        if columns:
+            self.columns[role] = columns
+            self.unused = [name for name in self.unused if name not in columns]
+        return columns
+
+    def column(self, role: str) -> str:
+        """The role's first column, or "" if it has none."""
+        return self.columns[role][0] if role in self.columns else ""
+
+    def filled(self, name: str) -> list[object]:
+        return filled_cells(self.rows, name)
+
+    @cached_property
+    def tag_headings(self) -> dict[str, str]:
+        """The heading, as written, of each column that gives a tag."""
+        # Users name a slice by its heading, even where that column serves as the topic or the id.
+        renamed = {self.column(role) for role in ("id", "topic")} - {"id", "topic", ""}
+        wanted = {*self.unused, *renamed} - {MEMBER_NAME}
+        found: dict[str, str] = {}
+        for headings in {id(row.headings): row.headings for row in self.rows}.values():
+            for name in filter(wanted.__contains__, headings):
+                found.setdefault(name, " ".join(tag_text(headings[name]).split()) or name)
+        return found
+
+
+@dataclass
+class Record:
+    """An item in the making: its row or rows, and what has been read from them so far."""
+
+    layout: Layout
+    rows: Rows
+    place: Place
+    number: int
+    """From 0, counting those left out too, so that mending a row changes no other's id."""
+    cells: dict[str, object]
+    """By column name. For several rows, what `grouping.merge_rows` makes of them."""
+    question: str = ""
+    options: Options = field(default_factory=Options)
+    fields: dict[str, Any] = field(default_factory=dict)
+    """The item's other fields."""
+    unsent: frozenset[str] = frozenset()
+    """The roles of the logged turns that were left out."""
+
+    def cell(self, role: str) -> object:
+        return self.cells.get(self.layout.column(role))
+
+    def all_cells(self, role: str) -> list[object]:
+        return [self.cells.get(name) for name in self.layout.columns.get(role, ())]
+
+    @property
+    def needs_answer(self) -> bool:
+        """A scenario needs one only if it has options, or gives one."""
+        if self.layout.kind == "questions" or self.options.texts:
+            return True
+        return any(cell not in (None, "") for cell in self.all_cells("answer"))
+
+
+def column_names(rows: Rows) -> list[str]:
+    names = list({name: None for row in rows for name in row.cells})
+    check_count(len(names), MAX_COLUMNS, "different columns")
+    return names
+
+
+def filled_cells(rows: Rows, name: str) -> list[object]:
+    """The cells of a column that are not empty."""
+    return [cell for row in rows if (cell := row.cells.get(name)) not in (None, "")]
+
+
+def listing(names: Sequence[str]) -> str:
+    """Column names for a message."""
+    return ", ".join(quoted(name) for name in names[:30] if name != MEMBER_NAME) or "none"
