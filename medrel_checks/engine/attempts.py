@@ -2,22 +2,15 @@
 
 import asyncio
 import time
-from collections import Counter
 from dataclasses import replace
 
 from medrel_checks.engine.allowance import Allowance
-from medrel_checks.engine.billing import Billing
+from medrel_checks.engine.billing import Bill, Billing
 from medrel_checks.engine.call import Call, Unwanted
 from medrel_checks.engine.concurrency import ConcurrencyLimit
 from medrel_checks.engine.ledger import POLL, Ledger
 from medrel_checks.errors import CouldNotMeasure, MedrelError
-from medrel_checks.models import (
-    Model,
-    ModelSpec,
-    Reply,
-    Request,
-    TryAgain,
-)
+from medrel_checks.models import Model, ModelSpec, Reply, Request, TryAgain, connect
 from medrel_checks.models.protocol import Rejected
 from medrel_checks.models.redaction import describe
 
@@ -29,60 +22,57 @@ _NAP = 0.2
 class Attempts:
     """What all the requests to one model share: their turns, and their successes and failures."""
 
-    def __init__(
-        self, spec: ModelSpec, ledger: Ledger, allowance: Allowance, billing: Billing
-    ) -> None:
+    def __init__(self, spec: ModelSpec, ledger: Ledger, allowance: Allowance) -> None:
         self.closing = False
+        self.connected: Model | None = None
+        """The model in `spec`, once a call has needed it."""
         self.fresh = 0
         """Requests on their first attempt."""
         self.last_success = 0.0
         """When the latest attempt began that was answered. An earlier one vouches for nothing."""
         self._spec = spec
         self._ledger = ledger
-        self._billing = billing
+        self._billing = Billing(spec, allowance.max_cost)
         self._turn = asyncio.Lock()
         self._concurrency = ConcurrencyLimit(allowance.concurrency, spec.timeout)
-        self._firsts: Counter[bool] = Counter()
-        """First attempts, by whether they failed."""
+        self._firsts_answered = self._firsts_failed = 0
 
-    async def permit(self, call: Call, model: Model, request: Request, *, retry: bool) -> float:
-        """Wait until the limits allow an attempt. Returns the dollars reserved for it."""
+    async def make(self, call: Call, request: Request, *, first: bool) -> tuple[Reply, Bill]:
+        """Send the request in the call's slot, as soon as the limits allow.
+
+        A fault is paid for and raised. A reply's bill is the caller's to settle.
+        """
         async with self._turn:
-            while True:
-                if self.closing or not call.wanted:
-                    raise Unwanted
-                if self._concurrency.is_full:
-                    await asyncio.sleep(POLL)
-                    continue
-                worst = self._billing.worst_cost(model, request)
-                wait = self._ledger.permit(call.request_id, self._spec.name, worst, retry=retry)
-                if not wait:
-                    return worst
-                await asyncio.sleep(min(wait, _NAP))
-
-    async def make(self, model: Model, request: Request, *, first: bool) -> Reply:
+            model = call.model if call.model is not None else await self._connect()
+            worst = await self._permit(call, model, request)
+        call.sent += 1
+        call.started = time.monotonic()
         self.fresh += first
-        started = time.monotonic()
         try:
             with self._concurrency.slot(counts=first):
                 reply = await _complete(model, request)
         except (TryAgain, Rejected) as fault:
-            self._firsts[True] += first and not is_adaptation(fault)
+            self._firsts_failed += first and not is_adaptation(fault)
+            tokens = fault.billed if isinstance(fault, TryAgain) else (0, 0)
+            bill = self._billing.bill(model, *tokens) if tokens else Bill(charge=worst)
+            self._ledger.settle(call, bill)
             raise
         finally:
             self.fresh -= first
-        self._firsts[False] += first
-        self.last_success = max(self.last_success, started)
-        return reply
-
-    def settle_fault(self, call: Call, fault: TryAgain | Rejected, worst: float) -> None:
-        self._ledger.settle_fault(call.request_id, self._billing.for_fault(fault, worst))
+        seconds = round(time.monotonic() - call.started, 4)
+        self._firsts_answered += first
+        self.last_success = max(self.last_success, call.started)
+        tokens = reply.input_tokens, reply.output_tokens
+        if (reply.text or reply.finish == "length") and not any(tokens):
+            return reply, Bill(charge=worst, seconds=seconds)
+        bill = self._billing.bill(model, *tokens, reply.cache_writes)
+        return reply, replace(bill, seconds=seconds)
 
     @property
     def flakiness(self) -> float:
-        return (
-            (self._firsts[True] - 0.9) / max(self._firsts.total(), 1) if self._firsts[True] else 0
-        )
+        """The share of first attempts that failed, leaving out most of the one in question."""
+        failed = self._firsts_failed
+        return (failed - 0.9) / (failed + self._firsts_answered) if failed else 0
 
     async def sleep(self, call: Call, until: float) -> None:
         while (left := until - time.monotonic()) > 0:
@@ -93,6 +83,25 @@ class Attempts:
         if self.closing or not call.wanted:
             raise Unwanted
         self._ledger.check_running()
+
+    async def _connect(self) -> Model:
+        if self.connected is None:
+            self._billing.check_price()
+            # Importing a provider can take seconds, during which other models' replies arrive.
+            self.connected = await asyncio.to_thread(connect, self._spec)
+        return self.connected
+
+    async def _permit(self, call: Call, model: Model, request: Request) -> float:
+        """Wait until the limits allow an attempt. Returns the dollars reserved for it."""
+        while call.wanted and not self.closing:
+            wait = POLL
+            if not self._concurrency.is_full:
+                worst = self._billing.worst_cost(model, request)
+                wait = self._ledger.permit(call, worst)
+            if not wait:
+                return worst
+            await asyncio.sleep(min(wait, _NAP))
+        raise Unwanted
 
 
 def is_adaptation(fault: Exception) -> bool:

@@ -1,14 +1,9 @@
-"""A request on its way to a model, and the two ways in which it can end without a reply."""
+"""A request on its way to a model, and the ways in which it can end without a reply."""
 
 import asyncio
 from dataclasses import dataclass, field
 
-from medrel_checks.engine.exchange import Exchange
-from medrel_checks.models import (
-    Model,
-    ModelSpec,
-    Request,
-)
+from medrel_checks.models import Model, ModelSpec, Reply, Request
 
 
 @dataclass(eq=False)
@@ -22,8 +17,12 @@ class Call:
     optional: bool
     ruling: bool
     """The model is asked as the judge."""
+    sent: int = 0
+    """The attempts made in its slot."""
+    started: float = 0.0
+    """When the latest of them began."""
     stood_aside: bool = False
-    waiters: list[asyncio.Future[Exchange]] = field(default_factory=list)
+    waiters: list[asyncio.Future[Reply]] = field(default_factory=list)
 
     @property
     def wanted(self) -> bool:
@@ -32,6 +31,10 @@ class Call:
 
 class Unwanted(Exception):
     """Nobody waits for the reply any more, or the engine is closing."""
+
+
+class StartAgain(Exception):
+    """A conversation with an app cannot go on, and needs a new session."""
 
 
 class StandAside(Exception):

@@ -4,15 +4,10 @@ import asyncio
 import time
 
 from medrel_checks.engine.attempts import Attempts, is_adaptation
-from medrel_checks.engine.billing import Billing
 from medrel_checks.engine.call import Call, StandAside
 from medrel_checks.engine.ledger import POLL, Ledger
 from medrel_checks.engine.retries import Retries
-from medrel_checks.models import (
-    Model,
-    ModelSpec,
-    TryAgain,
-)
+from medrel_checks.models import TryAgain
 from medrel_checks.models.protocol import Rejected
 
 _DOUBT = 3
@@ -25,33 +20,27 @@ _MOST_ADAPTATIONS = 20
 class FaultDiagnosis:
     """Decides after each fault of one model whether to wait, to try another request, or to stop."""
 
-    def __init__(
-        self, spec: ModelSpec, ledger: Ledger, attempts: Attempts, billing: Billing
-    ) -> None:
-        self._spec = spec
+    def __init__(self, ledger: Ledger, attempts: Attempts) -> None:
         self._ledger = ledger
         self._attempts = attempts
-        self._billing = billing
         self._control = asyncio.Lock()
         self._control_failed = 0.0
         self._busy_since: float | None = None
         """When a server that has never answered first said that it was busy."""
         self._stood_aside = 0
 
-    async def back_off(
-        self, call: Call, model: Model, fault: TryAgain | Rejected, retries: Retries, started: float
-    ) -> bool:
+    async def back_off(self, call: Call, fault: TryAgain | Rejected, retries: Retries) -> bool:
         """Wait for the next attempt, or raise. True if another request was answered meanwhile."""
-        name, now = self._spec.name, time.monotonic()
+        name, now = call.spec.name, time.monotonic()
         answered = self._ledger.answered(name)
         if isinstance(fault, Rejected):
             retries.count += 1
             if not (fault.general and answered is None):
-                if await self._others_succeed(call, model, now):
+                if await self._others_succeed(call, now):
                     return True
                 self._stand_aside(call, answered)
             raise fault
-        wait = retries.wait(fault, started, now)
+        wait = retries.wait(fault, call.started, now)
         if is_adaptation(fault) and retries.count <= _MOST_ADAPTATIONS:
             return False
         if fault.throttled:
@@ -66,10 +55,10 @@ class FaultDiagnosis:
             # Only this late, since a server that is really busy should get no extra request.
             if now - retries.since >= retries.patience and retries.count >= _DOUBT:
                 await self._attempts.sleep(call, now + wait)
-                if await self._others_succeed(call, model, now):
+                if await self._others_succeed(call, now):
                     return True
         elif not fault.unreachable and retries.count >= _DOUBT:
-            if await self._others_succeed(call, model, now):
+            if await self._others_succeed(call, now):
                 await self._attempts.sleep(call, now + wait)
                 return True
             self._stand_aside(call, answered)
@@ -79,34 +68,31 @@ class FaultDiagnosis:
 
     def _stand_aside(self, call: Call, answered: float | None) -> None:
         # A filtered or cut-off reply is an answer, but leaves no request to try the server with.
-        untried = answered is None or self._ledger.answered_request(self._spec.name) is None
+        untried = answered is None or self._ledger.answered_request(call.spec.name) is None
         if untried and not call.stood_aside and self._stood_aside < _MOST_FIRST_REQUESTS:
             call.stood_aside = True
             self._stood_aside += 1
             raise StandAside
 
-    async def _others_succeed(self, call: Call, model: Model, since: float) -> bool:
+    async def _others_succeed(self, call: Call, since: float) -> bool:
         """If no other request is under way to tell, one that was answered before is sent again."""
-        name, tries = self._spec.name, 0
+        tries = 0
         async with self._control:
             while self._attempts.last_success < since:
                 self._attempts.check_wanted(call)
                 if self._attempts.fresh:
                     await asyncio.sleep(POLL)
                     continue
-                known = self._ledger.answered_request(name)
+                known = self._ledger.answered_request(call.spec.name)
                 if known is None or self._control_failed > since:
                     return False
-                worst = await self._attempts.permit(call, model, known, retry=True)
                 try:
-                    reply = await self._attempts.make(model, known, first=False)
-                    bill = self._billing.for_reply(reply, worst)
+                    _, bill = await self._attempts.make(call, known, first=False)
                 except (TryAgain, Rejected) as fault:
-                    self._attempts.settle_fault(call, fault, worst)
                     tries += 1
                     if not is_adaptation(fault) or tries > _MOST_ADAPTATIONS:
                         self._control_failed = time.monotonic()
                         return False
                 else:
-                    self._ledger.settle_spare(call.request_id, name, bill)
+                    self._ledger.settle(call, bill, answered=True)
         return True

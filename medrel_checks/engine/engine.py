@@ -7,15 +7,15 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from medrel_checks.engine.allowance import Allowance
-from medrel_checks.engine.call import Call, StandAside, Unwanted
+from medrel_checks.engine.call import Call, StandAside, StartAgain, Unwanted
 from medrel_checks.engine.exchange import Exchange, key_of
 from medrel_checks.engine.ledger import POLL, SILENCE, Ledger
 from medrel_checks.engine.sender import Sender
-from medrel_checks.engine.sessions import AppSender, StartAgain
+from medrel_checks.engine.sessions import AppSender
 from medrel_checks.engine.store import Store
 from medrel_checks.engine.token_budget import with_more_room
 from medrel_checks.errors import CouldNotMeasure, MedrelError
-from medrel_checks.models import Model, ModelSpec, Request
+from medrel_checks.models import Model, ModelSpec, Reply, Request
 from medrel_checks.models.redaction import describe
 
 _CLOSED = "The run was stopped. The replies so far are kept: go on with --reuse last."
@@ -81,13 +81,13 @@ class Engine:
             self._queue.append(call)
         call.optional &= optional
         # A future each, so that one waiter can be cancelled without the others.
-        waiter: asyncio.Future[Exchange] = asyncio.get_running_loop().create_future()
+        waiter: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         call.waiters.append(waiter)
         if len(self._queue) == 1:  # A longer queue is waiting for a slot already.
             self._dispatch()
         if self._watcher is None:
             self._watcher = asyncio.create_task(self._watch())
-        return await waiter
+        return Exchange(request_id, spec.name, request, await waiter)
 
     async def aclose(self, grace: float = 5.0, hurry: Callable[[], bool] = bool) -> None:
         """Drop the queue, give calls in flight `grace` seconds to be saved, and close models.
@@ -145,9 +145,7 @@ class Engine:
                 elif state == "taken":
                     self._elsewhere.append(call)
                 elif reply := self._store.use(call.request_id):
-                    self._finish(
-                        call, Exchange(call.request_id, call.spec.name, call.request, reply)
-                    )
+                    self._finish(call, reply)
             except MedrelError as error:
                 self._fail(call, str(error))
 
@@ -205,7 +203,7 @@ class Engine:
         claimed = self._ledger.claimed()
         for call in [call for call in self._elsewhere if call.request_id not in claimed]:
             if reply := self._store.use(call.request_id):
-                self._finish(call, Exchange(call.request_id, call.spec.name, call.request, reply))
+                self._finish(call, reply)
             else:
                 self._queue.appendleft(call)
             self._elsewhere.remove(call)
@@ -213,7 +211,7 @@ class Engine:
     def _fail(self, call: Call, message: str) -> None:
         self._finish(call, message if call.optional else self._store.halt(message))
 
-    def _finish(self, call: Call, outcome: Exchange | StartAgain | str) -> None:
+    def _finish(self, call: Call, outcome: Reply | StartAgain | str) -> None:
         """Hand the waiters their reply, or the message that says why there is none."""
         del self._calls[call.request_id]
         for waiter in call.waiters:

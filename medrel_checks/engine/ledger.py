@@ -8,21 +8,17 @@ all processes of a host share.
 import sqlite3
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal
 
 from medrel_checks.engine.allowance import Allowance
-from medrel_checks.engine.exchange import (
-    Exchange,
-    dump_reply,
-    dump_request,
-    load_reply,
-    load_request,
-)
+from medrel_checks.engine.billing import Bill
+from medrel_checks.engine.call import Call
+from medrel_checks.engine.exchange import dump_reply, dump_request, load_reply, load_request
 from medrel_checks.engine.store import INSERT_REPLY, Store
 from medrel_checks.errors import CouldNotMeasure, MedrelError
-from medrel_checks.models import Request
+from medrel_checks.models import Reply, Request
 
 POLL = 0.01
 """Seconds between looks at something that another worker may change."""
@@ -33,17 +29,6 @@ SILENCE = 60.0
 # when about a fifth are refused, so stray 429s cost little while a real limit is followed.
 _NARROW, _WIDEN, _STEP = 0.8, 1.05, 0.1
 _REFUSALS_TO_PAUSE = 4
-
-
-@dataclass(frozen=True)
-class Bill:
-    """What one attempt took."""
-
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = None
-    charge: float = 0.0
-    """What counts against the budget: the cost, or the worst case if the server did not say."""
 
 
 class Ledger:
@@ -96,9 +81,9 @@ class Ledger:
         if message := self._store.halted():
             raise CouldNotMeasure(message)
 
-    def permit(self, request_id: str, server: str, worst: float, *, retry: bool) -> float:
+    def permit(self, call: Call, worst: float) -> float:
         """0 if the attempt may go now, with `worst` dollars reserved; else seconds to wait."""
-        allowance = self._allowance
+        allowance, server, request_id = self._allowance, call.spec.name, call.request_id
         with self._database.write() as connection:
             self.check_running()
             now = time.monotonic()
@@ -125,7 +110,7 @@ class Ledger:
             connection.execute(
                 "UPDATE totals SET sent = sent + 1, retries = retries + ?, next_start = ? "
                 "WHERE id = 1",
-                (retry, now + 60 / allowance.rpm if allowance.rpm else 0),
+                (call.sent > 0, now + 60 / allowance.rpm if allowance.rpm else 0),
             )
             return 0.0
 
@@ -147,27 +132,28 @@ class Ledger:
         )
         return 1, 0.0
 
-    def settle_reply(
-        self, exchange: Exchange, server: str, bill: Bill, seconds: float | None, *, ruling: bool
-    ) -> None:
+    def keep(self, call: Call, reply: Reply, bill: Bill) -> None:
         """Save the reply and free its slot, as one step that a kill cannot split."""
-        row = (exchange.request_id, exchange.model, dump_request(exchange.request))
-        later = datetime.now(UTC).isoformat(timespec="milliseconds"), seconds, bill.cost, ruling
+        row = (call.request_id, call.spec.name, dump_request(call.request), *dump_reply(reply))
+        arrived = datetime.now(UTC).isoformat(timespec="milliseconds")
+        facts = arrived, bill.seconds, bill.cost, call.ruling, "new"
         with self._database.write() as connection:
-            connection.execute(INSERT_REPLY, (*row, *dump_reply(exchange.reply), *later, "new"))
-            connection.execute("DELETE FROM claims WHERE key = ?", (exchange.request_id,))
-            if exchange.reply.finish != "failed":
-                self._note_answer(connection, server)
+            connection.execute(INSERT_REPLY, (*row, *facts))
+            connection.execute("DELETE FROM claims WHERE key = ?", (call.request_id,))
+            if reply.finish != "failed":
+                self._note_answer(connection, call.spec.name)
             _pay(connection, bill, calls=1)
 
-    def settle_spare(self, request_id: str, server: str, bill: Bill) -> None:
-        """Record an answer that is not kept: a cut-off one, or one that only tried the server."""
+    def settle(self, call: Call, bill: Bill, *, answered: bool = False) -> None:
+        """Pay for an attempt that gave no reply to keep. The call keeps its slot."""
         with self._database.write() as connection:
-            connection.execute("UPDATE claims SET reserved = NULL WHERE key = ?", (request_id,))
-            self._note_answer(connection, server)
+            query = "UPDATE claims SET reserved = NULL WHERE key = ?"
+            connection.execute(query, (call.request_id,))
+            if answered:
+                self._note_answer(connection, call.spec.name)
             _pay(connection, bill, calls=0)
 
-    def settle_lost(self) -> None:
+    def count_lost_message(self) -> None:
         """Count a message that an app was sent, though no reply to it is kept."""
         with suppress(MedrelError), self._database.write() as connection:
             _pay(connection, Bill(), calls=1)
@@ -205,12 +191,6 @@ class Ledger:
             if load_reply(*reply).text:
                 return replace(load_request(request), judging=bool(ruling))
         return None
-
-    def settle_fault(self, request_id: str, bill: Bill) -> None:
-        """Record a failed attempt, which keeps its slot."""
-        with self._database.write() as connection:
-            connection.execute("UPDATE claims SET reserved = NULL WHERE key = ?", (request_id,))
-            _pay(connection, bill, calls=0)
 
     def throttle(self, server: str, pause: float) -> None:
         """Send fewer at once. A row of refusals stops everyone for `pause` seconds."""

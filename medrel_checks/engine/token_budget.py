@@ -59,6 +59,15 @@ class TokenBudget:
         return replace(sent, max_tokens=min(max(_STEP * sent.max_tokens, 512), most))
 
 
+def with_cap_notes(request: Request, sent: Request, reply: Reply) -> Reply:
+    """The final reply to `request`, which says if it was `sent` with more room, or found no end."""
+    if sent != request:
+        reply = replace(reply, notes=(*reply.notes, NOTE))
+    if reply.finish == "length" and not request.accepts(reply):
+        reply = replace(reply, notes=(*reply.notes, NO_END))
+    return reply
+
+
 def with_more_room(spec: ModelSpec, request: Request, stored: Reply) -> Request | None:
     """What to ask instead, if a stored reply was cut off, will not do, and could get more room."""
     untried = stored.finish == "length" and NO_END not in stored.notes

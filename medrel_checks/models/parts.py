@@ -114,6 +114,8 @@ def found_at(path: str, reply: Reply, spec: ModelSpec) -> Any:
 
 def without_secrets(reply: Reply, secrets: Sequence[str]) -> Reply:
     """The reply, fit to store and show."""
+    if not any(secrets):
+        return reply
     hidden = partial(hide, secrets=secrets)
     return replace(
         reply,

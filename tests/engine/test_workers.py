@@ -127,6 +127,6 @@ def test_an_offline_run_imports_no_client(store):
     with serve(echo) as server, worker("gw0") as process:
         ask_all(store, spec_for(server.url, input_price=0, output_price=0), "a")
         order(process, store, server, ["a", "b"], offline=True)
-        assert outcome(process) == {"results": ["a", store.halted()], "openai": False}
+        assert outcome(process) == {"results": ["a", store.halted()], "aiohttp": False}
     assert "--offline" in store.halted()
     assert len(server.requests) == 1

@@ -12,5 +12,5 @@ if __name__ == "__main__":
         spec = spec_for(orders.pop("url"), input_price=0, output_price=1e6)
         with Store(orders.pop("path")) as store:
             results = ask_all(store, spec, orders.pop("texts"), worker=sys.argv[1], **orders)
-        outcome = {"results": [*map(str, results)], "openai": "openai" in sys.modules}
+        outcome = {"results": [*map(str, results)], "aiohttp": "aiohttp" in sys.modules}
         print(json.dumps(outcome), flush=True)
