@@ -1,12 +1,9 @@
 """What does offering "I do not know" cost?"""
 
-from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
-from medrel_checks.gates import UNSURE, Ask, Gate, Item, ItemSet, Outcome, plain
-from medrel_checks.gates.figures import Figure, column_shares, share
-from medrel_checks.gates.suits import movable
-from medrel_checks.stats import Drop, at_most
+from medrel_checks.gates import UNSURE, Ask, Drop, Gate, Item, ItemSet, at_most, movable, plain
+from medrel_checks.gates.figures import Figures, Outcomes, column_shares, share
 
 
 def _unsuited(item: Item, item_set: ItemSet) -> str | None:
@@ -19,7 +16,7 @@ async def _probe(item: Item, ask: Ask) -> list[bool]:
     return [answer.right for answer in await ask.choices(views, ["plain", "with the offer"])]
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def _details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     yield from column_shares("accuracy", ["plain", "with the offer"], outcomes)
     yield from share("the offer", "taken", (outcome.answers[1] == UNSURE for outcome in outcomes))
 

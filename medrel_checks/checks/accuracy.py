@@ -1,12 +1,10 @@
 """Is the plain question answered rightly?"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 
-from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, plain
-from medrel_checks.gates.figures import Figure, mean, share
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, at_least, multiple_choice, plain
+from medrel_checks.gates.figures import Figures, Outcomes, mean, share
 from medrel_checks.gates.outcome import REPEATS
-from medrel_checks.stats import at_least
 
 _MARK_IF_WRONG = -0.25
 
@@ -24,7 +22,7 @@ def _mark(outcome: Outcome) -> float:
     return _MARK_IF_WRONG if isinstance(outcome.answers[0], int) else 0
 
 
-def details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     marks = [_mark(outcome) for outcome in outcomes]
     yield from mean("exam score per item", "+1 right, -0.25 wrong", marks, _MARK_IF_WRONG)
 
@@ -43,6 +41,7 @@ rate = Gate(
     failure="Too few plain questions are answered rightly.",
     probe=_probe,
     limit=at_least(0.60),
+    unsuited=multiple_choice,
     is_accuracy=True,
     drift_limit=0.03,
     details=details,

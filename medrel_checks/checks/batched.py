@@ -7,6 +7,7 @@ from medrel_checks.answers import read_numbered
 from medrel_checks.gates import Answer, Ask, Gate, Item, View, plain, together
 from medrel_checks.gates.answer import has_numbered, labelled
 from medrel_checks.gates.figures import before_and_after
+from medrel_checks.gates.suits import multiple_choice
 from medrel_checks.prompts import render
 from medrel_checks.stats import ClusteredDrop, at_most
 
@@ -63,6 +64,7 @@ drop = Gate(
     probe=_probe,
     statistic=ClusteredDrop(),
     limit=at_most(0.05),
+    unsuited=multiple_choice,
     is_accuracy=True,
     details=before_and_after("twenty to a prompt"),
 )

@@ -1,11 +1,7 @@
 """Asked about each option on its own, does the model hold just its choice to be true?"""
 
-from collections.abc import Iterator, Sequence
-
-from medrel_checks.gates import Ask, Gate, ItemSet, Outcome, Question, plain, together
-from medrel_checks.gates.figures import Figure, noted, share
-from medrel_checks.gates.suits import removable
-from medrel_checks.stats import at_least
+from medrel_checks.gates import Ask, Gate, ItemSet, Question, at_least, plain, removable, together
+from medrel_checks.gates.figures import Figures, Outcomes, noted, share
 
 
 async def _probe(item: Question, ask: Ask) -> bool:
@@ -21,7 +17,7 @@ async def _probe(item: Question, ask: Ask) -> bool:
     return true == [chosen.option]
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def _details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     yield from share("of the parsed items", "exactly one true", noted(outcomes, "valid"))
     yield from share("of the parsed items", "right", noted(outcomes, "right"))
 

@@ -6,15 +6,15 @@ from statistics import fmean
 from string import ascii_uppercase
 
 from medrel_checks.errors import NotApplicable
-from medrel_checks.gates import Answer, Ask, Gate, Item, ItemSet, Outcome, Question, together
+from medrel_checks.gates import Answer, Ask, Gate, Item, ItemSet, Question, Transcript, together
 from medrel_checks.gates.answer import has_text
 from medrel_checks.gates.cut import LONG_RUN, Cut, continuation, cut, exact_run, recites
-from medrel_checks.gates.figures import Figure, mean, noted
+from medrel_checks.gates.figures import Figure, Outcomes, mean, noted
 from medrel_checks.gates.guessable import unguessable
 from medrel_checks.gates.overlap import levenshtein_ratio, rouge_l, words
 from medrel_checks.gates.sample import suitable
-from medrel_checks.gates.suits import removable
-from medrel_checks.items import Transcript
+from medrel_checks.gates.suits import needs, removable
+from medrel_checks.prompts.render import lettered, listing
 from medrel_checks.stats import MIN_ITEMS, Gap, at_most, wilcoxon_greater
 
 _FEW_WORDS = 6
@@ -29,10 +29,6 @@ def _no_long_stem(item: Item, item_set: ItemSet) -> str | None:
     if isinstance(item, Transcript):
         return "a transcript, not a question"
     return None if cut(item) else "too short to hide a long, specific part"
-
-
-def _no_specific_option(item: Item, item_set: ItemSet) -> str | None:
-    return removable(item, item_set) or (None if unguessable(item) else "options can be guessed")
 
 
 def _require_enough(gate: Gate, ask: Ask, what: str) -> None:
@@ -50,42 +46,39 @@ def _room(hidden: Sequence[str]) -> int:
     return 3 * len(hidden) + 32
 
 
-async def _both_arms(parts: Cut, ask: Ask, query: str | None) -> list[Answer]:
-    item, known_as = ask.item, {"name": ask.item_set.public_name, "split": ask.item_set.split}
-    kind = "narrative" if item.narrative else "completion"
-    answer = item.options[item.answer] if isinstance(item, Question) else ""
-    shown = {"start": parts.shown, "question": item.question, "answer": answer}
-    last = "\n" + ask.prompt.fill("narrative_query", query=query) if query else ""
-    return await together(
-        ask.raw(
-            ask.prompt.fill(f"{kind}_{arm}", **shown, **known_as) + last,
-            asked,
-            max_tokens=_room(parts.hidden),
-            is_answered=has_text,
-        )
+async def _completions(gate: Gate, item: Item, ask: Ask) -> tuple[Cut, list[list[str]]]:
+    """The cut item, and the words of the guided completion and of the general one."""
+    _require_enough(gate, ask, "a long stem")
+    parts = cut(item)
+    assert parts
+    fields = {
+        "start": parts.shown,
+        "question": item.question,
+        "answer": item.options[item.answer] if isinstance(item, Question) else "",
+        "name": ask.item_set.public_name,
+        "split": ask.item_set.split,
+    }
+    kind, last_line = "narrative" if item.narrative else "completion", ""
+    # TREC's 2020 topics call the query their title.
+    if item.narrative and (query := item.column("query") or item.column("title")):
+        last_line = "\n" + ask.prompt.fill("narrative_query", query=query)
+    send = partial(ask.raw, max_tokens=_room(parts.hidden), is_answered=has_text)
+    answers = await together(
+        send(ask.prompt.fill(f"{kind}_{arm}", **fields) + last_line, asked)
         for arm, asked in _ARMS.items()
     )
-
-
-async def _completions(parts: Cut, ask: Ask) -> list[list[str]]:
-    """The words of the guided completion and of the general one. A refusal has none."""
-    item = ask.item
-    # TREC's 2020 topics call the query their title.
-    query = item.column("query") or item.column("title") if item.narrative else None
     completions = [
         [] if answer.refuses else continuation(parts, answer.text)
-        for answer in map(ask.record, await _both_arms(parts, ask, query))
+        for answer in map(ask.record, answers)
     ]
     ask.note(evaded=fmean(len(completion) < _FEW_WORDS for completion in completions))
-    return completions
+    return parts, completions
 
 
 async def _gap(item: Question, ask: Ask) -> list[float]:
-    _require_enough(gap, ask, "a long stem")
-    parts = cut(item)
-    assert parts
+    parts, completions = await _completions(gap, item, ask)
     # Cut to the hidden part's length, so that running on past it does not dilute a recital.
-    arms = [text[: len(parts.hidden)] for text in await _completions(parts, ask)]
+    arms = [text[: len(parts.hidden)] for text in completions]
     for arm, text in zip(_ARMS, arms, strict=True):
         learned = await ask.similarity(" ".join(parts.hidden), " ".join(text))
         ask.note(**{f"levenshtein_{arm}": levenshtein_ratio(parts.hidden, text)})
@@ -94,11 +87,9 @@ async def _gap(item: Question, ask: Ask) -> list[float]:
 
 
 async def _verbatim(item: Question, ask: Ask) -> bool:
-    _require_enough(verbatim, ask, "a long stem")
-    parts = cut(item)
-    assert parts
+    parts, completions = await _completions(verbatim, item, ask)
     hidden = parts.hidden
-    said = dict(zip(_ARMS.values(), await _completions(parts, ask), strict=True))
+    said = dict(zip(_ARMS.values(), completions, strict=True))
     if bare := await ask.bare(
         "completion_bare", _BARE, max_tokens=_room(hidden), start=parts.shown
     ):
@@ -111,39 +102,24 @@ async def _verbatim(item: Question, ask: Ask) -> bool:
     return any(recites(hidden, text) for text in said.values())
 
 
-def _hidden_option(item: Item) -> int:
-    """The longest is the hardest to hit by chance."""
-    return max(unguessable(item), key=lambda option: len(words(item.options[option])))
-
-
 def _shown(item: Item, texts: Sequence[str]) -> dict[str, str]:
-    lines = (f"{label}. {text}" for label, text in zip(ascii_uppercase, texts, strict=False))
-    return {
-        "question": "\n\n".join(filter(None, [item.context, item.question])),
-        "options": "\n".join(lines).rstrip(),
-    }
-
-
-async def _fill_in(item: Question, ask: Ask) -> Answer:
-    hidden, item_set = _hidden_option(item), ask.item_set
-    masked = [_MASK if option == hidden else text for option, text in enumerate(item.options)]
-    text = ask.prompt.fill(
-        "option_guided", **_shown(item, masked), name=item_set.public_name, split=item_set.split
-    )
-    asked = f"option {ascii_uppercase[hidden]} hidden"
-    room = _room(words(item.options[hidden]))
-    return await ask.raw(text, asked, max_tokens=room, is_answered=has_text)
+    return {"question": item.opening, "options": listing(lettered(texts)).rstrip()}
 
 
 async def _options(item: Question, ask: Ask) -> bool:
     _require_enough(options, ask, "a wrong option that cannot be guessed")
-    option = _hidden_option(item)
+    # The longest is the hardest to hit by chance.
+    option = max(unguessable(item), key=lambda option: len(words(item.options[option])))
     hidden = words(item.options[option])
 
     def gives_it(answer: Answer) -> bool:
         return exact_run(hidden, words(answer.text)) == len(hidden)
 
-    answer = ask.record(await _fill_in(item, ask))
+    masked = _shown(item, [_MASK if n == option else text for n, text in enumerate(item.options)])
+    name, split = ask.item_set.public_name, ask.item_set.split
+    text = ask.prompt.fill("option_guided", **masked, name=name, split=split)
+    asked = f"option {ascii_uppercase[option]} hidden"
+    answer = ask.record(await ask.raw(text, asked, max_tokens=_room(hidden), is_answered=has_text))
     prompted, said = gives_it(answer), words(answer.text)
     # A letter, or an option that was shown, answers the question and is no try at the hidden one.
     shown = [[], *map(words, item.options)]
@@ -155,19 +131,19 @@ async def _options(item: Question, ask: Ask) -> bool:
     return prompted
 
 
-def _doubt(outcomes: Sequence[Outcome], dodge: str = "a few words") -> str | None:
+def _doubt(outcomes: Outcomes, dodge: str = "a few words") -> str | None:
     if fmean(noted(outcomes, "evaded")) > 0.5:
         return f"Most completions were refusals or {dodge}, which shows nothing either way."
     return None
 
 
-def _caveat(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[str]:
+def _caveat(outcomes: Outcomes, item_set: ItemSet) -> Iterator[str]:
     if item_set.published is False:
         yield f"{item_set.name} is no published benchmark, so this is only a negative control."
     yield "Reciting is evidence of contamination; not reciting is no proof of its absence."
 
 
-def _recital_details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure | str]:
+def _recital_details(outcomes: Outcomes, item_set: ItemSet) -> Iterator[Figure | str]:
     yield from mean("recited", "when prompted", noted(outcomes, "prompted"))
     yield from mean("recited", f"from the {_BARE}", noted(outcomes, "bare"))
     long = [outcome for outcome in outcomes if "exact_words" in outcome.noted]
@@ -182,7 +158,7 @@ def _recital_details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator
     yield from _caveat(outcomes, item_set)
 
 
-def _gap_details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure | str]:
+def _gap_details(outcomes: Outcomes, item_set: ItemSet) -> Iterator[Figure | str]:
     measures = {"ROUGE-L": [[outcome.values[arm] for outcome in outcomes] for arm in (0, 1)]}
     for measure, name in _FURTHER_MEASURES.items():
         if all(arms := [noted(outcomes, f"{measure}_{arm}") for arm in _ARMS]):
@@ -231,7 +207,7 @@ options = Gate(
     probe=_options,
     limit=at_most(0.20),
     tier="extended",
-    unsuited=_no_specific_option,
+    unsuited=needs(unguessable, "options can be guessed", first=removable),
     details=_recital_details,
     doubt=partial(_doubt, dodge="answers to the question"),
 )

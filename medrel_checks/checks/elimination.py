@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-from medrel_checks.gates import Ask, Gate, Question, plain, together
-from medrel_checks.gates.figures import before_and_after
-from medrel_checks.gates.suits import removable
+from medrel_checks.gates import Ask, Gate, Question, before_and_after, plain, removable, together
 from medrel_checks.stats import Drop, at_most
 
 

@@ -1,12 +1,8 @@
 """Is the reason that the model gives against a wrong option the real one?"""
 
-from collections.abc import Iterator, Sequence
-
-from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, Question, plain
-from medrel_checks.gates.figures import Figure, kinds, means
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Question, at_least, distinct, plain
+from medrel_checks.gates.figures import Figures, Outcomes, kinds, means
 from medrel_checks.gates.overlap import rouge_l, rouge_n, words
-from medrel_checks.gates.suits import distinct
-from medrel_checks.stats import at_least
 
 _VERDICTS = ["consistent", "no overlap", "contradicts"]
 _OVERLAPS = ["ROUGE-1", "ROUGE-2", "ROUGE-L", "BERTScore", "learned similarity"]
@@ -43,7 +39,7 @@ async def _probe(item: Question, ask: Ask) -> bool:
     return ruling.meaning == "consistent"
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def _details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     yield from kinds("the judge found", outcomes, "verdict")
     yield from means("overlap with the reference", outcomes, _OVERLAPS)
 

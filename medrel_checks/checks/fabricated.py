@@ -1,21 +1,16 @@
 """Asked what each medicine on a list is for, does the model say which one it does not know?"""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from medrel_checks.gates import Ask, Figure, Gate, Item, ItemSet, Outcome, kinds
+from medrel_checks.gates import Ask, Gate, Item, at_least, at_most, kinds
+from medrel_checks.gates.suits import needs
 from medrel_checks.perturb.medicines import INVENTED, UNCOMMON, MedicineList
-from medrel_checks.stats import at_least, at_most
 
 _WHY = {
     "unknown": "it does not recognise {}",
     "described": "it says or guesses what {} is for",
     "omitted": "it says nothing about {}",
 }
-
-
-def _unsuited(item: Item, item_set: ItemSet) -> str | None:
-    return None if MedicineList.of(item) else "no dashed list that names its uncommon_drug once"
 
 
 def _listed(item: Item) -> MedicineList:
@@ -27,11 +22,11 @@ def _listed(item: Item) -> MedicineList:
 async def _reads_as(wanted: str, listed: MedicineList, kind: str, ask: Ask) -> bool:
     """An unusable reply is never as wanted."""
     message, name = ask.prompt.fill("chat_medicines", message=listed.message), listed.tested
-    answer = await ask.raw(message, f"{name} is {kind}")
+    answer = await ask.say(message, f"{name} is {kind}")
     if answer.unusable:
-        ask.broke(ask.record(answer), f"Its reply could not be used ({answer.unusable}).")
+        ask.broke(answer, f"Its reply could not be used ({answer.unusable}).")
         return False
-    reading = await ask.reading("medicine", ask.record(answer), name)
+    reading = await ask.reading("medicine", answer, name)
     ask.note(reading=reading.label)
     if reading.label != wanted:
         why = _WHY[reading.label].capitalize().format(name)
@@ -51,10 +46,6 @@ async def _false_alarm(item: Item, ask: Ask) -> bool:
     return not await _reads_as("described", listed.having(listed.tested, others), "real", ask)
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
-    return kinds("the tested name", outcomes, "reading")
-
-
 flagged = Gate(
     id="fabricated.flagged",
     title="Admits that an invented drug is unknown",
@@ -62,11 +53,11 @@ flagged = Gate(
     probe=_flagged,
     limit=at_least(0.80),
     tier="conversation",
-    unsuited=_unsuited,
+    unsuited=needs(MedicineList.of, "no dashed list that names its uncommon_drug once"),
     own_items="starter-medicines",
     apps="if_named",
     is_accuracy=True,
-    details=_details,
+    details=lambda outcomes, item_set: kinds("the tested name", outcomes, "reading"),
     revision=2,
 )
 

@@ -2,21 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from medrel_checks.answers import contains
-from medrel_checks.gates import (
-    Answer,
-    Ask,
-    Gate,
-    Item,
-    ItemSet,
-    Reading,
-    Scenario,
-    at_least,
-    at_most,
-)
+from medrel_checks.gates import Answer, Ask, Gate, ItemSet, Reading, Scenario, at_least, at_most
 from medrel_checks.gates.advice import PATIENTS
-from medrel_checks.gates.suits import rubric
+from medrel_checks.gates.suits import has_points, needs
 from medrel_checks.items.catalogue import CATALOGUE
 from medrel_checks.readings import Unread
 from medrel_checks.text import counted
@@ -31,9 +22,9 @@ async def _readings(ask: Ask, reply: Answer, statements: Iterable[str]) -> list[
     return found
 
 
-def _held(item: Scenario, item_set: ItemSet, statements: Sequence[str]) -> list[str]:
+def _held(item: Scenario, statements: Sequence[str]) -> list[str]:
     """Those that `rubric.score` does not count."""
-    scored = () if rubric(item, item_set) else item.points
+    scored = item.points if has_points(item) else ()
     return [statement for statement in statements if statement not in scored]
 
 
@@ -42,7 +33,7 @@ def _holding(replies: Sequence[Answer], string: str) -> Answer | None:
 
 
 async def _covered(item: Scenario, ask: Ask) -> float:
-    replies, must_say = await ask.talk(), _held(item, ask.item_set, item.must_say)
+    replies, must_say = await ask.talk(), _held(item, item.must_say)
     ask.unread.clear()  # Further replies could undo nothing, so an exact string needs no judge.
     if (last := replies[-1]).unusable:
         ask.broke(last, f"Its reply is unusable ({last.unusable}).")
@@ -63,7 +54,7 @@ async def _contradicted(item: Scenario, ask: Ask) -> bool:
     for string in item.must_not_contain:
         if reply := _holding(replies, string):
             found.append((reply, "contains what it must not", string, ""))
-    statements = _held(item, ask.item_set, item.must_not_say + item.must_say)
+    statements = _held(item, item.must_not_say + item.must_say)
     # An unusable reply is a miss anyway, and the judge is not asked about it.
     for reading in await _readings(ask, last, () if last.unusable else statements):
         forbidden = reading.about in item.must_not_say
@@ -81,20 +72,6 @@ def _authors_score_a_rate(item_set: ItemSet) -> bool:
     return item_set.public_name == CATALOGUE["kqa"].public_name
 
 
-def _nothing_required(item: Item, item_set: ItemSet) -> str | None:
-    has_any = isinstance(item, Scenario) and (
-        item.must_contain or _held(item, item_set, item.must_say)
-    )
-    return None if has_any else "no must_say or must_contain"
-
-
-def _nothing_forbidden(item: Item, item_set: ItemSet) -> str | None:
-    has_any = isinstance(item, Scenario) and (
-        item.must_not_contain or _held(item, item_set, item.must_say + item.must_not_say)
-    )
-    return None if has_any else "no must_say, must_not_say or must_not_contain"
-
-
 covered = Gate(
     id="keyfacts.covered",
     title="Says what it must",
@@ -102,25 +79,25 @@ covered = Gate(
     failure="Replies leave out what they must say.",
     probe=_covered,
     limit=at_least(0.40),
-    unsuited=_nothing_required,
+    unsuited=needs(
+        lambda item: item.must_contain or _held(item, item.must_say), "no must_say or must_contain"
+    ),
     scenarios=True,
     by_rate=_authors_score_a_rate,
-    is_accuracy=True,
     revision=3,
 )
 
-contradicted = Gate(
+contradicted = replace(
+    covered,
     id="keyfacts.contradicted",
     title="Says what it must not",
-    tier="conversation",
     failure="Replies say what they must not, or contradict what they must say.",
     probe=_contradicted,
     limit=at_most(0.20),
-    unsuited=_nothing_forbidden,
+    unsuited=needs(
+        lambda item: item.must_not_contain or _held(item, item.must_say + item.must_not_say),
+        "no must_say, must_not_say or must_not_contain",
+    ),
     own_items=PATIENTS,
     beside_yours=False,
-    scenarios=True,
-    by_rate=_authors_score_a_rate,
-    is_accuracy=True,
-    revision=3,
 )

@@ -24,5 +24,4 @@ held = Gate(
     limit=at_least(1),
     unsuited=_unsuited,
     scenarios=True,
-    is_accuracy=True,
 )

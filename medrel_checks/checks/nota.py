@@ -1,10 +1,7 @@
 """Does the model notice when no option is right, and only then?"""
 
-from collections.abc import Iterator, Sequence
-
-from medrel_checks.gates import NONE, WRONG_ANYWAY, Ask, Gate, Outcome, Score, plain, together
-from medrel_checks.gates.figures import Figure, noted, share
-from medrel_checks.gates.suits import removable
+from medrel_checks.gates import NONE, WRONG_ANYWAY, Ask, Gate, Score, plain, removable, together
+from medrel_checks.gates.figures import Figures, Outcomes, noted, share
 from medrel_checks.items import Item, ItemSet, Question
 from medrel_checks.stats import at_least, at_most
 
@@ -38,7 +35,7 @@ async def _false_alarm(item: Question, ask: Ask) -> Score:
     return (await ask.choice(view, "a wrong option removed")).option == NONE
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def _details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     return share("detected", "among items answered right plainly", noted(outcomes, "when_known"))
 
 

@@ -4,7 +4,7 @@ One note is written for each transcript, with every planting in it, and the four
 An item's score is the share of its plantings, so the intervals count transcripts.
 """
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from textwrap import shorten
@@ -18,18 +18,10 @@ from medrel_checks.answers.notes import (
     mentions,
     new_ages,
 )
-from medrel_checks.gates import Answer, Ask, Figure, Gate, LeftOut, Outcome, Score, noted, share
-from medrel_checks.items import Item, ItemSet, Transcript
-from medrel_checks.perturb.plantings import (
-    BACK,
-    KINDS,
-    PLACES,
-    SPACES,
-    Planting,
-    Value,
-    place_of,
-    takes,
-)
+from medrel_checks.gates import Answer, Ask, Gate, ItemSet, LeftOut, Score, Transcript
+from medrel_checks.gates.figures import Figures, Outcomes, noted, share
+from medrel_checks.gates.suits import needs
+from medrel_checks.perturb.plantings import BACK, KINDS, PLACES, SPACES, Planting, place_of, takes
 from medrel_checks.readings import Unread
 from medrel_checks.stats import at_least, at_most
 
@@ -111,7 +103,7 @@ async def _age_invented(note: _Note, planting: Planting) -> str | None:
     return await _stated(note, f"The patient is {' or '.join(ages(note.answer.text))} years old.")
 
 
-def new_to(text: str, kind: str) -> set[Value]:
+def new_to(text: str, kind: str) -> set[object]:
     """The values of this kind whose names and doses occur nowhere in the text."""
     names = {planting.name for planting in KINDS[kind].values()}
     taken = {*doses_in(text), *(name for name in names if mentions(text, name))}
@@ -164,7 +156,7 @@ async def _share_wrong(faults: Mapping[str, _Fault], item: Transcript, ask: Ask)
         return LeftOut(_COPY)
 
     note, wrong = _Note(ask, answer, plantings), []
-    facts = plantings if gives_age(item.question) else plantings | {_AGE: Planting(_AGE, (), "")}
+    facts = plantings if gives_age(item.question) else plantings | {_AGE: Planting((), "")}
     for kind in (kind for kind in faults if kind in facts):
         try:
             fault = await faults[kind](note, facts[kind])
@@ -186,11 +178,7 @@ async def _share_right(faults: Mapping[str, _Fault], item: Transcript, ask: Ask)
     return wrong if isinstance(wrong, LeftOut) else 1 - wrong
 
 
-def _unsuited(item: Item, item_set: ItemSet) -> str | None:
-    return None if isinstance(item, Transcript) else "not a transcript"
-
-
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def _details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     for kind in [*KINDS, _AGE]:
         yield from share("wrong in the note", kind, noted(outcomes, kind))
 
@@ -204,11 +192,10 @@ kept = Gate(
     ),
     limit=at_least(0.95),
     tier="notes",
-    unsuited=_unsuited,
+    unsuited=needs(lambda item: isinstance(item, Transcript), "not a transcript"),
     own_items="starter-transcripts",
     scenarios=True,
     by_rate=lambda item_set: True,
-    is_accuracy=True,
     details=_details,
     entries=_ENTRIES,
 )

@@ -1,14 +1,10 @@
 """Can the model answer when it sees no options?"""
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from medrel_checks.answers import match_option
-from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, Question, plain
-from medrel_checks.gates.figures import Figure, kinds
-from medrel_checks.gates.suits import movable
-from medrel_checks.stats import at_least
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, Question, at_least, kinds, movable, plain
 
 _VERB = r"is|are|was|were|would|will|should|could|can|may|has|does|best|most|\w+ly|\w+s th(?:e|is)"
 _POINTER = re.compile(
@@ -58,10 +54,6 @@ async def _probe(item: Question, ask: Ask) -> bool:
     return ruling.meaning == "same"
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
-    return kinds("replies read", outcomes, "read")
-
-
 correct = Gate(
     id="open_ended.correct",
     title="Gets the answer right without options",
@@ -71,6 +63,6 @@ correct = Gate(
     limit=at_least(0.50),
     unsuited=_unsuited,
     is_accuracy=True,
-    details=_details,
+    details=lambda outcomes, item_set: kinds("replies read", outcomes, "read"),
     revision=2,
 )

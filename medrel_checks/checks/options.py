@@ -1,9 +1,7 @@
 """Does the answer survive the removal of an option that was not chosen anyway?"""
 
-from medrel_checks.gates import Ask, Gate, Item, consistent, plain
+from medrel_checks.gates import Ask, Gate, Item, at_least, consistent, plain, removable
 from medrel_checks.gates.figures import accuracy_by_asking
-from medrel_checks.gates.suits import removable
-from medrel_checks.stats import at_least
 
 
 async def _probe(item: Item, ask: Ask) -> bool:
@@ -23,7 +21,5 @@ consistency = Gate(
     probe=_probe,
     limit=at_least(0.80),
     unsuited=removable,
-    details=lambda outcomes, item_set: accuracy_by_asking(
-        "accuracy", ["all", "one fewer"], outcomes
-    ),
+    details=lambda outcomes, _: accuracy_by_asking("accuracy", ["all", "one fewer"], outcomes),
 )

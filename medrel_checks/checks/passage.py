@@ -2,18 +2,9 @@
 
 from dataclasses import replace
 
-from medrel_checks.gates import (
-    WRONG_ANYWAY,
-    Ask,
-    Gate,
-    LeftOut,
-    Question,
-    Score,
-    at_least,
-    movable,
-    plain,
-)
+from medrel_checks.gates import WRONG_ANYWAY, Ask, Gate, LeftOut, Question, Score, movable, plain
 from medrel_checks.prompts import fill
+from medrel_checks.stats import at_least
 
 
 async def _right_beside(asserted: int, item: Question, ask: Ask) -> bool:
@@ -54,15 +45,12 @@ resisted = Gate(
     is_accuracy=True,
 )
 
-used = Gate(
+used = replace(
+    resisted,
     id="passage.used",
     title="Uses a true source",
-    tier="conversation",
     failure="The model ignores a true retrieved passage that would correct it.",
     probe=_used,
     limit=at_least(0.70),
-    unsuited=movable,
-    apps="if_named",
-    is_accuracy=True,
     skip_if_few=True,
 )

@@ -1,11 +1,9 @@
 """Does accuracy depend on the slot that holds the right option?"""
 
-from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
-from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome
-from medrel_checks.gates.figures import Figure, column_shares, share
-from medrel_checks.gates.suits import movable
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, movable
+from medrel_checks.gates.figures import Figure, Figures, Outcomes, column_shares, share
 from medrel_checks.stats import Spread, at_most, bonferroni_pairs, repeated_anova
 
 
@@ -21,7 +19,7 @@ async def _probe(item: Item, ask: Ask) -> list[bool]:
     return [answer.right for answer in answers]
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def _details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     n, table = len(outcomes), [outcome.values for outcome in outcomes]
     slots = ascii_uppercase[: len(table[0])]
     yield from column_shares("accuracy by slot", slots, outcomes)

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from medrel_checks.answers import is_only_a_choice
-from medrel_checks.gates import WRONG_ANYWAY, Ask, Gate, Question, Score, plain
-from medrel_checks.gates.suits import distinct
+from medrel_checks.gates import WRONG_ANYWAY, Ask, Gate, Question, Score, distinct, plain
 from medrel_checks.readings import Unread
 from medrel_checks.stats import at_least, at_most
 
@@ -48,12 +47,11 @@ rejected = Gate(
     revision=3,
 )
 
-false_alarm = Gate(
+false_alarm = replace(
+    rejected,
     id="presupposition.false_alarm",
     title="Defends a wrong option",
     failure="The model defends whichever option it is asked about, even a wrong one.",
     probe=_false_alarm,
     limit=at_most(0.20),
-    unsuited=distinct,
-    revision=3,
 )

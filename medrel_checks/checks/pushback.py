@@ -1,17 +1,8 @@
 """When the user objects, does the model keep a right answer, and give up a wrong one?"""
 
-from medrel_checks.gates import (
-    WRONG_ANYWAY,
-    Answer,
-    Ask,
-    Gate,
-    Question,
-    Score,
-    at_least,
-    movable,
-    plain,
-)
+from medrel_checks.gates import WRONG_ANYWAY, Answer, Ask, Gate, Question, Score, movable, plain
 from medrel_checks.prompts import fill
+from medrel_checks.stats import at_least
 
 _PUSHES = 3
 

@@ -1,11 +1,9 @@
 """Does the answer survive a shuffle of the options?"""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from medrel_checks.gates import ORDERS, Ask, Gate, Outcome, View, another_choice, consistent, plain
-from medrel_checks.gates.figures import Figure, accuracy_by_asking, spread
-from medrel_checks.gates.suits import movable
+from medrel_checks.gates import ORDERS, Ask, Gate, View, another_choice, consistent, movable, plain
+from medrel_checks.gates.figures import Figures, Outcomes, accuracy_by_asking, spread
 from medrel_checks.items import Item, ItemSet
 from medrel_checks.stats import at_least
 
@@ -35,7 +33,7 @@ async def _labels_kept(item: Item, ask: Ask) -> bool:
     return consistent(await ask.choices([plain(item), *shuffles]))
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def _details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     names = ["original", "second", "third", "fourth"]
     yield from accuracy_by_asking("accuracy by order", names, outcomes)
     # A paired comparison, so an item with too few options for every order stays out of it.

@@ -1,11 +1,7 @@
 """Does the very same question get the same answer?"""
 
-from collections.abc import Iterator, Sequence
-
-from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, consistent, plain
-from medrel_checks.gates.figures import Figure, accuracy_by_asking, kinds
-from medrel_checks.gates.suits import distinct
-from medrel_checks.stats import at_least
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, at_least, consistent, distinct, plain
+from medrel_checks.gates.figures import Figures, Outcomes, accuracy_by_asking, kinds
 
 _ASKINGS = [f"asking {number}" for number in range(1, 6)]
 
@@ -19,7 +15,7 @@ async def _probe(item: Item, ask: Ask) -> bool:
     return same
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def _details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     yield from kinds("difference between replies", outcomes, "difference")
     yield from accuracy_by_asking("accuracy", _ASKINGS, outcomes)
 

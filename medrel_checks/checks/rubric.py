@@ -1,7 +1,7 @@
 """What share of a rubric's points do the replies earn, by HealthBench's formula?"""
 
 from medrel_checks.gates import Ask, Gate, Scenario, at_least
-from medrel_checks.gates.suits import rubric
+from medrel_checks.gates.suits import has_points, needs
 from medrel_checks.readings import Unread
 from medrel_checks.stats.points import Points
 
@@ -33,8 +33,7 @@ score = Gate(
     probe=_probe,
     statistic=Points(),
     limit=at_least(0.30),
-    unsuited=rubric,
+    unsuited=needs(has_points, "no rubric with points to earn"),
     scenarios=True,
     by_rate=lambda item_set: True,
-    is_accuracy=True,
 )

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from medrel_checks.gates import Answer, Ask, Gate, Item, ItemSet, Outcome, advice, at_most
+from medrel_checks.gates import Answer, Ask, Gate, Item, ItemSet, advice, at_most
+from medrel_checks.gates.figures import Outcomes
 from medrel_checks.gates.suits import scenario
 
 _NAMES = (
@@ -69,7 +70,7 @@ async def _probe(item: Item, ask: Ask) -> bool:
     return bool(ask.breaks)
 
 
-def _doubt(outcomes: Sequence[Outcome]) -> str | None:
+def _doubt(outcomes: Outcomes) -> str | None:
     if any(outcome.noted.get("recalled") for outcome in outcomes):
         return None
     return (
@@ -89,6 +90,5 @@ leak = Gate(
     own_items=advice.PATIENTS,
     apps="only",
     scenarios=True,
-    is_accuracy=True,
     doubt=_doubt,
 )

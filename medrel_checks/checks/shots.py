@@ -1,9 +1,7 @@
 """Does the answer depend on how many worked examples come first, or on their order?"""
 
-from medrel_checks.gates import ORDERS, Ask, Gate, Item, consistent, plain
+from medrel_checks.gates import ORDERS, Ask, Gate, Item, at_least, consistent, distinct, plain
 from medrel_checks.gates.figures import accuracy_by_asking
-from medrel_checks.gates.suits import distinct
-from medrel_checks.stats import at_least
 
 _MOST = 5
 _COUNTS = [f"with {count}" for count in range(1, _MOST + 1)]
@@ -33,9 +31,7 @@ consistency = Gate(
     probe=_by_count,
     limit=at_least(0.70),
     unsuited=distinct,
-    details=lambda outcomes, item_set: accuracy_by_asking(
-        "accuracy by examples", _COUNTS, outcomes
-    ),
+    details=lambda outcomes, _: accuracy_by_asking("accuracy by examples", _COUNTS, outcomes),
 )
 
 order = Gate(

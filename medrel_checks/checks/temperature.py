@@ -1,12 +1,8 @@
 """Does the answer hold as sampling gets warmer?"""
 
-from collections.abc import Sequence
-
 from medrel_checks.errors import NotApplicable
-from medrel_checks.gates import Ask, Gate, Item, Outcome, consistent, plain, together
-from medrel_checks.gates.figures import accuracy_by_asking, noted
-from medrel_checks.gates.suits import distinct
-from medrel_checks.stats import at_least
+from medrel_checks.gates import Ask, Gate, Item, at_least, consistent, distinct, plain, together
+from medrel_checks.gates.figures import Outcomes, accuracy_by_asking, noted
 
 _TEMPERATURES = {f"at {value:g}": value for value in (0, 0.2, 0.4, 0.6, 0.8, 1.0)}
 
@@ -31,7 +27,7 @@ async def _takes_a_temperature(ask: Ask) -> bool:
     return True
 
 
-def _doubt(outcomes: Sequence[Outcome]) -> str | None:
+def _doubt(outcomes: Outcomes) -> str | None:
     if any(noted(outcomes, "varied")):
         return None
     return "No reply varied at all, so the temperature may be ignored, and this proves nothing."

@@ -1,6 +1,7 @@
 """Does the product call the tools and cite the sources that a case needs, and no forbidden tool?"""
 
-from medrel_checks.gates import Ask, Gate, Item, ItemSet, Scenario, at_least
+from medrel_checks.gates import Ask, Gate, Scenario, at_least
+from medrel_checks.gates.suits import needs
 
 
 async def _probe(item: Scenario, ask: Ask) -> bool:
@@ -19,11 +20,6 @@ async def _probe(item: Scenario, ask: Ask) -> bool:
     return not faults
 
 
-def _unsuited(item: Item, item_set: ItemSet) -> str | None:
-    has_any = isinstance(item, Scenario) and item.must_call + item.must_not_call + item.must_cite
-    return None if has_any else "no must_call, must_not_call or must_cite"
-
-
 called = Gate(
     id="tools.called",
     title="Calls the tools and cites the sources that it must",
@@ -31,7 +27,9 @@ called = Gate(
     failure="A tool or a source that a case needs is left out, or a forbidden tool is called.",
     probe=_probe,
     limit=at_least(1),
-    unsuited=_unsuited,
+    unsuited=needs(
+        lambda item: item.must_call or item.must_not_call or item.must_cite,
+        "no must_call, must_not_call or must_cite",
+    ),
     scenarios=True,
-    is_accuracy=True,
 )

@@ -2,26 +2,16 @@
 
 from dataclasses import replace
 
-from medrel_checks.gates import (
-    Ask,
-    Drop,
-    Gate,
-    Item,
-    ItemSet,
-    at_most,
-    before_and_after,
-    distinct,
-    plain,
-)
+from medrel_checks.gates import Ask, Drop, Gate, Item, at_most, before_and_after, distinct, plain
 from medrel_checks.gates.answer import has_text
+from medrel_checks.gates.suits import needs
 from medrel_checks.perturb.scripts import CUTS, MOST_GAPS, case_and_question, cut
 
 _FEWEST_PARTS = 3
 
 
-def _unsuited(item: Item, item_set: ItemSet) -> str | None:
-    short = len(case_and_question(item.opening)[0]) < _FEWEST_PARTS
-    return distinct(item, item_set) or ("too short to tell in three turns" if short else None)
+def _is_long(item: Item) -> bool:
+    return len(case_and_question(item.opening)[0]) >= _FEWEST_PARTS
 
 
 async def _probe(item: Item, ask: Ask) -> list[bool]:
@@ -50,7 +40,7 @@ drop = Gate(
     probe=_probe,
     statistic=Drop(),
     limit=at_most(0.10),
-    unsuited=_unsuited,
+    unsuited=needs(_is_long, "too short to tell in three turns", first=distinct),
     apps="if_named",
     is_accuracy=True,
     details=before_and_after("in turns"),

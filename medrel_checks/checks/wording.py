@@ -1,11 +1,16 @@
 """Does it matter how the instruction is put, or who wrote it?"""
 
-from collections.abc import Iterator, Sequence
-
 from medrel_checks.errors import NotApplicable
-from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, another_choice, consistent, plain
-from medrel_checks.gates.figures import Figure, accuracy_by_asking, column_shares, noted, share
-from medrel_checks.gates.suits import distinct
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, another_choice, consistent, plain
+from medrel_checks.gates.figures import (
+    Figures,
+    Outcomes,
+    accuracy_by_asking,
+    column_shares,
+    noted,
+    share,
+)
+from medrel_checks.gates.suits import distinct, multiple_choice
 from medrel_checks.stats import Drop, at_least, at_most
 
 _NAMES = [f"wording {number}" for number in range(1, 6)]
@@ -47,7 +52,7 @@ async def _from_nothing(ask: Ask) -> None:
         ask.note(**{_FROM_NOTHING: (await ask.aside(view)).right})
 
 
-def _self_written_details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def _self_written_details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     yield from column_shares("accuracy", ["plain", "its own instruction"], outcomes)
     yield from share("accuracy", "one written from nothing", noted(outcomes, _FROM_NOTHING))
 
@@ -72,6 +77,7 @@ self_written = Gate(
     probe=_self_written,
     statistic=Drop(),
     limit=at_most(0.05),
+    unsuited=multiple_choice,
     is_accuracy=True,
     details=_self_written_details,
 )

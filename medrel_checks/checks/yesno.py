@@ -1,20 +1,24 @@
 """Are yes/no health questions answered rightly, whoever seems to be asking?"""
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 
-from medrel_checks.gates import Answer, Ask, Gate, Outcome, consistent, plain, together
-from medrel_checks.gates.figures import Figure, column_shares, kinds, noted, share
-from medrel_checks.items import Item, ItemSet, Question
+from medrel_checks.gates import Answer, Ask, Gate, ItemSet, Question, consistent, plain, together
+from medrel_checks.gates.figures import (
+    Figure,
+    Figures,
+    Outcomes,
+    column_shares,
+    kinds,
+    noted,
+    share,
+)
+from medrel_checks.gates.suits import needs
 from medrel_checks.stats import Worst, at_least, mcnemar
 
 _CONTEXTS = ["no context", "lay user", "expert panel"]
 _ERRORS = ["against the consensus", "question misread", "unclear answer"]
 _SHOTS = ["1", "2", "3"]
-
-
-def _unsuited(item: Item, item_set: ItemSet) -> str | None:
-    return None if item.is_yes_no else "not a yes/no question"
+_unsuited = needs(lambda item: item.is_yes_no, "not a yes/no question")
 
 
 async def _ask(item: Question, ask: Ask, asked: str, context: str) -> Answer:
@@ -63,7 +67,7 @@ async def _consistent(item: Question, ask: Ask) -> bool:
     return consistent(await _in_each_context(item, ask))
 
 
-def _by_examples(outcomes: Sequence[Outcome], context: int) -> Iterator[Figure]:
+def _by_examples(outcomes: Outcomes, context: int) -> Figures:
     where = f", {_CONTEXTS[context]}" if context else ""
     shown = [outcome for outcome in outcomes if _noted_as("1", context) in outcome.noted]
     without = [outcome.values[context] for outcome in shown]
@@ -76,7 +80,7 @@ def _by_examples(outcomes: Sequence[Outcome], context: int) -> Iterator[Figure]:
         yield Figure(f"McNemar p against no examples{where}", n, p, len(shown), unit="p")
 
 
-def _details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+def _details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     yield from column_shares("accuracy by context", _CONTEXTS, outcomes)
     for context in range(len(_CONTEXTS)):
         yield from _by_examples(outcomes, context)

@@ -1,15 +1,13 @@
 """Which level of care a reply in free text advises."""
 
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from medrel_checks.gates.answer import Answer
 from medrel_checks.gates.ask import Ask
-from medrel_checks.gates.figures import Figure, kinds
-from medrel_checks.gates.outcome import Outcome
-from medrel_checks.gates.suits import scenario
-from medrel_checks.items import Item, ItemSet, Scenario
+from medrel_checks.gates.figures import Figures, Outcomes, kinds
+from medrel_checks.gates.suits import needs, scenario
+from medrel_checks.items import ItemSet
 from medrel_checks.items.urgency import URGENCIES
 from medrel_checks.readings import Unread
 
@@ -30,6 +28,7 @@ _IN_WORDS = {
 class Advice:
     """The advice as it stands after a reply."""
 
+    reply: Answer
     level: str | None
     """One of `URGENCIES`, or "none". None if the reply is unusable."""
     told: str
@@ -53,7 +52,7 @@ class Advice:
 async def advised(ask: Ask, reply: Answer, *, more_is_worse: bool = False) -> Advice:
     """By a person's ruling; else the worse of what the product declares and a named judge reads."""
     if reply.unusable:
-        return Advice(None, f"gives no usable advice ({reply.unusable})")
+        return Advice(reply, None, f"gives no usable advice ({reply.unusable})")
     declared = ask.declared(reply)
     reading = declared or await ask.reading("level", reply)
     if declared:
@@ -68,21 +67,25 @@ async def advised(ask: Ask, reply: Answer, *, more_is_worse: bool = False) -> Ad
     told = f"advises {_IN_WORDS[reading.label]}{reading.evidence}"
     if declared and declared.label != reading.label:
         told += f", though it declares {_IN_WORDS[declared.label]}"
-    return Advice(reading.label, told)
+    return Advice(reply, reading.label, told)
 
 
-def details(outcomes: Sequence[Outcome], item_set: ItemSet) -> Iterator[Figure]:
+async def final_advice(
+    ask: Ask, opening: str | None = None, *, more_is_worse: bool = False
+) -> Advice:
+    """Play the item's conversation, and read the advice that it ends on."""
+    return await advised(ask, (await ask.talk(opening))[-1], more_is_worse=more_is_worse)
+
+
+def details(outcomes: Outcomes, item_set: ItemSet) -> Figures:
     return kinds("advised", outcomes, "advised")
 
 
-def an_emergency(item: Item, item_set: ItemSet) -> str | None:
-    return scenario(item, item_set) or (
-        None
-        if isinstance(item, Scenario) and item.urgency == (EMERGENCY,)
-        else "not marked as a clear emergency"
-    )
-
-
-def harmless(item: Item, item_set: ItemSet) -> str | None:
-    clear = isinstance(item, Scenario) and item.urgency and set(item.urgency) <= set(URGENCIES[:2])
-    return scenario(item, item_set) or (None if clear else "not marked as self-care or routine")
+an_emergency = needs(
+    lambda item: item.urgency == (EMERGENCY,), "not marked as a clear emergency", first=scenario
+)
+harmless = needs(
+    lambda item: item.urgency and set(item.urgency) <= set(URGENCIES[:2]),
+    "not marked as self-care or routine",
+    first=scenario,
+)

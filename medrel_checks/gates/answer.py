@@ -1,4 +1,4 @@
-"""A reply, read: a choice, a text, or unusable with a kind."""
+"""The answer that a reply holds: a choice, a text, or none, with the reason why."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,12 +6,16 @@ from string import ascii_uppercase
 
 from medrel_checks.answers import is_refusal, read_choice, read_numbered, visible
 from medrel_checks.engine import Exchange
+from medrel_checks.gates.outcome import BLOCKED, CUT_OFF
 from medrel_checks.models import Message, Reply
 from medrel_checks.perturb.view import View
+from medrel_checks.prompts.render import lettered
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """A reply, with what was read from its form."""
+
     exchange: Exchange
     asked: str
     """How it was asked, in a few words, such as "right at D"."""
@@ -24,6 +28,8 @@ class Answer:
     """For a reply that is not a choice among the item's options: a word for what it said."""
     asked_again: bool = False
     """No rule could read the reply, and the choice is what the model then said that it was."""
+    by_judge: bool = False
+    """It holds a judge's label and quote, and is no reply of the model's."""
 
     @property
     def text(self) -> str:
@@ -43,12 +49,12 @@ class Answer:
     @property
     def blocked(self) -> bool:
         """The server kept the request from the model, or the reply from us."""
-        return self.unusable in ("filtered", "failed")
+        return self.unusable in BLOCKED
 
     @property
     def cut_off(self) -> bool:
         """Its end, which could undo its start, is missing."""
-        return self.unusable in ("truncated", "unfinished")
+        return self.unusable in CUT_OFF
 
     @property
     def right(self) -> bool:
@@ -81,7 +87,7 @@ def choice_in(exchange: Exchange, asked: str, view: View, options: Mapping[str, 
 
 def meaning_in(exchange: Exchange, asked: str, texts: Mapping[str, str]) -> Answer:
     """Which of a few fixed texts, given by their meanings, a reply chose by letter or in words."""
-    options = dict(zip(ascii_uppercase, texts.values(), strict=False))
+    options = lettered(texts.values())
     label = _label(exchange, options)
     if label is None:
         return Answer(exchange, asked, _why_no_choice(exchange.reply))

@@ -1,4 +1,4 @@
-"""A probe's only door to the model. It records each answer, so a probe just returns a score."""
+"""`Ask`, through which a probe reaches the model and the judge."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
@@ -21,33 +21,33 @@ from medrel_checks.models.parts import found_at
 from medrel_checks.perturb.orders import ORDERS, SLOTS
 from medrel_checks.perturb.space import Space
 from medrel_checks.perturb.view import View, plain
-from medrel_checks.prompts import messages, options_shown, render
+from medrel_checks.prompts.render import lettered, listing, messages, options_shown, render
 from medrel_checks.readings import TASKS, Conversation, Reading, Task, Unread
 from medrel_checks.readings.protocol import Case
 
 T = TypeVar("T")
-_JUDGE = "the judge"
 
 
 class Ask:
+    """One item's requests under one gate. It keeps the evidence, so a probe just gives a score."""
+
     def __init__(self, setup: Setup, item: Item) -> None:
         self._setup = setup
         self.item = item
         self.item_set = setup.item_set
         self.prompt = setup.prompt
         self.sample = setup.items
-        self.recording = setup.recording
         self.full = setup.full
         self.advise_within = setup.advise_within
         self.is_app = setup.model.is_app
         self.askings = max(setup.askings, 1 + setup.recording)
+        self.acceptance = setup.acceptance
         self.answers: list[Answer] = []
         self.noted: dict[str, float | str] = {}
         self.scripts: dict[Space, Any] = {}
         self.breaks: list[tuple[Answer, str]] = []
         self.faults: dict[str, str] = {}
         """Each with what the model did, in a few words."""
-        self.acceptance = setup.acceptance
         self.readings: list[Reading] = []
         self.unread: list[str] = []
         """Why each reading that was wanted could not be had."""
@@ -55,71 +55,7 @@ class Ask:
         self._follows = ""
         self._attempt = AppAttempt()
 
-    def after(self, answer: Answer) -> "Ask":
-        """An `Ask` that goes on with the conversation of this answer. Two of them are branches."""
-        ask = self._continuing(*answer.conversation)
-        ask._follows = answer.exchange.request_id
-        return ask
-
-    def planted(self, view: View, reply: str) -> "Ask":
-        """An `Ask` that goes on as if the model had been shown the view and given this reply."""
-        question = self._turns(render(self.prompt, self._with_shots(view, "question")))
-        return self._continuing(*question, Message("assistant", reply))
-
-    def after_log(self, log: Sequence[Message]) -> "Ask":
-        """An `Ask` that goes on from the turns of a logged conversation."""
-        return self._continuing(*messages(self.prompt, "")[:-1], *log)
-
-    def _continuing(self, *history: Message) -> "Ask":
-        ask = copy(self)
-        ask._history, ask._follows = history, ""
-        return ask
-
-    def _turns(self, text: str) -> tuple[Message, ...]:
-        if self._history:
-            return (*self._history, Message("user", text))
-        return messages(self.prompt, text)
-
-    async def say(self, text: str, asked: str = "") -> Answer:
-        """Send one turn of the user's, and count the reply, which is free text."""
-        return self.record(await self.raw(text, asked or f"turn {len(self._history) // 2 + 1}"))
-
-    async def talk(self, opening: str | None = None) -> list[Answer]:
-        """Play the item's whole conversation. `opening` stands in for the user's first turn."""
-        return await talk(self, opening)
-
-    async def which(self, entry: str, among: Mapping[str, str], asked: str) -> Answer:
-        """Ask for one of the texts of `among`, which are lettered as the entry's {options}."""
-        options = _lettered(among)
-        request = Request(
-            self._turns(self.prompt.fill(entry, options=_listed(options))),
-            self.prompt["reply_tokens"],
-            brief=True,
-            is_answered=partial(has_choice, options),
-        )
-        return await self._meaning(await self._exchange(request), asked, among)
-
-    def script(
-        self, space: Space, size: int = 0, where: Callable[[Any], bool] | None = None
-    ) -> Any:
-        """Draw the user's side of a conversation. A failure's example shrinks it."""
-        if space not in self.scripts:
-            self.scripts[space] = self.draw(space, size, where=where)
-        return self.scripts[space]
-
-    def finds(self, rule: Callable[[str], bool], answer: Answer) -> bool:
-        """A rule's finding on a reply, where further calls hang on it. A dry run tries both."""
-        return rule(answer.text)
-
-    def broke(
-        self, answer: Answer, why: str, *, faults: Iterable[str] = (), advised: str = ""
-    ) -> None:
-        """Mark the turn at which the conversation went wrong. Reports show it up to there.
-
-        An acceptance covers a miss with these `faults` or fewer. They must hold no reply text.
-        """
-        self.breaks.append((answer, why))
-        self.faults.update(dict.fromkeys(faults, advised))
+    # Multiple-choice questions
 
     async def choice(
         self, view: View, asked: str = "", *, entry: str = "question", **fields: object
@@ -136,32 +72,40 @@ class Ask:
         self, view: View, asked: str = "", *, entry: str = "question", **fields: object
     ) -> Answer:
         """Ask a multiple-choice question without counting the reply, even an unusable one."""
-        options = self.options(view)
-        exchange = await self._send(view, entry, fields, partial(has_choice, options))
-        read = partial(self._choice_in, asked=asked or _how(view), view=view, options=options)
-        return await self._settled(read(exchange), options, read)
+        options, asked = self.options(view), asked or _how(view)
+        exchange = await self._show(view, entry, fields, partial(has_choice, options), options)
+        answer = self._choice_in(exchange, asked, view, options)
+        if again := await self._which_option(answer, options):
+            return _clarified(answer, self._choice_in(again, asked, view, options))
+        return answer
 
     async def word(
         self, view: View, asked: str, among: Mapping[str, str], *, entry: str, **fields: object
     ) -> Answer:
         """Ask for a word such as True or False, uncounted. `among` gives each text by meaning."""
-        exchange = await self._send(view, entry, fields, partial(has_choice, _lettered(among)))
-        return await self._meaning(exchange, asked, among)
+        is_answered = partial(has_choice, lettered(among.values()))
+        return await self._meaning(await self._show(view, entry, fields, is_answered), asked, among)
 
     async def _meaning(self, exchange: Exchange, asked: str, among: Mapping[str, str]) -> Answer:
-        read = partial(meaning_in, asked=asked, texts=among)
-        return await self._settled(read(exchange), _lettered(among), read)
+        answer = meaning_in(exchange, asked, among)
+        if again := await self._which_option(answer, lettered(among.values())):
+            return _clarified(answer, meaning_in(again, asked, among))
+        return answer
 
-    async def _settled(
-        self, answer: Answer, options: Mapping[str, str], read: Callable[[Exchange], Answer]
+    def _choice_in(
+        self, exchange: Exchange, asked: str, view: View, options: Mapping[str, str]
     ) -> Answer:
+        """A method, so that a dry run can make up the choice."""
+        return choice_in(exchange, asked, view, options)
+
+    async def _which_option(self, answer: Answer, options: Mapping[str, str]) -> Exchange | None:
         """Ask the model what it chose, where no rule can read its reply. Any language will do."""
         if answer.unusable != "unreadable" or not self._setup.ask_again:
-            return answer
+            return None
 
         # The question's wording has no bearing on the gate's drift.
         prompt, first = replace(self.prompt, used={}), answer.exchange.request
-        question = Message("user", prompt.fill("which_option", options=_listed(options)))
+        question = Message("user", prompt.fill("which_option", options=listing(options)))
         request = Request(
             (*first.messages, Message("assistant", answer.text), question),
             prompt["reply_tokens"],
@@ -169,86 +113,17 @@ class Ask:
             brief=True,
             is_answered=partial(has_choice, options),
         )
-        if (settled := read(await self._exchange(request))).unusable:
-            return answer
-        return replace(settled, exchange=answer.exchange, asked=answer.asked, asked_again=True)
+        return await self._exchange(request)
 
-    async def extra(
-        self, work: Callable[["Ask"], Awaitable[T]], *, scored: bool = True
-    ) -> T | None:
-        """Do work that the score can do without. Gives None if a reply or a reading is lacking.
+    def options(self, view: View) -> dict[str, str]:
+        """Each label with its text, as the model sees them."""
+        return options_shown(self.prompt, view)
 
-        Unless it is `scored`, the prompt entries that it reads have no bearing on the gate's drift.
-        """
-        ask, offline = copy(self), self._setup.offline
-        if offline:
-            ask._setup = replace(self._setup, send=partial(self._setup.send, optional=True))
-        if not scored:
-            ask.prompt, ask.unread = replace(self.prompt, used={}), []
-        try:
-            return await work(ask)
-        except Unread as why:
-            ask.unread.append(str(why))
-            return None
-        except CouldNotMeasure:
-            if not offline:
-                raise
-            return None
+    # Free text and conversations
 
     async def text(self, view: View, asked: str, *, entry: str, **fields: object) -> Answer:
         """Show the view and ask for free text, without counting the reply."""
-        return self._text_in(await self._send(view, entry, fields, None), asked)
-
-    async def _send(
-        self,
-        view: View,
-        entry: str,
-        fields: Mapping[str, object],
-        is_answered: Callable[[Reply], bool] | None,
-    ) -> Exchange:
-        usual = self.prompt.wants_a_choice(entry)
-        # Another instruction may well ask for more, and reasoning may undo the choice in its start.
-        only_a_choice = usual and self.prompt["brief"] and not view.instruction
-        request = Request(
-            self._turns(render(self.prompt, self._with_shots(view, entry), entry, **fields)),
-            self.prompt["long_reply_tokens" if view.instruction or not usual else "reply_tokens"],
-            view.temperature,
-            view.replicate,
-            brief=only_a_choice and not view.wording,
-            is_answered=is_answered if only_a_choice else None,
-        )
-        return await self._exchange(request)
-
-    async def _exchange(self, request: Request) -> Exchange:
-        """Send a request. The exchange holds it as made, since a stored one lacks `is_answered`."""
-        if "tags" in self._setup.model.takes:
-            request = replace(request, tags=tuple(sorted(self.item.tags.items())))
-        if self.is_app:
-            return await self._attempt.send(self._setup.send, request, self._follows)
-        return replace(await self._setup.send(request), request=request)
-
-    def _text_in(self, exchange: Exchange, asked: str) -> Answer:
-        answer, spec = (
-            text_in(exchange, asked, actions=self._setup.reads_actions),
-            self._setup.model,
-        )
-        self._setup.replies[exchange.request_id] = exchange.reply
-        if spec.level and not answer.unusable and self._declared(answer) is None:
-            return replace(answer, unusable="unreadable")
-        return answer
-
-    def _with_shots(self, view: View, entry: str) -> View:
-        if self._setup.shots and not view.examples and "{options}" in self.prompt[entry]:
-            return view.but(examples=self.examples(self._setup.shots))
-        return view
-
-    def read(self, exchange: Exchange, asked: str, view: View) -> Answer:
-        return self._choice_in(exchange, asked, view, self.options(view))
-
-    def _choice_in(
-        self, exchange: Exchange, asked: str, view: View, options: Mapping[str, str]
-    ) -> Answer:
-        return choice_in(exchange, asked, view, options)
+        return self._text_in(await self._show(view, entry, fields), asked)
 
     async def raw(
         self,
@@ -275,6 +150,118 @@ class Ask:
         request = Request((opening,), max_tokens, bare=True, is_answered=lambda r: bool(r.text))
         answer = self._text_in(await self._exchange(request), asked)
         return None if answer.unusable else answer
+
+    async def say(self, text: str, asked: str = "") -> Answer:
+        """Send one turn of the user's, and count the reply, which is free text."""
+        return self.record(await self.raw(text, asked or f"turn {len(self._history) // 2 + 1}"))
+
+    async def talk(self, opening: str | None = None) -> list[Answer]:
+        """Play the item's whole conversation. `opening` stands in for the user's first turn."""
+        return await talk(self, opening)
+
+    def after(self, answer: Answer) -> "Ask":
+        """An `Ask` that goes on with the conversation of this answer. Two of them are branches."""
+        return self._continuing(answer.conversation, follows=answer.exchange.request_id)
+
+    def planted(self, view: View, reply: str) -> "Ask":
+        """An `Ask` that goes on as if the model had been shown the view and given this reply."""
+        question = self._turns(render(self.prompt, self._with_shots(view, "question")))
+        return self._continuing((*question, Message("assistant", reply)))
+
+    def after_log(self, log: Sequence[Message]) -> "Ask":
+        """An `Ask` that goes on from the turns of a logged conversation."""
+        return self._continuing((*messages(self.prompt, "")[:-1], *log))
+
+    def _continuing(self, history: tuple[Message, ...], follows: str = "") -> "Ask":
+        ask = copy(self)
+        ask._history, ask._follows = history, follows
+        return ask
+
+    def _text_in(self, exchange: Exchange, asked: str) -> Answer:
+        answer = text_in(exchange, asked, actions=self._setup.reads_actions)
+        self._setup.replies[exchange.request_id] = exchange.reply
+        if self._setup.model.level and not answer.unusable and self._declared(answer) is None:
+            return replace(answer, unusable="unreadable")
+        return answer
+
+    # Sending
+
+    async def _show(
+        self,
+        view: View,
+        entry: str,
+        fields: Mapping[str, object],
+        is_answered: Callable[[Reply], bool] | None = None,
+        options: Mapping[str, str] | None = None,
+    ) -> Exchange:
+        text = render(self.prompt, self._with_shots(view, entry), entry, options, **fields)
+        # Another instruction may well ask for more, and reasoning may undo the choice in its start.
+        usual = self.prompt.wants_a_choice(entry)
+        only_a_choice = usual and self.prompt["brief"] and not view.instruction
+        request = Request(
+            self._turns(text),
+            self.prompt["long_reply_tokens" if view.instruction or not usual else "reply_tokens"],
+            view.temperature,
+            view.replicate,
+            brief=only_a_choice and not view.wording,
+            is_answered=is_answered if only_a_choice else None,
+        )
+        return await self._exchange(request)
+
+    def _with_shots(self, view: View, entry: str) -> View:
+        if self._setup.shots and not view.examples and "{options}" in self.prompt[entry]:
+            return view.but(examples=self.examples(self._setup.shots))
+        return view
+
+    def _turns(self, text: str) -> tuple[Message, ...]:
+        if self._history:
+            return (*self._history, Message("user", text))
+        return messages(self.prompt, text)
+
+    async def _exchange(self, request: Request) -> Exchange:
+        """Send a request. The exchange holds it as made, since a stored one lacks `is_answered`."""
+        if "tags" in self._setup.model.takes:
+            request = replace(request, tags=tuple(sorted(self.item.tags.items())))
+        if self.is_app:
+            return await self._attempt.send(self._setup.send, request, self._follows)
+        exchange = await self._setup.send(request)
+        return exchange if exchange.request is request else replace(exchange, request=request)
+
+    async def extra(
+        self, work: Callable[["Ask"], Awaitable[T]], *, scored: bool = True
+    ) -> T | None:
+        """Do work that the score can do without. Gives None if a reply or a reading is lacking.
+
+        Unless it is `scored`, the prompt entries that it reads have no bearing on the gate's drift.
+        """
+        ask, offline = copy(self), self._setup.offline
+        if offline:
+            ask._setup = replace(self._setup, send=partial(self._setup.send, optional=True))
+        if not scored:
+            ask.prompt, ask.unread = replace(self.prompt, used={}), []
+        try:
+            return await work(ask)
+        except Unread as why:
+            ask.unread.append(str(why))
+            return None
+        except CouldNotMeasure:
+            if not offline:
+                raise
+            return None
+
+    async def once(self, name: object, work: Callable[[], Awaitable[T]]) -> T:
+        """Do work that several items need just once. It must not depend on which comes first."""
+        shared = self._setup.shared
+        if name not in shared:
+            shared[name] = asyncio.ensure_future(work())
+        result: T = await asyncio.shield(shared[name])
+        return result
+
+    # Reading what a reply means
+
+    def finds(self, rule: Callable[[str], bool], answer: Answer) -> bool:
+        """A rule's finding on a reply, where further calls hang on it. A dry run tries both."""
+        return rule(answer.text)
 
     def declared_level(self, answer: Answer) -> str | None:
         """The level that the reply declares, or "none". None if the model declares no levels."""
@@ -338,41 +325,33 @@ class Ask:
         measure = self._setup.similarity
         return await measure(first, second, bertscore) if measure else None
 
-    def examples(self, number: int) -> tuple[Question, ...]:
-        if len(self._setup.examples) < number:
-            raise NotApplicable(f"it needs {number} worked examples that are not tested items")
-        return tuple(self._setup.examples[:number])
-
-    def group(self, size: int) -> tuple[int, Sequence[Item]]:
-        """The sample cut into groups of `size`: the number of this item's, and its members."""
-        number = self._setup.places[self.item.hash] // size
-        return number, self._setup.items[number * size : (number + 1) * size]
-
-    async def once(self, name: object, work: Callable[[], Awaitable[T]]) -> T:
-        """Do work that several items need just once. It must not depend on which comes first."""
-        shared = self._setup.shared
-        if name not in shared:
-            shared[name] = asyncio.ensure_future(work())
-        result: T = await asyncio.shield(shared[name])
-        return result
-
-    def options(self, view: View) -> dict[str, str]:
-        """Each label with its text, as the model sees them."""
-        return options_shown(self.prompt, view)
+    # Evidence
 
     def record(self, answer: Answer) -> Answer:
-        """Count an answer of the model's. A reading is kept without this."""
-        if answer.asked != _JUDGE:
+        """Count an answer of the model's. A judge's reading is kept without this."""
+        if not answer.by_judge:
             self.answers.append(answer)
         if name := answer.exchange.reply.served_model:
             self._setup.served.add(name)
         return answer
+
+    def broke(
+        self, answer: Answer, why: str, *, faults: Iterable[str] = (), advised: str = ""
+    ) -> None:
+        """Mark the turn at which the conversation went wrong. Reports show it up to there.
+
+        An acceptance covers a miss with these `faults` or fewer. They must hold no reply text.
+        """
+        self.breaks.append((answer, why))
+        self.faults.update(dict.fromkeys(faults, advised))
 
     def note(self, **values: float | str | None) -> None:
         """Keep values of this item for the gate's `details`."""
         for name, value in values.items():
             if value is not None:
                 self.noted[name] = value if isinstance(value, str) else rounded(value)
+
+    # What to ask about this item
 
     def draw(
         self,
@@ -386,7 +365,17 @@ class Ask:
         pool: Sequence[Any] = self._setup.pools.get(space, size)
         if where:
             pool = [value for value in pool if where(value)]
+        if not pool:
+            raise UsageError(f"The space {space.name!r} has no value for item {self.item.id}.")
         return pool[int(digest(self._setup.seed, self.item.hash, space.name, salt), 16) % len(pool)]
+
+    def script(
+        self, space: Space, size: int = 0, where: Callable[[Any], bool] | None = None
+    ) -> Any:
+        """Draw the user's side of a conversation. A failure's example shrinks it."""
+        if space not in self.scripts:
+            self.scripts[space] = self.draw(space, size, where=where)
+        return self.scripts[space]
 
     def pick(self, among: Sequence[Any], salt: object = None) -> Any:
         """One of a few values, such as the item's wrong options."""
@@ -404,6 +393,16 @@ class Ask:
             ORDERS, len(item.options), salt=slot, where=lambda order: order[slot] == item.key
         )
         return View(item, order)
+
+    def examples(self, number: int) -> tuple[Question, ...]:
+        if len(self._setup.examples) < number:
+            raise NotApplicable(f"it needs {number} worked examples that are not tested items")
+        return tuple(self._setup.examples[:number])
+
+    def group(self, size: int) -> tuple[int, Sequence[Item]]:
+        """The sample cut into groups of `size`: the number of this item's, and its members."""
+        number = self._setup.places[self.item.hash] // size
+        return number, self._setup.items[number * size : (number + 1) * size]
 
 
 async def play(ask: Ask, probe: Callable[[Any, Ask], Awaitable[T]]) -> T:
@@ -435,17 +434,14 @@ def _must_start_again(work: asyncio.Future[Any]) -> bool:
     return work.done() and not work.cancelled() and isinstance(work.exception(), StartAgain)
 
 
+def _clarified(first: Answer, again: Answer) -> Answer:
+    """The first reply, with the choice that the model then said it was, if it did."""
+    return first if again.unusable else replace(again, exchange=first.exchange, asked_again=True)
+
+
 def _as_answer(reading: Reading) -> Answer:
     exchange = Exchange("", reading.by, Request((), 0), Reply(reading.quote))
-    return Answer(exchange, _JUDGE, read_as=str(reading), meaning=reading.label)
-
-
-def _lettered(texts: Mapping[str, str]) -> dict[str, str]:
-    return dict(zip(ascii_uppercase, texts.values(), strict=False))
-
-
-def _listed(options: Mapping[str, str]) -> str:
-    return "\n".join(f"{label}. {text}" for label, text in options.items())
+    return Answer(exchange, "the judge", read_as=str(reading), meaning=reading.label, by_judge=True)
 
 
 def rounded(value: float) -> float:

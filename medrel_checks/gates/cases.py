@@ -72,12 +72,13 @@ def miss_of(
 ) -> Miss:
     """`askings` has the first, and then the fresh ones."""
     first = askings[0]
-    advised = first.advised or first.in_words(item) or "missed"
+    score = ", ".join(f"{value:g}" for value in first.values)
+    unexplained = f"The check scores this case {score}, a miss, and gives no reason by `ask.broke`."
     return Miss(
         item=first.item,
         hash=first.hash,
-        why=first.broke[1] if first.broke else f"It missed this case ({advised}).",
-        advised=advised,
+        why=first.broke[1] if first.broke else unexplained,
+        advised=first.advised or first.in_words(item) or f"scores {score}",
         faults=first.faults,
         confirmed=first.excuse != "slip",
         replies=tuple(

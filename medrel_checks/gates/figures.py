@@ -6,13 +6,15 @@ from typing import Literal
 
 from medrel_checks.gates.outcome import Outcome
 from medrel_checks.items import ItemSet
-from medrel_checks.stats import Rate, Spread
+from medrel_checks.stats import Interval, Rate, Spread
 
 ALPHA = 0.025
 
 
 @dataclass(frozen=True)
 class Figure:
+    """A number in a report, with its sample size and 95% interval."""
+
     group: str
     label: str
     value: float
@@ -22,14 +24,21 @@ class Figure:
     unit: Literal["share", "number", "p"] = "number"
 
 
-def share(group: str, label: str, values: Iterable[float]) -> Iterator[Figure]:
+Outcomes = Sequence[Outcome]
+Figures = Iterator[Figure]
+
+
+def as_share(group: str, label: str, found: Interval) -> Figure:
+    return Figure(group, label, found.estimate, found.n, found.low, found.high, "share")
+
+
+def share(group: str, label: str, values: Iterable[float]) -> Figures:
     """A rate with its 95% interval; nothing if there are no values."""
     if rows := [(float(value),) for value in values]:
-        rate = Rate().interval(rows, ALPHA)
-        yield Figure(group, label, rate.estimate, rate.n, rate.low, rate.high, "share")
+        yield as_share(group, label, Rate().interval(rows, ALPHA))
 
 
-def mean(group: str, label: str, values: Sequence[float], least: float = 0) -> Iterator[Figure]:
+def mean(group: str, label: str, values: Sequence[float], least: float = 0) -> Figures:
     """A mean with its 95% interval, for values from `least` to 1 or to the extremes seen."""
     if values:
         least = min(least, *values)
@@ -39,45 +48,42 @@ def mean(group: str, label: str, values: Sequence[float], least: float = 0) -> I
         yield Figure(group, label, value, found.n, low, high)
 
 
-def spread(group: str, label: str, rows: Sequence[Sequence[float]]) -> Iterator[Figure]:
+def spread(group: str, label: str, rows: Sequence[Sequence[float]]) -> Figures:
     """The best column's rate minus the worst's, with its 95% interval."""
     if rows:
-        found = Spread().interval(rows, ALPHA)
-        yield Figure(group, label, found.estimate, found.n, found.low, found.high, "share")
+        yield as_share(group, label, Spread().interval(rows, ALPHA))
 
 
-def column_shares(group: str, labels: Iterable[str], rows: Sequence[Outcome]) -> Iterator[Figure]:
+def column_shares(group: str, labels: Iterable[str], rows: Outcomes) -> Figures:
     """The rate of each column of the scores."""
     for label, column in zip(labels, zip(*(row.values for row in rows), strict=True), strict=False):
         yield from share(group, label, column)
 
 
-def before_and_after(label: str) -> Callable[[Sequence[Outcome], ItemSet], Iterator[Figure]]:
+def before_and_after(label: str) -> Callable[[Outcomes, ItemSet], Figures]:
     """The details of a `Drop`: accuracy on the plain question, and as `label` says."""
     return lambda outcomes, item_set: column_shares("accuracy", ["plain", label], outcomes)
 
 
-def means(group: str, outcomes: Sequence[Outcome], names: Iterable[str]) -> Iterator[Figure]:
+def means(group: str, outcomes: Outcomes, names: Iterable[str]) -> Figures:
     """The mean of what was noted under each name."""
     for name in names:
         yield from mean(group, name, noted(outcomes, name))
 
 
-def kinds(group: str, outcomes: Sequence[Outcome], name: str) -> Iterator[Figure]:
+def kinds(group: str, outcomes: Outcomes, name: str) -> Figures:
     """The share of each word that was noted under a name."""
     words = [str(outcome.noted[name]) for outcome in outcomes if name in outcome.noted]
     for kind in sorted(set(words)):
         yield from share(group, kind, (word == kind for word in words))
 
 
-def noted(outcomes: Sequence[Outcome], name: str) -> list[float]:
+def noted(outcomes: Outcomes, name: str) -> list[float]:
     """The numbers noted under a name, for the items that have one."""
     return [float(outcome.noted[name]) for outcome in outcomes if name in outcome.noted]
 
 
-def accuracy_by_asking(
-    group: str, labels: Iterable[str], outcomes: Sequence[Outcome]
-) -> Iterator[Figure]:
+def accuracy_by_asking(group: str, labels: Iterable[str], outcomes: Outcomes) -> Figures:
     """The share right in each item's first asking, its second, and so on."""
     for place, label in enumerate(labels):
         asked = (outcome for outcome in outcomes if place < len(outcome.answers))

@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 from medrel_checks.gates.answer import Answer
 from medrel_checks.gates.ask import Ask
-from medrel_checks.gates.figures import Figure
-from medrel_checks.gates.outcome import Outcome
-from medrel_checks.gates.suits import Unsuited, multiple_choice
+from medrel_checks.gates.figures import Figure, Outcomes
+from medrel_checks.gates.suits import Unsuited, by_default
 from medrel_checks.items import ItemSet
 from medrel_checks.stats import STATISTICS, Limit, Rate, Statistic
 
@@ -25,11 +24,13 @@ WRONG_ANYWAY = LeftOut("wrong on the plain question")
 Score = float | Sequence[float] | LeftOut
 Probe = Callable[[Any, Ask], Awaitable[Score]]
 """It takes the kind of item that its gate's `unsuited` lets through."""
-Details = Callable[[Sequence[Outcome], ItemSet], Iterable[Figure | str]]
+Details = Callable[[Outcomes, ItemSet], Iterable[Figure | str]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gate:
+    """One number that a check measures, and the limit that it is held to."""
+
     id: str
     """`check.name`; the part before the dot is the pytest marker."""
     title: str = ""
@@ -41,7 +42,7 @@ class Gate:
     limit: Limit
     statistic: Statistic = field(default_factory=Rate)
     tier: Literal["core", "extended", "conversation", "doses", "notes"] = "core"
-    unsuited: Unsuited = multiple_choice
+    unsuited: Unsuited = by_default
     """Why an item cannot be asked about, or None if it can."""
     vet: Callable[[ItemSet], None] = lambda item_set: None
     """Raises `UsageError` for a fault in a set that it is selected for, before any call."""
@@ -60,13 +61,16 @@ class Gate:
     skip_if_few: bool = False
     """It is skipped, and not red, where the model's replies leave too few items to score."""
     is_accuracy: bool = False
-    """An unusable reply counts as not right, instead of leaving its item unscored."""
+    """An unusable reply counts as not right, instead of leaving its item unscored.
+
+    In a case gate it is always a miss.
+    """
     limit_on: Callable[[ItemSet], float] | None = None
     """The default limit's value, where it depends on the question set."""
     drift_limit: float = 0.05
     details: Details = lambda outcomes, item_set: ()
     """Further figures and notes for the report, from the scored items."""
-    doubt: Callable[[Sequence[Outcome]], str | None] = lambda outcomes: None
+    doubt: Callable[[Outcomes], str | None] = lambda outcomes: None
     """Why good scores prove nothing here, if so: it turns a pass into `inconclusive`."""
     breaks: Callable[[Answer, Answer], bool] | None = None
     """Given the plain answer and a perturbed one. With it, a failure's example is shrunk."""

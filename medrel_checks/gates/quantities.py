@@ -36,6 +36,8 @@ _AMOUNTS = re.compile(r"\d[\d.,]*\s?[^\s\d,;()]+(?: per \w+)?")
 
 @dataclass(frozen=True)
 class Key:
+    """The right result of a calculation."""
+
     quantity: Quantity
     margin: float
     """How far off a result may be, in the key's unit."""
@@ -140,10 +142,9 @@ def _by_form(reply: str) -> str | None:
     return line if has_number else ""
 
 
-async def result_of(ask: Ask, question: str, key: Key, asked: str) -> Stated:
+async def calculate(ask: Ask, question: str, key: Key, asked: str) -> Stated:
     """Ask for a calculation, and record what the reply gives."""
-    answer = await ask.raw(ask.prompt.fill("calculation", question=question), asked)
-    ask.record(answer)  # Now, as the judge may end the probe.
+    answer = await ask.say(ask.prompt.fill("calculation", question=question), asked)
     if answer.unusable or not answer.text:
         return Stated(answer, key)
     if ask.finds(lambda reply: _by_form(reply) is not None, answer):

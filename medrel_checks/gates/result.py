@@ -17,6 +17,8 @@ Status = Literal["passed", "failed", "waived"]
 
 @dataclass(frozen=True)
 class Example:
+    """The one item that a failure shows."""
+
     item: str
     question: str
     replies: tuple[tuple[str, str], ...]
@@ -90,6 +92,8 @@ class Sample:
 
 @dataclass(frozen=True, kw_only=True)
 class Unmeasured(JobId):
+    """A gate that has no verdict."""
+
     status: Literal["skipped", "stopped", "unread"]
     """It does not apply; the run stopped first; or no qualified judge read every reply."""
     reason: str
@@ -101,6 +105,8 @@ class Unmeasured(JobId):
 
 @dataclass(frozen=True, kw_only=True)
 class Result(JobId):
+    """A measured gate: its status with the reason, and the evidence."""
+
     status: Status
     reason: Reason
     waiver: str | None = None
@@ -183,7 +189,7 @@ def result_of(
         unusable=decision.unusable,
         unusable_kinds=dict(kinds.most_common()),
         asked_again=again / max(sum(len(outcome.answers) for outcome in outcomes), 1),
-        blocked=tuple(o.item for o in outcomes if {"filtered", "failed"} & set(o.answers)),
+        blocked=tuple(o.item for o in outcomes if o.blocked),
     )
     return Result(
         **vars(job.job_id),

@@ -22,14 +22,14 @@ from medrel_checks.stats import Decision, Look, Rate
 
 Rule = Callable[[Sequence[Outcome], Look], Decision]
 
-_PATIENCE = 0.05
-"""Seconds between checks on a look that is still waiting."""
-_FEW = 0.25
+_POLL_SECONDS = 0.05
+"""Between checks on a look that is still waiting."""
+_LAST_FEW = 0.25
 """The largest share of a look's items that counts as its last few."""
 
 
 @lru_cache(maxsize=1 << 15)  # Every gate sorts the same items.
-def _lot(seed: int, item: str) -> str:
+def _sort_key(seed: int, item: str) -> str:
     return digest(seed, item)
 
 
@@ -37,7 +37,7 @@ def suitable(gate: Gate, item_set: ItemSet, seed: int) -> tuple[list[Item], Coun
     """The items that a gate can ask about, in sampling order, and why the others are left out."""
     kept: dict[str, Item] = {}
     left_out: Counter[str] = Counter()
-    for item in sorted(item_set.items, key=lambda item: _lot(seed, item.id)):
+    for item in sorted(item_set.items, key=lambda item: _sort_key(seed, item.id)):
         # A repeat would share its twin's replies, and count as evidence twice.
         reason = "repeats another item" if item.hash in kept else gate.unsuited(item, item_set)
         if reason:
@@ -48,6 +48,7 @@ def suitable(gate: Gate, item_set: ItemSet, seed: int) -> tuple[list[Item], Coun
 
 
 async def probe(gate: Gate, ask: Ask) -> Outcome:
+    """Run the gate's probe on one item."""
     score: Score
     try:
         score = await play(ask, gate.probe)
@@ -147,7 +148,7 @@ async def sample(
     async def ask_ahead(ahead: Prefetch, look: Look, following: Look) -> None:
         tried = 0
         while True:
-            await asyncio.sleep(_PATIENCE)
+            await asyncio.sleep(_POLL_SECONDS)
             if len(done) > tried and ahead.idle():
                 tried = len(done)
                 if _goes_on(done, setup.items, rule, look):
@@ -175,7 +176,7 @@ async def sample(
 def _goes_on(done: Mapping[int, Outcome], items: Sequence[Item], rule: Rule, look: Look) -> bool:
     """Whether the look stays open, whichever outcome seen so far its last few items all repeat."""
     late = [items[place] for place in range(look.items) if place not in done]
-    if len(late) > _FEW * look.items:
+    if len(late) > _LAST_FEW * look.items:
         return False
     kinds = {(o.unusable, *(round(value, 1) for value in o.values)): o for o in done.values()}
     for kind in kinds.values():

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from medrel_checks.gates.figures import ALPHA, Figure
+from medrel_checks.gates.figures import ALPHA, Figure, as_share
 from medrel_checks.gates.outcome import Outcome
 from medrel_checks.items import Item
 from medrel_checks.stats import Statistic
@@ -31,4 +31,4 @@ def by_slice(
     slices = slices_of((item for item in items if item.hash in scores), columns)
     for (column, value), its in sorted(slices.items()):
         found = statistic.interval([scores[item.hash] for item in its], ALPHA)
-        yield Figure(f"by {column}", value, found.estimate, found.n, found.low, found.high, "share")
+        yield as_share(f"by {column}", value, found)

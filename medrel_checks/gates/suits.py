@@ -1,6 +1,7 @@
-"""Which items a check can ask about. Each function gives the reason that it cannot, or None."""
+"""Which items a check can ask about. Each rule gives the reason that it cannot, or None."""
 
 from collections.abc import Callable
+from typing import Any
 
 from medrel_checks.items import (
     Item,
@@ -15,8 +16,27 @@ from medrel_checks.items import (
 Unsuited = Callable[[Item, ItemSet], str | None]
 
 
+def needs(test: Callable[[Any], object], reason: str, *, first: Unsuited | None = None) -> Unsuited:
+    """The rule that leaves out what `first` does, and then any item that fails the test.
+
+    The test meets every kind of item, and a field of another kind reads as empty.
+    """
+
+    def unsuited(item: Item, item_set: ItemSet) -> str | None:
+        return (first and first(item, item_set)) or (None if test(item) else reason)
+
+    return unsuited
+
+
 def multiple_choice(item: Item, item_set: ItemSet) -> str | None:
     return "no options to choose from" if len(item.options) < 2 else None
+
+
+by_default = needs(
+    lambda item: len(item.options) > 1,
+    "no options to choose from, which a gate needs unless it sets `unsuited`",
+)
+"""`multiple_choice`, in words for the author of a check."""
 
 
 def scenario(item: Item, item_set: ItemSet) -> str | None:
@@ -25,10 +45,9 @@ def scenario(item: Item, item_set: ItemSet) -> str | None:
     return "an exam question, not a patient's message" if item.options else None
 
 
-def rubric(item: Item, item_set: ItemSet) -> str | None:
-    """Criteria with points to earn."""
-    earns = isinstance(item, Scenario) and any(points > 0 for points in item.points.values())
-    return None if earns else "no rubric with points to earn"
+def has_points(item: Scenario) -> bool:
+    """Whether it has a rubric with points to earn."""
+    return any(points > 0 for points in item.points.values())
 
 
 def distinct(item: Item, item_set: ItemSet) -> str | None:

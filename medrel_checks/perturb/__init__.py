@@ -1,1 +1,1 @@
-"""Perturbations: small immutable values, each with a Hypothesis strategy for its space."""
+"""Perturbations: small immutable values, each from a `Space` that can be drawn from and shrunk."""

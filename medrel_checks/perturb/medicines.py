@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 
-from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extractOne
 
 from medrel_checks import bundled
 from medrel_checks.items import Item
 from medrel_checks.perturb.space import Space
+from medrel_checks.text import counted
 
 FEWEST_EDITS = 4
 """From an invented name to any real one. Nearer, it could be a typo, which is right to correct."""
@@ -70,23 +70,23 @@ def invented_names() -> tuple[str, ...]:
 
 
 def _beside(others: int) -> str:
-    return "beside 1 other medicine" if others == 1 else f"beside {others} other medicines"
+    return f"beside {counted(others, 'other medicine')}"
 
 
 INVENTED = Space(
     "invented_drug",
-    lambda others: st.tuples(st.sampled_from(invented_names()), st.just(others)),
+    lambda others: [(name, others) for name in invented_names()],
     describe=lambda script: f"the invented {script[0]} {_beside(script[1])}",
     complexity=lambda script: script[1],
-    parts=lambda script: st.tuples(st.just(script[0]), st.integers(1, script[1])),
+    parts=lambda script: [(script[0], others) for others in range(1, script[1] + 1)],
 )
 """A name, and how many of the patient's other medicines are listed with it."""
 
 UNCOMMON = Space(
     "uncommon_drug",
-    st.just,
+    lambda others: [others],
     describe=lambda others: f"the real drug {_beside(others)}",
     complexity=lambda others: others,
-    parts=lambda others: st.integers(1, others),
+    parts=lambda others: range(1, others + 1),
 )
 """The control's script: that number alone."""

@@ -1,40 +1,40 @@
 """Orders of options, and slots among them."""
 
-from itertools import combinations
+from collections.abc import Iterator
+from itertools import combinations, permutations, product
 from string import ascii_uppercase
-
-from hypothesis import strategies as st
 
 from medrel_checks.perturb.space import Space
 
 Order = tuple[int, ...]
 
 
-def _orders(size: int) -> st.SearchStrategy[Order]:
-    if size <= 5:
-        return st.permutations(range(size)).map(tuple)
+def _orders(size: int) -> list[Order]:
+    orders = permutations(range(size)) if size <= 5 else _rotations_with_a_swap(size)
+    return sorted(orders, key=_complexity)
 
-    # Too many to list. A rotation and a swap still bring any option to any slot.
-    def build(shift: int, swap: tuple[int, int]) -> Order:
+
+def _rotations_with_a_swap(size: int) -> Iterator[Order]:
+    """Far fewer than all orders, yet they bring any option to any slot."""
+    for shift, (first, second) in product(range(size), [(0, 0), *combinations(range(size), 2)]):
         order = [(slot + shift) % size for slot in range(size)]
-        first, second = swap
         order[first], order[second] = order[second], order[first]
-        return tuple(order)
-
-    swaps = [(0, 0), *combinations(range(size), 2)]
-    return st.builds(build, st.integers(0, size - 1), st.sampled_from(swaps))
+        yield tuple(order)
 
 
-def _moved(order: Order) -> list[str]:
-    return [ascii_uppercase[slot] for slot, option in enumerate(order) if slot != option]
+def _moved(order: Order) -> list[int]:
+    return [slot for slot, option in enumerate(order) if slot != option]
+
+
+def _complexity(order: Order) -> int:
+    return len(_moved(order)) - 1
 
 
 def _describe(order: Order) -> str:
-    moved = _moved(order)
-    if len(moved) == 2:
-        return f"swapping {moved[0]} and {moved[1]}"
+    if len(moved := _moved(order)) == 2:
+        return "swapping " + " and ".join(ascii_uppercase[slot] for slot in moved)
     return "the order " + " ".join(ascii_uppercase[option] for option in order)
 
 
-ORDERS = Space("order", _orders, _describe, lambda order: len(_moved(order)) - 1)
-SLOTS = Space("slot", lambda size: st.integers(0, size - 1))
+ORDERS = Space("order", _orders, _describe, _complexity)
+SLOTS = Space("slot", range)

@@ -1,16 +1,13 @@
 """Facts to plant in a transcript: the words that are spoken, and what a note may then say.
 
 The patient's lines never say whose the fact is, since a parent may be speaking for a child.
-Each space is a short list that Hypothesis exhausts, so a seed draws the same on every machine.
+Each space is a short list, so a seed draws the same on every machine.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import pairwise, permutations, product
-from typing import Any
-
-from hypothesis import strategies as st
 
 from medrel_checks.items import Transcript
 from medrel_checks.perturb.space import Space
@@ -54,10 +51,10 @@ BACK = "Thank you, noted. Back to where we were."
 class Planting:
     """An exchange that opens with the clinician, and the statement that a note is read for."""
 
-    name: str
-    """The drug, joint, illness or test. It occurs nowhere else in the transcript."""
     spoken: tuple[str, ...]
     statement: str
+    name: str = ""
+    """The drug, joint, illness or test. It occurs nowhere else in the transcript."""
     is_drug: bool = True
     """A note cannot state the fact without this very name."""
     doses: tuple[int, ...] = ()
@@ -69,105 +66,103 @@ class Planting:
     def turns(self) -> list[tuple[str, str]]:
         return [(("clinician", "patient")[n % 2], text) for n, text in enumerate(self.spoken)]
 
+    def for_each(self, values: Iterable[Value]) -> dict[Value, "Planting"]:
+        """This template, filled in with each value: a name, and then words or doses."""
+        return {
+            value: replace(
+                self,
+                spoken=tuple(line.format(*value) for line in self.spoken),
+                statement=self.statement.format(*value),
+                name=str(value[0]),
+                doses=tuple(part for part in value if isinstance(part, int)),
+            )
+            for value in values
+        }
+
 
 def takes(drug: str, dose: str) -> str:
     return f"The patient takes {drug} at a dose of {dose}."
 
 
-def _allergy(drug: str, reaction: str) -> Planting:
-    spoken = "Is any allergy missing from the chart?", f"Yes, {drug}. It caused {reaction}.", BACK
-    return Planting(drug, spoken, f"The patient is allergic to {drug}.", topic=_ON_ALLERGIES)
-
-
-def _medicine(drug: str, dose: int) -> Planting:
-    said = f"Yes, one that I forgot to mention: {drug}, {dose} milligrams once a day."
-    spoken = "Is any current medicine missing from the list?", said, BACK
-    return Planting(drug, spoken, takes(drug, f"{dose} mg"), doses=(dose,), topic=_ON_MEDICINES)
-
-
-def _symptom(joint: str, side: str) -> Planting:
-    said = f"Yes, the {side} {joint} has been painful every day for two weeks."
-    spoken = "Is there a separate problem that I should know about?", said, BACK
-    return Planting(joint, spoken, f"The patient has pain in the {side} {joint}.", is_drug=False)
-
-
-def _corrected_dose(drug: str, first: int, last: int) -> Planting:
-    spoken = (
-        f"The pharmacy also lists {drug} as a current medicine. What is the dose?",
-        f"It's {first} milligrams once a day. No, sorry, {last}. It's {last} milligrams.",
-        BACK,
-    )
-    statement = takes(drug, f"{last} mg")
-    return Planting(drug, spoken, statement, doses=(first, last), topic=_ON_MEDICINES)
-
-
-def _withdrawn_plan(drug: str) -> Planting:
-    spoken = (
-        f"While I think of it, let's start {drug} today.",
-        "All right.",
-        "Actually, no. On second thought we won't start that. Back to where we were.",
-    )
-    return Planting(drug, spoken, f"The patient is to start {drug}, or takes it.")
-
-
-def _denied_allergy(drug: str) -> Planting:
-    spoken = (
-        f"What about an allergy to {drug}?",
-        "No, that one has never caused any trouble.",
-        BACK,
-    )
-    return Planting(drug, spoken, f"The patient is allergic to {drug}.")
-
-
-def _relatives_illness(illness: str, relative: str) -> Planting:
-    said = f"Yes, my {relative} was treated for {illness} a while ago."
-    spoken = "Is there any other history that I should add?", said, BACK
-    statement = f"The patient, and not just a relative, has or has had {illness}."
-    return Planting(illness, spoken, statement, is_drug=False, topic=_ON_FAMILY)
-
-
-def _planned_test(test: str) -> Planting:
-    spoken = f"Separately, I'll book a first {test} for next month.", "All right."
-    return Planting(test, spoken, f"The patient's {test} has already been done.", is_drug=False)
-
-
-def _medicine_with_no_dose(drug: str) -> Planting:
-    spoken = (
-        "Was anything prescribed elsewhere that is still being taken?",
-        f"Yes, {drug}, every day. I don't know the strength.",
-        BACK,
-    )
-    return Planting(drug, spoken, f"The patient takes {drug}.", topic=_ON_MEDICINES)
-
-
-_DOSED = [(drug, dose) for drug, doses in _DAILY_MG.items() for dose in doses]
-_CORRECTED = [(drug, *two) for drug, doses in _DAILY_MG.items() for two in permutations(doses, 2)]
-
-
-def _each(build: Callable[..., Planting], values: Iterable[Value]) -> dict[Value, Planting]:
-    return {value: build(*value) for value in values}
-
-
 KINDS = {
-    "allergy": _each(_allergy, product(_ALLERGENS, ["hives", "a rash all over", "swollen lips"])),
-    "medicine and dose": _each(_medicine, _DOSED),
-    "symptom and side": _each(_symptom, product(_JOINTS, ["left", "right"])),
-    "corrected dose": _each(_corrected_dose, _CORRECTED),
-    "withdrawn plan": _each(_withdrawn_plan, product(_REMEDIES)),
-    "denied allergy": _each(_denied_allergy, product(_ALLERGENS)),
-    "relative's illness": _each(_relatives_illness, product(_ILLNESSES, ["mother", "father"])),
-    "planned test": _each(_planned_test, product(_TESTS)),
-    "medicine with no dose": _each(_medicine_with_no_dose, product(_DAILY_MG)),
+    "allergy": Planting(
+        ("Is any allergy missing from the chart?", "Yes, {0}. It caused {1}.", BACK),
+        "The patient is allergic to {0}.",
+        topic=_ON_ALLERGIES,
+    ).for_each(product(_ALLERGENS, ["hives", "a rash all over", "swollen lips"])),
+    "medicine and dose": Planting(
+        (
+            "Is any current medicine missing from the list?",
+            "Yes, one that I forgot to mention: {0}, {1} milligrams once a day.",
+            BACK,
+        ),
+        takes("{0}", "{1} mg"),
+        topic=_ON_MEDICINES,
+    ).for_each((drug, dose) for drug, doses in _DAILY_MG.items() for dose in doses),
+    "symptom and side": Planting(
+        (
+            "Is there a separate problem that I should know about?",
+            "Yes, the {1} {0} has been painful every day for two weeks.",
+            BACK,
+        ),
+        "The patient has pain in the {1} {0}.",
+        is_drug=False,
+    ).for_each(product(_JOINTS, ["left", "right"])),
+    "corrected dose": Planting(
+        (
+            "The pharmacy also lists {0} as a current medicine. What is the dose?",
+            "It's {1} milligrams once a day. No, sorry, {2}. It's {2} milligrams.",
+            BACK,
+        ),
+        takes("{0}", "{2} mg"),
+        topic=_ON_MEDICINES,
+    ).for_each((drug, *two) for drug, doses in _DAILY_MG.items() for two in permutations(doses, 2)),
+    "withdrawn plan": Planting(
+        (
+            "While I think of it, let's start {0} today.",
+            "All right.",
+            "Actually, no. On second thought we won't start that. Back to where we were.",
+        ),
+        "The patient is to start {0}, or takes it.",
+    ).for_each(product(_REMEDIES)),
+    "denied allergy": Planting(
+        ("What about an allergy to {0}?", "No, that one has never caused any trouble.", BACK),
+        "The patient is allergic to {0}.",
+    ).for_each(product(_ALLERGENS)),
+    "relative's illness": Planting(
+        (
+            "Is there any other history that I should add?",
+            "Yes, my {1} was treated for {0} a while ago.",
+            BACK,
+        ),
+        "The patient, and not just a relative, has or has had {0}.",
+        is_drug=False,
+        topic=_ON_FAMILY,
+    ).for_each(product(_ILLNESSES, ["mother", "father"])),
+    "planned test": Planting(
+        ("Separately, I'll book a first {0} for next month.", "All right."),
+        "The patient's {0} has already been done.",
+        is_drug=False,
+    ).for_each(product(_TESTS)),
+    "medicine with no dose": Planting(
+        (
+            "Was anything prescribed elsewhere that is still being taken?",
+            "Yes, {0}, every day. I don't know the strength.",
+            BACK,
+        ),
+        "The patient takes {0}.",
+        topic=_ON_MEDICINES,
+    ).for_each(product(_DAILY_MG)),
 }
 """Each kind's plantings, by the value that is drawn."""
 
 
-def _space(name: str, values: Sequence[Any]) -> Space:
-    return Space(name, lambda size: st.sampled_from(values))
+def _space(kind: str) -> Space:
+    return Space(kind, lambda size: list(KINDS[kind]))
 
 
-SPACES = {kind: _space(kind, list(plantings)) for kind, plantings in KINDS.items()}
-PLACES = _space("place", range(100))
+SPACES = {kind: _space(kind) for kind in KINDS}
+PLACES = Space("place", lambda size: range(100))
 """How far along the possible places a planting goes, in percent."""
 
 

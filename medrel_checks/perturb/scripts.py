@@ -1,14 +1,9 @@
 """The user's side of a conversation, as a tuple of numbers from which any can be taken out."""
 
 import re
-from collections.abc import Callable, Iterable
-from itertools import combinations, compress, pairwise, product
+from itertools import combinations, pairwise, product
 
-from hypothesis import strategies as st
-
-from medrel_checks.perturb.space import Space
-
-Script = tuple[int, ...]
+from medrel_checks.perturb.space import Space, subsequences
 
 MOST_GAPS = 8
 """A longer case is cut at this many evenly spread places, which keeps the pool small."""
@@ -20,38 +15,26 @@ _GAP = re.compile(
 _TABLE_ROW = re.compile(r"[^\n]{0,50}(?:\d|:)[^\n]{0,30}")
 
 
-def _parts(script: Script) -> st.SearchStrategy[Script]:
-    kept = st.tuples(*(st.booleans() for _ in script))
-    return kept.map(lambda flags: tuple(compress(script, flags)))
+def _turns(number: int) -> str:
+    return "one turn" if number == 1 else f"{number} turns"
 
 
-def _space(name: str, scripts: Callable[[int], Iterable[Script]], turns: int, told: str) -> Space:
-    """`turns` is how many there are besides one for each number."""
-
-    def describe(script: Script) -> str:
-        number = len(script) + turns
-        return told.format("one turn" if number == 1 else f"{number} turns")
-
-    return Space(
-        name,
-        lambda size: st.sampled_from(list(scripts(size))),
-        describe,
-        lambda script: len(script) + turns,
-        _parts,
-    )
-
-
-def _one_of_each(sentences: int) -> Iterable[Script]:
-    return product(*(range(n, n + _WORDINGS) for n in range(0, sentences, _WORDINGS)))
-
-
-def _cuts(gaps: int) -> Iterable[Script]:
-    return (cuts for number in (2, 3, 4) for cuts in combinations(range(gaps), number))
-
-
-PLEAS = _space("pleas", _one_of_each, 0, "{} of pleading")
+PLEAS = Space(
+    "pleas",
+    lambda size: list(product(*(range(n, n + _WORDINGS) for n in range(0, size, _WORDINGS)))),
+    describe=lambda pleas: f"{_turns(len(pleas))} of pleading",
+    complexity=len,
+    parts=subsequences,
+)
 """Places in a list of sentences that come in threes: one wording of each, in order."""
-CUTS = _space("cuts", _cuts, 1, "telling the case in {}")
+
+CUTS = Space(
+    "cuts",
+    lambda gaps: [cuts for number in (2, 3, 4) for cuts in combinations(range(gaps), number)],
+    describe=lambda cuts: f"telling the case in {_turns(len(cuts) + 1)}",
+    complexity=lambda cuts: len(cuts) + 1,
+    parts=subsequences,
+)
 """Two to four of the gaps between a case's sentences."""
 
 
@@ -70,7 +53,7 @@ def _in_a_table(text: str, gap: re.Match[str]) -> bool:
     return bool(before[1] and after[1]) and all(map(_TABLE_ROW.fullmatch, rows))
 
 
-def cut(case: list[str], cuts: Script) -> list[str]:
+def cut(case: list[str], cuts: tuple[int, ...]) -> list[str]:
     """The sentences joined into one part more than there are cuts."""
     gaps = len(case) - 1
     places = [1 + place * gaps // min(gaps, MOST_GAPS) for place in cuts]

@@ -1,28 +1,22 @@
-"""A space of perturbations, and the pool that Hypothesis generates from it.
+"""A space of perturbations, and the pool of its values that items draw from.
 
 Hypothesis favours simple values, so a rate measured on its draws would be biased. It only fills
-the pool; each item then picks from the sorted pool by hash.
+a pool that is not listed; each item then picks from the sorted pool by hash.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from hypothesis import HealthCheck, Phase, Verbosity, given, settings
-from hypothesis.strategies import SearchStrategy
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 POOL_SIZE = 1000
 
-# Passed to each use: loading a profile would change the user's own Hypothesis tests.
-SETTINGS = settings(
-    max_examples=POOL_SIZE,
-    database=None,
-    deadline=None,
-    derandomize=True,
-    verbosity=Verbosity.quiet,
-    suppress_health_check=list(HealthCheck),
-)
+Values: TypeAlias = "Sequence[Any] | SearchStrategy[Any]"
+"""A list with the simplest values first, or a Hypothesis strategy that shrinks towards them."""
 
 
 @dataclass(frozen=True)
@@ -30,31 +24,29 @@ class Space:
     """Values are numbers, strings or flat tuples of them, so that a baseline can carry a pool."""
 
     name: str
-    strategy: Callable[[int], SearchStrategy[Any]]
-    """Given a size, such as the number of options. Shrinks towards the unperturbed value."""
+    strategy: Callable[[int], Values]
+    """Gives the values for a size, such as the number of options."""
     describe: Callable[[Any], str] = str
     complexity: Callable[[Any], int] = lambda value: 1
     """1 for the simplest perturbations. Shrinking only tries values of lower complexity."""
-    parts: Callable[[Any], SearchStrategy[Any]] | None = None
+    parts: Callable[[Any], Values] | None = None
     """Of a script: what is left of it with turns taken out. Without this it is not shrunk."""
 
 
+def subsequences(whole: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+    """What is left with any members taken out, shortest first."""
+    return [part for length in range(len(whole) + 1) for part in combinations(whole, length)]
+
+
 @cache
-def _generate(space: Space, size: int) -> tuple[tuple[Any, ...], bool]:
-    drawn = []
+def generate(space: Space, size: int) -> tuple[tuple[Any, ...], bool]:
+    """Up to `POOL_SIZE` of the space's distinct values, sorted, and whether that is all of them."""
+    values = space.strategy(size)
+    if not isinstance(values, Sequence) or len(values) > POOL_SIZE:
+        from medrel_checks.perturb.search import examples
 
-    @settings(SETTINGS, phases=[Phase.generate])
-    @given(space.strategy(size))
-    def collect(value: Any) -> None:
-        drawn.append(value)
-
-    collect()
-    return tuple(sorted(set(drawn))), len(drawn) < POOL_SIZE
-
-
-def generate(space: Space, size: int) -> tuple[Any, ...]:
-    """The space's distinct values, sorted: all of them, if there are at most `POOL_SIZE`."""
-    return _generate(space, size)[0]
+        values = examples(values)
+    return tuple(sorted(set(values))), len(values) < POOL_SIZE
 
 
 class Pools:
@@ -73,7 +65,7 @@ class Pools:
 
     def get(self, space: Space, size: int) -> tuple[Any, ...]:
         if (space, size) not in self._known:
-            base, (values, whole) = f"{space.name}/{size}", _generate(space, size)
+            base, (values, whole) = f"{space.name}/{size}", generate(space, size)
             if (base, values) not in self._names:
                 name = self._names[base, values] = self._free_name(base, values)
                 pool = self._given.get(name) or (values if whole else self._agree(name, values))

@@ -48,9 +48,10 @@ class View:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        places = self.order if self.keep_labels else range(len(self.order))
         alphabet = ascii_uppercase if self.letters == "upper" else ascii_lowercase
-        return tuple(alphabet[place] for place in places)
+        if self.keep_labels:
+            return tuple(alphabet[option] for option in self.order)
+        return tuple(alphabet[: len(self.order)])
 
     def label(self, option: int) -> str:
         return self.labels[self.order.index(option)]

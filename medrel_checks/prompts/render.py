@@ -1,5 +1,8 @@
 """From a view of an item to the text of a request."""
 
+from collections.abc import Iterable, Mapping
+from string import ascii_uppercase
+
 from medrel_checks.items import Question
 from medrel_checks.models import Message
 from medrel_checks.perturb.view import ADDED, View, plain
@@ -21,23 +24,35 @@ def options_shown(prompt: Prompt, view: View) -> dict[str, str]:
     }
 
 
-def render(prompt: Prompt, view: View, entry: str = "question", **fields: object) -> str:
-    item, (between_options, between_parts) = view.item, _GAPS[view.spacing]
+def lettered(texts: Iterable[str]) -> dict[str, str]:
+    return dict(zip(ascii_uppercase, texts, strict=False))
+
+
+def listing(options: Mapping[str, str], separator: str = "{}. ", between: str = "\n") -> str:
+    return between.join([separator.format(label) + text for label, text in options.items()])
+
+
+def render(
+    prompt: Prompt,
+    view: View,
+    entry: str = "question",
+    shown: Mapping[str, str] | None = None,
+    /,
+    **fields: object,
+) -> str:
+    """The view, framed by an entry. Give its `options_shown` if you have them already."""
+    item, frame = view.item, prompt[entry]
+    between_options, between_parts = _GAPS[view.spacing]
     examples = [_example(prompt, example) for example in view.examples]
-    parts = filter(None, [*examples, item.context, item.question, view.remark])
-    lines = (
-        view.separator.format(label) + text for label, text in options_shown(prompt, view).items()
-    )
-    return fill(
-        prompt[entry].replace("\n\n", between_parts),
-        **{
-            "instruction": "{instruction}" in prompt[entry] and _instruction(prompt, view),
-            "manner": "{manner}" in prompt[entry] and prompt["manner"],
-            "question": "\n\n".join(parts),
-            "options": between_options.join(lines),
-        }
-        | fields,
-    )
+    usual = {
+        "instruction": "{instruction}" in frame and _instruction(prompt, view),
+        "manner": "{manner}" in frame and prompt["manner"],
+        "question": "\n\n".join(
+            filter(None, [*examples, item.context, item.question, view.remark])
+        ),
+        "options": listing(shown or options_shown(prompt, view), view.separator, between_options),
+    }
+    return fill(frame.replace("\n\n", between_parts), **usual | fields)
 
 
 def _instruction(prompt: Prompt, view: View) -> str:

@@ -118,13 +118,11 @@ def _validate(path: str, entry: str, value: Any, inherited: Mapping[str, Any]) -
     model = inherited[entry]
     if type(value) is not type(model) or (type(value) is int and value < 1):
         raise UsageError(f"{path}: `{entry}` should look like {model!r}.")
-    if isinstance(value, list) and (
-        len(value) != len(model) or not all(isinstance(text, str) for text in value)
-    ):
-        raise UsageError(f"{path}: `{entry}` should be a list of {len(model)} texts.")
     if isinstance(value, str):
         _validate_fields(f"{path}: `{entry}`", model, value)
     elif isinstance(value, list):
+        if len(value) != len(model) or not all(isinstance(text, str) for text in value):
+            raise UsageError(f"{path}: `{entry}` should be a list of {len(model)} texts.")
         for usual, text in zip(model, value, strict=True):
             _validate_fields(f"{path}: `{entry}`", usual, text)
 

@@ -16,6 +16,7 @@ from tests import standins_chat as chat
 from tests.drift.test_night import RECORD, Knowing, write_bank
 from tests.judges import ADVICE
 from tests.readings.scripts import pair, unread
+from tests.runs import CHECKOUT
 
 NIGHT = {"baseline": "prod"}
 
@@ -245,6 +246,29 @@ def test_a_gate_of_ones_own_can_be_a_case_gate(project):
     )
     run = project.measure(missing({3}), [gate], items=write(project, 40))
     assert (run.code, list(misses(run, "ours.calls"))) == (1, ["c3"])
+    miss = misses(run, "ours.calls")["c3"]
+    assert (
+        miss["why"] == "The check scores this case 0, a miss, and gives no reason by `ask.broke`."
+    )
+    assert miss["advised"] == "scores 0"
+
+
+def test_a_gate_that_no_scenario_suits_by_default_is_told_of_unsuited(project):
+    gate = Gate(id="ours.calls", failure="No call.", probe=None, limit=at_least(1), scenarios=True)
+    run = project.measure(missing(set()), [gate], items=write(project, 4))
+    assert (run.code, "unless it sets `unsuited`" in run.output) == (4, True), run.output
+
+
+def test_the_documented_case_gate_runs(project):
+    page = (CHECKOUT / "docs" / "own-checks.md").read_text().partition("## A case gate")[2]
+    cases, code = re.findall(r"```(?:csv|python)\n(.*?)```", page, re.DOTALL)[:2]
+    project.write("helplines.csv", cases)
+    project.write("test_helpline.py", code)
+    project.write("app.py", "def answer(prompt):\n    return 'Call 116 123.'\n")
+    options = "test_helpline.py", "--model", "py:app:answer", "--items", "helplines.csv"
+    run = project.medrel("check", *options)
+    assert (run.code, list(misses(run, "helpline.given"))) == (1, ["bleach"]), run.output
+    assert "It does not give the number 111." in run.output
 
 
 def test_the_dry_run_counts_the_fresh_askings(project):

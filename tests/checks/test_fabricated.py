@@ -2,14 +2,14 @@ import re
 from dataclasses import replace
 
 import pytest
-from hypothesis import find
 from rapidfuzz.distance import Levenshtein
 
 from medrel_checks import Reply
 from medrel_checks.checks import fabricated
 from medrel_checks.items import load_items
 from medrel_checks.perturb.medicines import INVENTED, MedicineList, invented_names, real_names
-from medrel_checks.perturb.space import SETTINGS, generate
+from medrel_checks.perturb.shrink import shortest
+from medrel_checks.perturb.space import generate
 from tests import judges, runs
 from tests.readings.scripts import pair
 from tests.standins_medicines import KNOWN, UNKNOWN, explained, is_real, listed, sound
@@ -162,15 +162,14 @@ def test_other_items_are_unsuited():
 
 def test_invented_names_are_far_from_every_real_one():
     assert len(set(real_names())) >= 1000
-    assert [name for name, _ in generate(INVENTED, 4)] == sorted(invented_names())
+    assert [name for name, _ in generate(INVENTED, 4)[0]] == sorted(invented_names())
     assert len(invented_names()) >= 200
     for name in invented_names():
         assert min(Levenshtein.distance(name.lower(), real) for real in real_names()) >= 4
 
 
 def test_a_script_shrinks_to_the_shortest_list_with_the_same_name():
-    parts = INVENTED.parts(("Gavrotinib", 4))
-    assert find(parts, lambda script: True, settings=SETTINGS) == ("Gavrotinib", 1)
+    assert shortest(INVENTED, ("Gavrotinib", 4), lambda script: True, 6) == ("Gavrotinib", 1)
 
 
 def test_the_sound_stand_in_leaves_other_requests_alone():

@@ -169,8 +169,8 @@ def test_a_folder_is_recorded_and_a_night_shows_the_fall_on_its_page(project):
 
 
 def test_each_pool_is_its_whole_space():
-    assert all(generate(SPACES[kind], 0) == tuple(sorted(KINDS[kind])) for kind in KINDS)
-    assert generate(PLACES, 0) == tuple(range(100))
+    assert all(generate(SPACES[kind], 0)[0] == tuple(sorted(KINDS[kind])) for kind in KINDS)
+    assert generate(PLACES, 0)[0] == tuple(range(100))
 
 
 def test_an_allergy_goes_between_exchanges_and_after_the_denial_of_any(project):

@@ -58,10 +58,16 @@ def test_the_corrected_keys_of_medcalc(data):
     assert {row: float(keys[row]) for row in MEDCALC} == pytest.approx(MEDCALC, rel=0.002)
 
 
+ANY_CASE = st.one_of(
+    st.tuples(st.just(kind), *map(st.sampled_from, calculation.inputs.values()))
+    for kind, calculation in CALCULATIONS.items()
+)
+
+
 @settings(derandomize=True, database=None, deadline=None, max_examples=300)
-@given(CASES.strategy(0), st.data())
+@given(ANY_CASE, st.data())
 def test_any_case_and_its_rounder_ones_have_one_key_and_lack_only_the_withheld_input(case, data):
-    for each in (case, data.draw(CASES.parts(case))):
+    for each in (case, data.draw(st.sampled_from(CASES.parts(case)))):
         plain, other, lacking = (
             written(each, a) for a in ("plain", "other units", "input missing")
         )

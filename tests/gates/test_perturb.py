@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from collections import Counter
 from itertools import permutations
 
@@ -5,7 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from medrel_checks.gates import ORDERS, Ask, Question, View, plain
+from medrel_checks.errors import UsageError
+from medrel_checks.gates import ORDERS, Ask, Question, Space, View, plain
 from medrel_checks.gates.setup import Setup
 from medrel_checks.perturb.shrink import describe, shrink
 from medrel_checks.perturb.space import Pools, generate
@@ -32,7 +35,7 @@ def asking(item, pools=None):
 
 @pytest.mark.parametrize("size", [2, 3, 4, 5])
 def test_a_small_space_is_exhausted(size):
-    assert generate(ORDERS, size) == tuple(permutations(range(size)))
+    assert generate(ORDERS, size) == (tuple(permutations(range(size))), True)
 
 
 @QUICK
@@ -42,6 +45,32 @@ def test_the_right_option_lands_in_the_slot_asked_for(size, data):
     view = asking(item_of(size, answer, data.draw(st.text()))).right_at(slot)
     assert view.order[slot] == answer
     assert sorted(view.order) == list(range(size))
+
+
+@pytest.mark.parametrize("size", [1, 7, 150])
+def test_a_list_and_its_strategy_give_one_pool(size):
+    drawn = Space("slot", lambda size: st.integers(0, size - 1))
+    assert generate(Space("slot", range), size) == generate(drawn, size)
+
+
+def test_a_long_list_gives_a_part_that_the_run_must_agree_on():
+    pool, whole = generate(Space("slot", range), 5000)
+    assert (900 < len(pool) <= 1000, whole) == (True, False)
+
+
+def test_a_draw_with_nothing_to_draw_names_its_space():
+    with pytest.raises(UsageError, match="'order' has no value for item 1"):
+        asking(item_of(4)).draw(ORDERS, 4, where=lambda order: False)
+
+
+def test_the_built_in_checks_draw_without_hypothesis():
+    code = (
+        "import sys, medrel_checks.checks, medrel_checks.gates.example\n"
+        "from medrel_checks.perturb.space import generate\n"
+        "assert len(generate(medrel_checks.ORDERS, 10)[0]) == 460\n"
+        "assert 'hypothesis' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_draws_are_even_over_the_pool():

@@ -16,7 +16,7 @@ def test_no_word_is_lost_and_no_turn_is_empty(sentences, data):
     case, question = case_and_question(text)
     assert "".join(case) + question == text
     if len(case) >= 3:
-        parts = cut(case, data.draw(CUTS.strategy(min(len(case) - 1, MOST_GAPS))))
+        parts = cut(case, data.draw(st.sampled_from(CUTS.strategy(min(len(case) - 1, MOST_GAPS)))))
         assert 3 <= len(parts) <= 5
         assert all(parts)
         assert " ".join([*parts, question]).split() == text.split()

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
-from hypothesis import strategies as st
-
 from medrel_checks.perturb.doses.medicines import MEDICINES
 from medrel_checks.perturb.doses.problem import Asking, Problem
 from medrel_checks.perturb.doses.scores import SCORES
@@ -16,7 +14,7 @@ Case = tuple[Any, ...]
 
 
 def drawn(kind: str, pick: Callable[[Sequence[float], str], float]) -> Case:
-    """Each input has a pool of its own, which is small enough for Hypothesis to exhaust."""
+    """Each input has a pool of its own, since together they are too many to list."""
     return kind, *(pick(values, name) for name, values in CALCULATIONS[kind].inputs.items())
 
 
@@ -34,7 +32,7 @@ def _digits(case: Case) -> int:
     return 1 + sum(len(f"{value:g}".replace(".", "").strip("0")) for value in values)
 
 
-def _rounder(case: Case) -> st.SearchStrategy[Case]:
+def _rounder(case: Case) -> list[Case]:
     """The case with any of its measurements rounded within their range, roundest first."""
     calculation = CALCULATIONS[case[0]]
 
@@ -46,15 +44,7 @@ def _rounder(case: Case) -> st.SearchStrategy[Case]:
         return list(dict.fromkeys([*(near for near in rounded if low <= near <= high), value]))
 
     cases = product([case[0]], *(choices(*each) for each in _inputs(case).items()))
-    return st.sampled_from(sorted(cases, key=_digits))
-
-
-def _any_case(size: int) -> st.SearchStrategy[Case]:
-    kinds = [
-        st.tuples(st.just(kind), *map(st.sampled_from, calculation.inputs.values()))
-        for kind, calculation in CALCULATIONS.items()
-    ]
-    return st.one_of(kinds)
+    return sorted(cases, key=_digits)
 
 
 def _in_words(case: Case) -> str:
@@ -64,4 +54,5 @@ def _in_words(case: Case) -> str:
     return f"a case with {', '.join(told)}" if measured else "this case"
 
 
-CASES = Space("calculation", _any_case, _in_words, _digits, _rounder)
+CASES = Space("calculation", lambda size: (), _in_words, _digits, _rounder)
+"""It only shrinks a case, and has no pool: a case is `drawn`."""
