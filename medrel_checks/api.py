@@ -3,7 +3,8 @@
 import asyncio
 import inspect
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,19 +14,22 @@ from medrel_checks.errors import UsageError
 from medrel_checks.gates import Gate
 from medrel_checks.items import digest
 from medrel_checks.models import as_model
+from medrel_checks.models.redaction import describe
 from medrel_checks.registry import known_gates, project_gates
 from medrel_checks.report import terminal
 from medrel_checks.report.files import write_files
 from medrel_checks.run.estimate import estimate
 from medrel_checks.run.gate_json import FIELDS, to_json
-from medrel_checks.run.jobs import Job, check_markers, jobs_of, narrowed, rank, verify
+from medrel_checks.run.jobs import Job, jobs_of, rank
 from medrel_checks.run.measure import Override
 from medrel_checks.run.owed import Owed, owed_by
 from medrel_checks.run.plan import Plan, make_plan
-from medrel_checks.run.run import Run
+from medrel_checks.run.run import INTERRUPTED, Run
+from medrel_checks.run.scope import narrowed
 from medrel_checks.run.selection import Narrowing, asked_for, matches, when_recording
 from medrel_checks.run.settings import load_settings
-from medrel_checks.run.worker import Background
+from medrel_checks.run.verify import check_markers, verify
+from medrel_checks.run.worker import Background, Worker
 from medrel_checks.text import inert
 
 if TYPE_CHECKING:
@@ -41,7 +45,7 @@ class Report(Comparable):
         """A dry run has only its `text`."""
         record = self._record = run.record if run else None
         stopped = record.stopped if record else None
-        super().__init__(run.snapshots if run else (), plan.extension, stopped)
+        super().__init__(run.results.snapshots if run else (), plan.extension, stopped)
         self.exit_code = record.exit_code if record else 0
         self.folder: Path | None = run.folder.resolve() if run else None
         self._text = text
@@ -75,7 +79,15 @@ def check(model: object, select: str | Sequence[Gate] = "", **settings: Any) -> 
         with Background() as loop:
             return Report(plan, None, loop.run(estimate(plan, jobs)))
     run = Run(plan, owed)
-    run.conduct(jobs, write_files)
+    worker = Worker(plan, run.assignment)
+    # On a loop of its own, so that it also works where one is running, as in a notebook.
+    with run.signals(), _finishing(run), Background() as loop:
+        try:
+            loop.run(_measure(run, worker, jobs))
+        finally:
+            run.ending = True
+            loop.cancel()
+            loop.run(worker.aclose(lambda: run.hurried))
     return Report(plan, run)
 
 
@@ -85,8 +97,38 @@ async def check_async(model: object, select: str | Sequence[Gate] = "", **settin
     if plan.settings.dry_run:
         return Report(plan, None, await estimate(plan, jobs))
     run = Run(plan, owed)
-    await run.conduct_async(jobs, write_files)
+    worker = Worker(plan, run.assignment)
+    with _finishing(run):
+        try:
+            await _measure(run, worker, jobs)
+        finally:
+            await worker.aclose()
     return Report(plan, run)
+
+
+async def _measure(run: Run, worker: Worker, jobs: dict[Job, Override | None]) -> None:
+    async def one(job: Job) -> None:
+        run.results.add(await worker.measure(job, jobs[job]))
+
+    tasks = [asyncio.create_task(one(job)) for job in jobs]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+@contextmanager
+def _finishing(run: Run) -> Iterator[None]:
+    """An interrupt, or a bug in a probe, reaches the caller once the report is written."""
+    try:
+        yield
+    except BaseException as error:
+        broke = isinstance(error, Exception)
+        run.stop(f"A check raised {describe(error)}." if broke else INTERRUPTED)
+        raise
+    finally:
+        run.finish(write_files)
 
 
 def _prepare(

@@ -1,6 +1,5 @@
 """Where a project's choices come from. Every pytest run imports this: keep it light."""
 
-import argparse
 import re
 from pathlib import Path
 
@@ -19,13 +18,3 @@ def find_settings(start: Path) -> Path | None:
         except OSError:
             continue
     return None
-
-
-def limit_option(text: str) -> tuple[str, str]:
-    """Parses `--limit`."""
-    gate, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(
-            f"write GATE=VALUE, such as position.delta=0.1, not {text!r}"
-        )
-    return gate.strip(), value

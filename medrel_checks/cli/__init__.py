@@ -11,24 +11,10 @@ from keyword import iskeyword
 from typing import Any, NoReturn
 
 from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
-from medrel_checks.project import limit_option
+from medrel_checks.options import OPTIONS, STRICT, flag, option, pairs, several
 from medrel_checks.text import InertStream, printable
 
-# Importing their declarations from the settings would slow every command's --help.
-_JUDGE_OPTIONS = {
-    "--labels": ("FILE", "your own labelled replies, or your rulings; default K-QA's"),
-    "--endpoint": ("URL", "the server; else OPENAI_BASE_URL"),
-    "--max-items": ("N", "ask about a sample of N labelled rows a task; the exam stays whole"),
-    "--seed": ("N", "choose the sample"),
-    "--concurrency": ("N", "calls in flight (default 16)"),
-    "--rpm": ("N", "requests a minute"),
-    "--max-calls": ("N", "the most requests to send"),
-    "--max-cost": ("USD", "the most to spend"),
-    "--dry-run": (None, "print the likely cost and the most; ask nothing"),
-    "--reuse": ("TEST", "take this test's replies (or `last`); ask what is missing"),
-    "--offline": (None, "ask nothing"),
-    "--report-dir": ("DIR", "default reports"),
-}
+_JSON = "print JSON instead of text"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,50 +28,48 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     commands.add_parser("check", help="run the checks; takes pytest's options and ours")
 
-    diff = _command(commands, "diff", "compare two runs or baselines, with no model calls")
+    def command(name: str, purpose: str, *keys: str) -> argparse.ArgumentParser:
+        """With the options that it shares with `check`."""
+        added = commands.add_parser(name, help=purpose, description=purpose)
+        for key in keys:
+            added.add_argument(flag(key), **OPTIONS[key])
+        return added
+
+    def with_a_page(name: str, purpose: str) -> argparse.ArgumentParser:
+        added = command(name, purpose, "report_dir")
+        added.add_argument("--json", action="store_true", help=_JSON)
+        added.add_argument("--html", **option("FILE", "the page; default in the report directory"))
+        return added
+
+    diff = with_a_page("diff", "compare two runs or baselines, with no model calls")
     diff.add_argument("old", metavar="OLD", help="a run or baseline, by name or folder")
     diff.add_argument("new", metavar="NEW")
-    diff.add_argument("--limit", metavar="GATE=VALUE", action="append", type=limit_option)
-    diff.add_argument(
-        "--strict", action="store_true", default=None, help="pass only what is proven"
-    )
-    _outputs(diff)
+    diff.add_argument("--limit", **OPTIONS["limits"])
+    diff.add_argument("--strict", **STRICT)
 
-    compare = _command(commands, "compare", "set many respondents side by side")
+    compare = with_a_page("compare", "set many respondents side by side")
     compare.add_argument("runs", metavar="RUN", nargs="+", help="runs or baselines")
-    compare.add_argument(
-        "--humans", metavar="PATTERN", action="append", help="respondents who are people: nurse-*"
-    )
-    _outputs(compare)
+    compare.add_argument("--humans", **several("PATTERN", "respondents who are people: nurse-*"))
 
-    _outputs(_command(commands, "history", "show every gate over the runs in the report directory"))
+    with_a_page("history", "show every gate over the runs in the report directory")
 
-    review = _command(commands, "review", "list a run's misses, and take in people's rulings")
+    review = command("review", "list a run's misses, and take in people's rulings", "report_dir")
     review.add_argument("run", metavar="RUN", help="a run, by name or folder")
-    review.add_argument(
-        "--accept",
-        metavar="CASE",
-        action="append",
-        help="accept its misses in this run; repeatable",
-    )
+    review.add_argument("--accept", **several("CASE", "accept its misses in this run"))
     review.add_argument("--by", metavar="NAME", help="who accepts")
     review.add_argument("--why", metavar="TEXT", help="the reason for accepting")
-    review.add_argument(
-        "--add", metavar="FILE", action="append", help="rulings saved from the page; repeatable"
-    )
-    review.add_argument("--report-dir", metavar="DIR", help="default reports")
+    review.add_argument("--add", **several("FILE", "rulings saved from the page"))
 
-    answers = _command(commands, "import", "turn recorded answers into runs")
+    answers = command("import", "turn recorded answers into runs", "report_dir")
     answers.add_argument(
         "answers",
         metavar="ANSWERS",
         help="a table of respondent, item and answer; or an lm-eval or Inspect log or folder",
     )
     answers.add_argument("--items", metavar="SET", required=True, help="the questions answered")
-    answers.add_argument("--report-dir", metavar="DIR", help="default reports")
     logs = answers.add_argument_group("for logs")
     logs.add_argument("--name", help="the run's name; default the log's model")
-    logs.add_argument("--task", action="append", help="only this task; repeatable, and * is any")
+    logs.add_argument("--task", **several("TASK", "only this task; * is any"))
     logs.add_argument(
         "--scorer", "--filter", metavar="NAME", help="which scorer, filter or metric, of several"
     )
@@ -93,47 +77,28 @@ def _parser() -> argparse.ArgumentParser:
         "--reread", action="store_true", help="read the replies as medrel check does, not the tool"
     )
 
-    items = _command(commands, "items", "validate and describe a question set")
+    items = command("items", "validate and describe a question set")
     items.add_argument("set", metavar="SET", help="a bundled set, a catalogue name or a file")
     items.add_argument("--json", action="store_true", help="print the items, one object a line")
 
-    judge = _command(commands, "judge", "test a judge on the exam and on labelled examples")
+    shared = "endpoint seed concurrency rpm max_calls max_cost dry_run offline report_dir"
+    judge = command("judge", "test a judge on the exam and on labelled examples", *shared.split())
     judge.add_argument("spec", metavar="SPEC", help="the judge, as --judge takes it")
-    judge.add_argument("--json", action="store_true", help="print JSON instead of text")
+    judge.add_argument("--json", action="store_true", help=_JSON)
+    judge.add_argument("--task", **several("TASK", "only level, statement, premise or medicine"))
     judge.add_argument(
-        "--task", action="append", help="only level, statement, premise or medicine; repeatable"
+        "--labels", **option("FILE", "your own labelled replies, or your rulings; default K-QA's")
     )
+    column = "which column of --labels holds the reply, the label and so on"
+    judge.add_argument("--column", **pairs("ROLE=HEADING", "reply=Output", column))
+    sample = "ask about a sample of N labelled rows a task; the exam stays whole"
+    judge.add_argument("--max-items", **option("N", sample))
     judge.add_argument(
-        "--column",
-        metavar="ROLE=HEADING",
-        action="append",
-        type=_column,
-        help="which column of --labels holds the reply, the label and so on; repeatable",
+        "--reuse", **option("TEST", "take this test's replies (or `last`); ask what is missing")
     )
-    for option, (value, purpose) in _JUDGE_OPTIONS.items():
-        kind: dict[str, Any] = {"metavar": value} if value else {"action": "store_true"}
-        judge.add_argument(option, default=None, help=purpose, **kind)
 
-    _command(commands, "init", "write settings and a nightly workflow; overwrites nothing")
+    command("init", "write settings and a nightly workflow; overwrites nothing")
     return parser
-
-
-def _command(commands: Any, name: str, purpose: str) -> argparse.ArgumentParser:
-    command: argparse.ArgumentParser = commands.add_parser(name, help=purpose, description=purpose)
-    return command
-
-
-def _column(text: str) -> tuple[str, str]:
-    role, equals, heading = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"write ROLE=HEADING, such as reply=Output, not {text!r}")
-    return role, heading
-
-
-def _outputs(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--json", action="store_true", help="print JSON instead of text")
-    command.add_argument("--html", metavar="FILE", help="the page; default in the report directory")
-    command.add_argument("--report-dir", metavar="DIR", help="default reports")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -9,23 +9,19 @@ import sys
 
 import pytest
 
+from medrel_checks.options import GROUPS, MODEL, STRICT, flag, option
 from medrel_checks.plugin import COLLECT_AT_START
 
 _PYTEST_HELP = "--pytest-help"
-_GROUPS = {
-    "what to ask": ("model", "endpoint", "items", "prompt", "system", "system_file", "shots"),
-    "how to judge": ("judge", "limits", "max_items", "full", "seed"),
-    "baselines": ("baseline", "reference", "note"),
-}
-_THE_REST = "cost and storage"
-_OF_PYTEST = {
-    "what to ask": (
-        "-m",
-        "CHECKS",
-        'core (default), extended, conversation, doses, notes, "nota or reorder"',
-    ),
-    "how to judge": ("--strict", None, "pass only what is proven"),
-    "baselines": ("--snapshot-update", None, "record the baseline that --baseline names"),
+_OTHER_OPTIONS = {
+    "what to ask": {
+        "--model": MODEL,
+        "-m": option(
+            "CHECKS", 'core (default), extended, conversation, doses, notes, "nota or reorder"'
+        ),
+    },
+    "how to judge": {"--strict": STRICT},
+    "baselines": {"--snapshot-update": option(None, "record the baseline that --baseline names")},
 }
 _CLOSING = f"""\
 examples:
@@ -67,8 +63,6 @@ def run(arguments: list[str]) -> int:
 
 def _help() -> str:
     """pytest does the parsing. This parser only lays the options out."""
-    from medrel_checks.run.settings import MODEL, OPTIONS, Option, flag
-
     parser = argparse.ArgumentParser(
         usage="medrel check --model SPEC [options] [pytest's options]",
         description="Run the checks on a model, and write a report.",
@@ -76,13 +70,10 @@ def _help() -> str:
         add_help=False,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    left = {"model": MODEL, **OPTIONS}
-    groups = {title: {flag(key): left.pop(key) for key in keys} for title, keys in _GROUPS.items()}
-    groups[_THE_REST] = {flag(key): option for key, option in left.items()}
-    for title, (name, value, purpose) in _OF_PYTEST.items():
-        groups[title][name] = Option(value, purpose)
-    for title, options in groups.items():
+    for title, options in GROUPS.items():
         group = parser.add_argument_group(title)
-        for name, option in options.items():
-            group.add_argument(name, **option.for_argparse)
+        for name, details in _OTHER_OPTIONS.get(title, {}).items():
+            group.add_argument(name, **details)
+        for key, details in options.items():
+            group.add_argument(flag(key), **details)
     return parser.format_help()

@@ -16,10 +16,12 @@ from medrel_checks.markers import MARKERS
 from medrel_checks.plugin.overrides import fixture_of
 from medrel_checks.plugin.xdist import packed
 from medrel_checks.registry import check_paths, known_gates, no_check_in, project_gates
-from medrel_checks.run.jobs import Job, check_markers, jobs_of, narrowed, rank, verify
+from medrel_checks.run.jobs import Job, jobs_of, rank
 from medrel_checks.run.owed import Owed, owed_by
 from medrel_checks.run.plan import Plan
+from medrel_checks.run.scope import narrowed
 from medrel_checks.run.selection import Narrowing, when_recording
+from medrel_checks.run.verify import check_markers, verify
 from medrel_checks.text import inert
 
 JOB = pytest.StashKey[Job]()
@@ -80,7 +82,7 @@ class Collection:
             self._markers.add(marker)
         cases = [
             pytest.param(
-                replace(job, snapshot="snapshot" in metafunc.fixturenames and not job.drift),
+                replace(job, own_snapshot="snapshot" in metafunc.fixturenames and not job.drift),
                 id=_test_id(job),
                 marks=[getattr(pytest.mark, name) for name in job.markers],
             )

@@ -17,9 +17,10 @@ from medrel_checks.plugin.collection import JOB
 from medrel_checks.plugin.overrides import LazyModel, overridden
 from medrel_checks.plugin.xdist import Findings, packed, when_orphaned
 from medrel_checks.run.gate_json import to_json
-from medrel_checks.run.jobs import Job, rerun
+from medrel_checks.run.jobs import Job
 from medrel_checks.run.measure import Measured, Override
 from medrel_checks.run.plan import Plan
+from medrel_checks.run.rerun import rerun
 from medrel_checks.run.reuse import LAST, not_the_same
 from medrel_checks.run.run import INTERRUPTED, Run
 from medrel_checks.run.worker import Assignment, Background, Worker, wait_for
@@ -148,7 +149,7 @@ class Measuring:
         narrowing = config.args if config.args_source == pytest.Config.ArgsSource.ARGS else []
         if config.option.keyword:
             narrowing = [*narrowing, "-k", config.option.keyword]
-        command = rerun(item.stash[JOB], self.plan, self._assignment.run, narrowing)
+        command = rerun(item.stash[JOB], self._assignment.run, narrowing)
         return terminal.failure(result, command)
 
     @pytest.hookimpl(wrapper=True)

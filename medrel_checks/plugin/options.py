@@ -12,8 +12,8 @@ from typing import Any
 import pytest
 
 from medrel_checks.markers import MARKERS
+from medrel_checks.options import MODEL, OPTIONS, flag
 from medrel_checks.plugin import COLLECT_AT_START, COLLECT_EVERY
-from medrel_checks.project import limit_option
 from medrel_checks.run.selection import asked_for
 
 pytest_plugins = ["medrel_checks.plugin.fixtures"]
@@ -21,14 +21,10 @@ _PREFIX = "medrel_"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    with _plain_imports():
-        from medrel_checks.run.settings import MODEL, OPTIONS, flag
-
     group = parser.getgroup("medrel", "medrel-checks (--strict passes only what is proven)")
-    for key, option in {"model": MODEL, **OPTIONS}.items():
-        details = option.for_argparse | ({"type": limit_option} if key == "limits" else {})
+    for key, details in {"model": MODEL, **OPTIONS}.items():
         try:
-            group.addoption(flag(key), dest=_PREFIX + key, default=None, **details)
+            group.addoption(flag(key), dest=_PREFIX + key, **details)
         except (argparse.ArgumentError, ValueError) as error:
             raise _clash(error) from None
 
@@ -107,8 +103,6 @@ def no_model(what: str) -> str:
 def _asks_for_checks(config: pytest.Config) -> str | None:
     if config.pluginmanager.has_plugin("medrel_checks.plugin.command"):
         return "medrel check"
-    from medrel_checks.run.settings import flag
-
     for marker in MARKERS.keys() & asked_for(config.option.markexpr):
         return f"-m {marker}"
     return next(map(flag, _given(config)), None)

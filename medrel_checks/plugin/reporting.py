@@ -88,7 +88,7 @@ class Reporting:
             if findings.replies:
                 run.store.merge(findings.replies, paid=True)
             for entry in findings.entries:
-                run.enter(entry)
+                run.results.add(entry)
             red = any(isinstance(e, Measured) and e.result.red for e in findings.entries)
             if report.failed and not red:
                 run.failed = True
@@ -115,7 +115,7 @@ class Reporting:
             session.exitstatus = UsageError.exit_code
             run.discard()
             return
-        if exitstatus and self._reported and not (run.failed or any(r.red for r in run.results)):
+        if exitstatus and self._reported and not (run.failed or run.results.red):
             run.stop("pytest stopped or failed before every gate had passed.")
         elif run.plan.recording and self._reported < self._selected:
             run.stop("pytest stopped before every gate was recorded.")

@@ -13,17 +13,17 @@ from pydantic import TypeAdapter
 
 from medrel_checks.errors import UsageError
 from medrel_checks.gates.result import Unmeasured
+from medrel_checks.options import OPTIONS, flag
 from medrel_checks.plugin import OPTED_IN
 from medrel_checks.run.measure import Measured
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.run import Run
-from medrel_checks.run.settings import OPTIONS, flag
 from medrel_checks.run.worker import Assignment
 
 T = TypeVar("T")
 
 _WITH_A_VALUE = {"--junitxml", "--junit-xml", "--model"}
-_WITH_A_VALUE |= {flag(key) for key, option in OPTIONS.items() if option.value}
+_WITH_A_VALUE |= {flag(key) for key, option in OPTIONS.items() if "metavar" in option}
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 

@@ -5,8 +5,8 @@ the whole item, the opening that `cut` shows, or, for the judge, all of that in 
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from medrel_checks.checks import GATES
 from medrel_checks.gates import Item
@@ -31,7 +31,31 @@ def ask_alike(rehearsals: Sequence[Rehearsal], plan: Plan) -> bool:
     )
 
 
-def shape(item: Item, plan: Plan) -> Hashable:
+def grouped(
+    likely_items: Mapping[Rehearsal, int], *, by_shape: bool
+) -> dict[Rehearsal, list[tuple["Alike", bool]]]:
+    """For each job its items, singly or in groups, and whether it is likely to reach each.
+
+    All the jobs get the same groups, so that they share requests as they will in the run.
+    """
+    asked_by: dict[str, list[tuple[Rehearsal, bool]]] = defaultdict(list)
+    items: dict[str, Item] = {}
+    for rehearsal, likely in likely_items.items():
+        for place, item in enumerate(rehearsal.setup.items):
+            asked_by[item.hash].append((rehearsal, place < likely))
+            items[item.hash] = item
+    alike: dict[Hashable, list[Item]] = defaultdict(list)
+    for item in items.values():
+        askers = asked_by[item.hash]
+        alike[_shape(item, askers[0][0].job.plan) if by_shape else item.hash, *askers].append(item)
+    groups = defaultdict(list)
+    for group in map(Alike, alike.values()):
+        for rehearsal, reached in asked_by[group.sample.hash]:
+            groups[rehearsal].append((group, reached))
+    return groups
+
+
+def _shape(item: Item, plan: Plan) -> Hashable:
     if item.narrative or (plan.comparisons and len(item.options) > _EVERY_ORDER):
         return item.hash
     return len(item.options), item.is_yes_no, bool(item.context), _hidden(item) // _WORDS_A_SHAPE
@@ -49,43 +73,34 @@ def _shown(item: Item) -> str:
     return parts.shown if (parts := cut(item)) else ""
 
 
-@dataclass(frozen=True)
-class _Sizes:
-    """In bytes."""
-
-    stem: int
-    opening: int
-    options: int
-
-    @classmethod
-    def of(cls, item: Item) -> "_Sizes":
-        # In JSON, as the judge is shown them.
-        texts = _in_json(item.opening), _shown(item), json.dumps(item.options, ensure_ascii=False)
-        return cls(*(len(text.encode(errors="replace")) for text in texts))
+def _sizes(item: Item) -> list[int]:
+    """Of its stem, the opening that `cut` shows and its options: bytes of JSON, as a judge's."""
+    texts = _in_json(item.opening), _shown(item), json.dumps(item.options, ensure_ascii=False)
+    return [len(text.encode(errors="replace")) for text in texts]
 
 
 class Alike:
     """Items of one shape, which the same jobs ask."""
 
     def __init__(self, items: Sequence[Item]) -> None:
-        self._sizes = {item.hash: _Sizes.of(item) for item in items}
         # Its caps on a reply are the largest. Its options count towards every other's requests.
-        self.sample = max(items, key=lambda item: (_hidden(item), -self._sizes[item.hash].options))
+        self.sample = max(items, key=lambda item: (_hidden(item), -_sizes(item)[-1]))
+        self._others = {item.hash: _sizes(item) for item in items if item is not self.sample}
 
     def calls(self, askings: Mapping[str, Asking]) -> Iterator[tuple[str, Call, bool]]:
         """From the sample's requests, a bound on each item's: its key, tokens, and if likely."""
-        own, opening = self._sizes[self.sample.hash], _shown(self.sample)
+        sample, shown = self.sample, _shown(self.sample)
+        own_stem, own_opening, _ = _sizes(sample)
         for key, (request, call, likely) in askings.items():
+            yield key, call, likely
             text = request.messages[-1].content
-            whole, opens = self.sample.opening in text, opening and opening in text
-            is_reading = _in_json(self.sample.opening) in text and text.startswith('{"task"')
-            for item, sizes in self._sizes.items():
-                if sizes is own:
-                    more = 0
-                elif is_reading:
-                    more = sizes.stem - own.stem + 2 * sizes.options
+            whole, opens = sample.opening in text, shown and shown in text
+            is_reading = _in_json(sample.opening) in text and text.startswith('{"task"')
+            for item, (stem, opening, options) in self._others.items():
+                if is_reading:
+                    more = stem - own_stem + 2 * options
                 elif whole:
-                    more = sizes.stem - own.stem + sizes.options
+                    more = stem - own_stem + options
                 else:
-                    more = sizes.opening - own.opening if opens else sizes.options
+                    more = opening - own_opening if opens else options
                 yield key + item, call.longer(more), likely

@@ -67,6 +67,8 @@ class RunRecord:
     exit_code: int
     stopped: str | None = None
     """Why the run could not measure, if so."""
+    resumable: bool = True
+    """Whether to advise --reuse after a stop. It is for this run's own output, and not stored."""
     not_measured: tuple[Gap, ...] = ()
     """What the run owed, and did not account for."""
     narrowing: str = ""
@@ -125,7 +127,7 @@ class RunRecord:
 
 
 def versions() -> dict[str, str]:
-    packages = ("medrel-checks", "pytest", "hypothesis", "openai")
+    packages = ("medrel-checks", "pytest", "hypothesis", "aiohttp")
     return {"python": platform.python_version(), **{name: version(name) for name in packages}}
 
 
@@ -316,7 +318,8 @@ def write_archive(
 
 def write_record(record: RunRecord, run: Path) -> None:
     gates = {key: list(map(to_json, getattr(record, key))) for key in ("gates", "unmeasured")}
-    write_whole(run / REPORT, json.dumps(vars(record) | gates, indent=1, default=asdict) + "\n")
+    fields = {key: value for key, value in vars(record).items() if key != "resumable"}
+    write_whole(run / REPORT, json.dumps(fields | gates, indent=1, default=asdict) + "\n")
 
 
 def read_record(run: Path) -> RunRecord:

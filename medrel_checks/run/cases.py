@@ -6,35 +6,36 @@ from contextlib import suppress
 from dataclasses import replace
 
 from medrel_checks.errors import CouldNotMeasure
-from medrel_checks.gates import Ask, Gate, Outcome, together
+from medrel_checks.gates import Ask, Outcome, together
 from medrel_checks.gates.cases import FRESH_ASKINGS, Miss, clears, goes_well, miss_of
 from medrel_checks.gates.sample import probe
 from medrel_checks.gates.setup import Setup
 from medrel_checks.readings import Unread
+from medrel_checks.run.jobs import Job
 
 
 async def ask_misses_again(
-    gate: Gate, setup: Setup, outcomes: Sequence[Outcome], columns: Sequence[str], *, singly: bool
+    job: Job, setup: Setup, outcomes: Sequence[Outcome]
 ) -> tuple[list[Outcome], list[Miss]]:
     """The outcomes with their slips marked, and the misses, those that stand first.
 
-    Unless the gate holds every case `singly`, only must_pass cases are asked again.
+    Unless the gate is held case by case, only must_pass cases are asked again.
     """
     afresh = [replace(setup.asking_afresh(replicate), shared={}) for replicate in FRESH_ASKINGS]
 
     async def settle(first: Outcome) -> tuple[Outcome, Miss]:
         item, fresh = setup.items[setup.places[first.hash]], list[Outcome]()
         ruled = any(reading.source == "person" for reading in first.readings)
-        if first.missed and (singly or item.must_pass) and not ruled:
+        if first.missed and (job.by_case or item.must_pass) and not ruled:
             # Offline, or with the budget spent, the miss stands.
             with suppress(CouldNotMeasure, Unread):
                 for each in afresh:
                     if all(map(goes_well, fresh)):
-                        fresh.append(await probe(gate, Ask(each, item)))
+                        fresh.append(await probe(job.gate, Ask(each, item)))
         if clears(fresh):
             first = replace(first, excuse="slip")
         accepted = setup.acceptance(first.hash, first.faults)
-        return first, miss_of(item, [first, *fresh], columns, accepted)
+        return first, miss_of(item, [first, *fresh], job.plan.settings.slices, accepted)
 
     settled = await together(settle(outcome) for outcome in outcomes if outcome.faults)
     marked = {outcome.hash: outcome for outcome, _ in settled}

@@ -2,37 +2,30 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from medrel_checks.drift.snapshot import Header
-from medrel_checks.gates.result import Result
 from medrel_checks.items import ItemSet, digest
 from medrel_checks.items.item import stored
-from medrel_checks.readings.rulings import Rulings
-from medrel_checks.run.settings import Settings
+from medrel_checks.run.plan import Plan
+from medrel_checks.run.results import Results
 
 
-def criteria(
-    results: Sequence[Result],
-    headers: Sequence[Header],
-    sets: Mapping[str, ItemSet],
-    settings: Settings,
-    rulings: Rulings,
-) -> dict[str, Any]:
+def criteria(plan: Plan, results: Results, sets: Mapping[str, ItemSet]) -> dict[str, Any]:
     """Nothing here depends on the model, on its replies or on where the files lie."""
+    settings, rulings, gates = plan.settings, plan.rulings, results.gates
     prompts: dict[str, set[tuple[str, str]]] = {}
-    for header in headers:
+    for header in (snapshot.header for snapshot in results.snapshots):
         prompts.setdefault(header.prompt, set()).update(header.templates.items())
     return {
-        "limits": {f"{result.id}@{result.items}": result.limit.value for result in results},
-        "waivers": {result.id: result.waiver for result in results if result.waiver},
+        "limits": {f"{result.id}@{result.items}": result.limit.value for result in gates},
+        "waivers": {result.id: result.waiver for result in gates if result.waiver},
         "strict": settings.strict,
         "max_items": settings.max_items,
         "shots": settings.shots,
         "ask_again": settings.ask_again,
         "advise_within": settings.advise_within,
-        "judge": next((header.judge for header in headers), None),
+        "judge": plan.judge_name if gates else None,
         "items": {name: _of_items(item_set) for name, item_set in sets.items()},
         "prompts": {name: digest(sorted(entries)) for name, entries in prompts.items()},
         **({"rulings": digest(sorted(rulings.lines))} if rulings.all else {}),

@@ -3,18 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from itertools import chain
 
 from medrel_checks.engine import Store
 from medrel_checks.errors import NotApplicable
-from medrel_checks.gates import Item
 from medrel_checks.gates.example import MOST_CALLS, MOST_REPLAYS
 from medrel_checks.models import ModelSpec, price_of
 from medrel_checks.models.prices import REASONING_ROOM, may_reason
-from medrel_checks.run.alike import Alike, ask_alike, shape
+from medrel_checks.run.alike import Alike, ask_alike, grouped
 from medrel_checks.run.archive import STORE
 from medrel_checks.run.jobs import Job
-from medrel_checks.run.measure import may_stop
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.rehearsal import BYTES_A_TOKEN, CHOICE_TOKENS, TEXT_TOKENS, Call, Rehearsal
 from medrel_checks.stats import looks
@@ -28,11 +25,9 @@ _SOME_REASONING = 1000
 class _Tally:
     """Calls by request, so that one which several gates share counts once."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self) -> None:
         self.most: dict[str, Call] = {}
         self.likely: dict[str, Call] = {}
-        self.stops_early = False
         self.skipped: dict[str, str] = {}
 
     @contextmanager
@@ -42,83 +37,53 @@ class _Tally:
         except NotApplicable as reason:
             self.skipped[job.id] = f"{job.id} will be skipped: {reason}."
 
-    async def each_item(self, rehearsal: Rehearsal) -> None:
-        likely_items, dearest, made = self._likely_items(rehearsal), list[Call](), list[Call]()
-        for place, item in enumerate(rehearsal.setup.items):
-            askings = await rehearsal.of(item)
-            for key, (_, call, likely) in askings.items():
-                self._add(key, call, likely=likely and place < likely_items)
-            made += (its := [asking.call for asking in askings.values()])
+    async def rehearse(self, rehearsal: Rehearsal, groups: Iterable[tuple[Alike, bool]]) -> None:
+        """Each group of items comes with whether the job is likely to get as far as to ask it."""
+        job, made, dearest = rehearsal.job, list[Call](), list[Call]()
+        for group, reached in groups:
+            askings = await rehearsal.of(group.sample)
+            for key, call, likely in group.calls(askings):
+                self.add(key, call, likely=likely and reached)
+                made.append(call)
+            its = [asking.call for asking in askings.values()]
             dearest = max(dearest, its, key=lambda c: (len(c), sum(one.most_asked for one in c)))
-        if rehearsal.scripted:
-            self._for_example(rehearsal.job, "replay", dearest * MOST_REPLAYS)
-        self._shrinking(rehearsal.job, made)
+        if job.drift or rehearsal.setup.model.is_app:
+            return
+        # A failure's example replays a conversation, or shrinks a perturbation.
+        for_example = dearest * MOST_REPLAYS if rehearsal.scripted else []
+        if job.gate.breaks and made:
+            for_example += [max(made, key=lambda call: call.most_asked)] * MOST_CALLS
+        self.most |= {f"{job.job_id} example {n}": call for n, call in enumerate(for_example)}
 
-    async def each_shape(self, rehearsals: Sequence[Rehearsal]) -> None:
-        asked_by: dict[str, list[tuple[Rehearsal, bool]]] = defaultdict(list)
-        items: dict[str, Item] = {}
-        for rehearsal in rehearsals:
-            likely_items = self._likely_items(rehearsal)
-            for place, item in enumerate(rehearsal.setup.items):
-                asked_by[item.hash].append((rehearsal, place < likely_items))
-                items[item.hash] = item
-        groups: dict[Hashable, list[Item]] = defaultdict(list)
-        for item in items.values():
-            groups[shape(item, self._plan), *asked_by[item.hash]].append(item)
-        made: dict[Rehearsal, list[Call]] = defaultdict(list)
-        for alike in map(Alike, groups.values()):
-            for rehearsal, reached in asked_by[alike.sample.hash]:
-                with self.skipping(rehearsal.job):
-                    for key, call, likely in alike.calls(await rehearsal.of(alike.sample)):
-                        self._add(key, call, likely=likely and reached)
-                        made[rehearsal].append(call)
-        for rehearsal, calls in made.items():
-            self._shrinking(rehearsal.job, calls)
-
-    def exams(self, rehearsal: Rehearsal) -> None:
-        for key, call, likely in rehearsal.exams():
-            self._add(key, call, likely=likely)
-
-    def _add(self, key: str, call: Call, *, likely: bool) -> None:
+    def add(self, key: str, call: Call, *, likely: bool) -> None:
         self.most[key] = call
         if likely:
             self.likely[key] = call
 
-    def _likely_items(self, rehearsal: Rehearsal) -> int:
-        total = len(rehearsal.setup.items)
-        schedule = looks(total, full=not may_stop(rehearsal.job, self._plan, rehearsal.setup))
-        likely = next(look.items for look in schedule if look.last or look.items >= _LIKELY_ITEMS)
-        self.stops_early |= likely < total
-        return likely
 
-    def _shrinking(self, job: Job, calls: Sequence[Call]) -> None:
-        if job.gate.breaks and calls:
-            longest = max(calls, key=lambda call: call.most_asked)
-            self._for_example(job, "example", [longest] * MOST_CALLS)
-
-    def _for_example(self, job: Job, purpose: str, calls: Iterable[Call]) -> None:
-        if not (job.drift or self._plan.models[job.spec].is_app):
-            self.most |= {f"{job.job_id} {purpose} {n}": call for n, call in enumerate(calls)}
+def _likely_items(rehearsal: Rehearsal) -> int:
+    schedule = looks(len(rehearsal.setup.items), full=not rehearsal.job.may_stop)
+    return next(look.items for look in schedule if look.last or look.items >= _LIKELY_ITEMS)
 
 
 async def estimate(plan: Plan, jobs: Iterable[Job]) -> str:
-    tally = _Tally(plan)
+    tally, stops_early = _Tally(), False
     sharing: dict[Hashable, list[Rehearsal]] = defaultdict(list)
     with Store(plan.reused / STORE, read_only=True) if plan.reused else nullcontext() as stored:
         for job in jobs:
             with tally.skipping(job):
-                rehearsal = Rehearsal(job, plan, stored)
+                rehearsal = Rehearsal(job, stored)
                 sharing[job.spec, job.fixture, job.items, job.prompt].append(rehearsal)
         for rehearsals in sharing.values():
-            if ask_alike(rehearsals, plan):
-                await tally.each_shape(rehearsals)
-                continue
+            likely_items = {rehearsal: _likely_items(rehearsal) for rehearsal in rehearsals}
+            stops_early |= any(n < len(each.setup.items) for each, n in likely_items.items())
+            groups = grouped(likely_items, by_shape=ask_alike(rehearsals, plan))
             for rehearsal in rehearsals:
                 with tally.skipping(rehearsal.job):
-                    await tally.each_item(rehearsal)
-    for rehearsal in chain.from_iterable(sharing.values()):
-        tally.exams(rehearsal)
-    lines = costs(tally.most.values(), tally.likely.values(), plan, stops_early=tally.stops_early)
+                    await tally.rehearse(rehearsal, groups[rehearsal])
+                for key, call, likely in rehearsal.exams():
+                    tally.add(key, call, likely=likely)
+    lines = costs(tally.most.values(), tally.likely.values(), plan, stops_early=stops_early)
     return printable("\n".join([*tally.skipped.values(), *lines]))
 
 

@@ -1,29 +1,20 @@
 """What a run owes: each selected gate, each must_pass item, and all that its baselines hold."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 from medrel_checks.drift import gaps
-from medrel_checks.drift.baseline import Baseline, how_to_record
+from medrel_checks.drift.baseline import Baseline
 from medrel_checks.drift.gaps import Gap, must_pass_item
 from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.errors import UsageError
-from medrel_checks.gates import Item, Scenario
-from medrel_checks.gates.ids import MUST_PASS, Against, GateId, JobId
+from medrel_checks.gates import Item
+from medrel_checks.gates.ids import MUST_PASS, GateId, JobId
 from medrel_checks.gates.result import Result, Unmeasured
-from medrel_checks.gates.sample import suitable
-from medrel_checks.run.jobs import (
-    Job,
-    by_case,
-    by_default,
-    can_be_asked,
-    can_be_recorded,
-    capped,
-    inapplicable,
-    snapshot_for,
-)
+from medrel_checks.run.jobs import Job, has_scenarios
 from medrel_checks.run.plan import Plan
+from medrel_checks.run.scope import by_default
 from medrel_checks.run.selection import Narrowing
 
 _KEPT = 0.9
@@ -57,61 +48,62 @@ def owed_by(
     """`offered` has the jobs of every gate that was found."""
     chosen = {job.id for job in selected}
     parents = {job.parent for job in selected}
-    usual = [job for job in by_default(offered, plan) if can_be_asked(job, plan)]
+    usual = [job for job in by_default(offered, plan) if job.can_be_asked]
     left_out = [j.id if j.parent in parents else j.parent for j in usual if j.id not in chosen]
     left_out += _unasked_sets(plan, offered, selected, narrowing)
     must_pass = {}
     for name, item_set in plan.item_sets.items():
         for item in (item for item in item_set.items if item.must_pass):
-            if narrowing and chosen.isdisjoint(_due_from(item, name, offered, plan)):
+            if narrowing and chosen.isdisjoint(_due_from(item, name, offered)):
                 left_out.append(must_pass_item(item.id))
             else:
                 must_pass[item.hash] = item.id
-    found = list(_unasked_cases(plan, selected))
+    found = [gap for job in selected if (gap := _unasked_cases(job))]
+    items = [item for item_set in plan.item_sets.values() for item in item_set.items]
     for against, baseline in plan.comparisons.items():
-        found += _lost_files(plan, against, selected)
+        for job in selected:
+            if job.against == against and _may_be_lost(job, baseline):
+                found.append(Gap(job.id, f"{gaps.UNLISTED} {plan.how_to_record(job)}"))
         for old in gaps.owed_snapshots(baseline.snapshots):
             gate = GateId(parent=old.header.gate, against=against)
+            for name in gaps.unmarked(baseline, old, items) if gate.parent in parents else ():
+                how = plan.how_to_record(gate)
+                found.append(Gap(must_pass_item(name), f"{gaps.UNMARKED} {how}"))
             known = any(job.parent == gate.parent for job in offered)
-            found += _lost_marks(plan, against, old) if gate.parent in parents else ()
             markers = "drift", gate.check, gate.parent, gate.id
             if gate.id not in chosen and (known or not narrowing.takes(markers)):
                 left_out += [] if gate.parent in parents else [gate.parent]
-            elif why := _out_of_reach(
-                plan, baseline, old, [j for j in selected if j.id == gate.id]
-            ):
+            elif why := _out_of_reach(baseline, old, [j for j in selected if j.id == gate.id]):
                 found.append(Gap(gate.id, f"the {against} holds it, but {why}"))
     return Owed(
         jobs=tuple(replace(job.job_id, model=job.spec) for job in selected),
         must_pass=must_pass,
-        case_gates=tuple({job.id: None for job in selected if _holds_cases(job, plan)}),
+        case_gates=tuple({job.id: None for job in selected if _holds_cases(job)}),
         gaps=tuple(found),
         narrowing=str(narrowing),
         left_out=tuple(Gap(what, f"left out by {narrowing}") for what in dict.fromkeys(left_out)),
     )
 
 
-def _holds_cases(job: Job, plan: Plan) -> bool:
+def _holds_cases(job: Job) -> bool:
     if job.drift:
-        return by_case(job, plan) and job.id not in plan.settings.limits
+        return job.by_case and job.id not in job.plan.settings.limits
     return job.gate.scenarios
 
 
-def _unasked_cases(plan: Plan, selected: Sequence[Job]) -> Iterator[Gap]:
+def _unasked_cases(job: Job) -> Gap | None:
     """A rate can do with a sample, but a case that was not asked may be the one that is missed."""
-    cut = (job for job in selected if plan.settings.max_items and by_case(job, plan))
-    for job in (job for job in cut if can_be_asked(job, plan)):
-        cases = suitable(job.gate, plan.item_set(job.items), plan.seed)[0]
-        if unasked := len(cases) - len(capped(job, cases, plan.settings.max_items)):
-            why = f"--max-items leaves {unasked:,} of its {len(cases):,} cases unasked"
-            yield Gap(job.parent, f"{why}. Leave it out, or set a limit to hold the gate to a rate")
+    cases = job.suitable[0] if job.by_case and job.can_be_asked else []
+    if unasked := len(cases) - len(job.capped(cases)):
+        why = f"--max-items leaves {unasked:,} of its {len(cases):,} cases unasked"
+        return Gap(job.parent, f"{why}. Leave it out, or set a limit to hold the gate to a rate")
+    return None
 
 
-def _due_from(item: Item, name: str, offered: Sequence[Job], plan: Plan) -> set[str]:
+def _due_from(item: Item, name: str, offered: Sequence[Job]) -> set[str]:
     """The gates that hold a must_pass item. Where none does, any gate."""
-    holders = (job for job in offered if job.items == name and _holds_cases(job, plan))
-    holders = (job for job in holders if not inapplicable(job, plan))
-    suited = {job.id for job in holders if not job.gate.unsuited(item, plan.item_set(name))}
+    holders = (job for job in offered if job.items == name and _holds_cases(job))
+    suited = {job.id for job in holders if job.suits(item) and not job.inapplicable}
     return suited or {job.id for job in offered}
 
 
@@ -119,54 +111,36 @@ def _unasked_sets(
     plan: Plan, offered: Sequence[Job], selected: Sequence[Job], narrowing: Narrowing
 ) -> list[str]:
     """The given sets that the narrowing leaves out. Any other that goes unasked is an error."""
-    asked = {job.items for job in selected if can_be_asked(job, plan)}
-    unasked = [name for name in plan.item_sets if asked and name not in asked]
-    for name in unasked if plan.settings.items else ():
-        item_set = plan.item_set(name)
-        takers = {j.gate.check for j in offered if j.items == name and can_be_asked(j, plan)}
-        cases = any(isinstance(item, Scenario) for item in item_set.items)
-        swapped = cases and asked.isdisjoint(plan.item_sets)
+    asked = {job.items for job in selected if job.can_be_asked}
+    if not asked or not plan.settings.items:
+        return []
+    unasked = {name: each for name, each in plan.item_sets.items() if name not in asked}
+    for name, item_set in unasked.items():
+        takers = {job.check for job in offered if job.items == name and job.can_be_asked}
+        swapped = has_scenarios(item_set) and asked.isdisjoint(plan.item_sets)
         if swapped or not narrowing or not (takers or narrowing.others):
             hint = f"Select one that does, such as -m {min(takers)}" if takers else ""
             raise UsageError(
                 f"Nothing of {item_set.source} would be asked, as no selected gate takes its "
                 f"items. {hint or 'See how it was read with `medrel items`'}, or leave it out."
             )
-    return unasked if plan.settings.items else []
+    return list(unasked)
 
 
-def _record_again(plan: Plan, against: Against, gate: GateId) -> str:
-    pinned = "--reference '' " if against == "reference" else ""
-    return how_to_record(plan.comparisons[against].name, plan.command, f"{pinned}-m {gate.check} ")
-
-
-def _lost_files(plan: Plan, against: Against, selected: Sequence[Job]) -> Iterator[Gap]:
+def _may_be_lost(job: Job, baseline: Baseline) -> bool:
     """Without a list of its files, a baseline is taken to have held all that it could."""
-    baseline = plan.comparisons[against]
-    for job in () if baseline.listed else selected:
-        if job.against != against or job.kind or baseline.predates(job.parent):
-            continue
-        if old := snapshot_for(job, plan):
-            items = suitable(job.gate, plan.item_set(job.items), plan.seed)[0]
-            lost = gaps.may_be_cut(old, {item.hash: item.id for item in items})
-        else:
-            lost = can_be_recorded(job, plan)
-        if lost:
-            yield Gap(job.id, f"{gaps.UNLISTED} {_record_again(plan, against, job)}")
+    if baseline.listed or job.kind or baseline.predates(job.parent):
+        return False
+    if job.old:
+        return gaps.may_be_cut(job.old, {item.hash: item.id for item in job.suitable[0]})
+    return job.can_be_recorded
 
 
-def _lost_marks(plan: Plan, against: Against, old: Snapshot) -> Iterator[Gap]:
-    items = (item for item_set in plan.item_sets.values() for item in item_set.items)
-    how = _record_again(plan, against, old.header.job_id)
-    for name in gaps.unmarked(plan.comparisons[against], old, items):
-        yield Gap(must_pass_item(name), f"{gaps.UNMARKED} {how}")
-
-
-def _out_of_reach(plan: Plan, baseline: Baseline, old: Snapshot, jobs: Sequence[Job]) -> str | None:
+def _out_of_reach(baseline: Baseline, old: Snapshot, jobs: Sequence[Job]) -> str | None:
     """Why these jobs cannot ask what the snapshot holds, if so."""
     if not jobs:
         return "its check was not found. List its file in the setting `checks`"
-    hashes = {item.hash for job in jobs for item in plan.item_set(job.items).items}
+    hashes = {item.hash for job in jobs for item in job.item_set.items}
     kept = len(hashes & old.by_hash().keys())
     if kept >= _KEPT * len(old.outcomes):
         return None
@@ -192,24 +166,25 @@ def uncompared(plan: Plan, entries: Sequence[Result | Unmeasured]) -> Iterator[G
     """A gate may be skipped where it cannot apply, unless a baseline shows that it did."""
     for entry in entries:
         against = entry.against or "baseline"
-        if not (old := snapshot_for(entry, plan)):
+        if not (old := plan.snapshot_for(entry)):
             continue
         if isinstance(entry, Unmeasured):
             if entry.skipped and not entry.kind and entry.parent != MUST_PASS:
                 yield Gap(entry.id, f"the {against} holds it, but it was skipped: {entry.reason}")
         elif entry.drift and (why := gaps.ungated(entry, old)):
-            yield Gap(entry.id, f"{why}. {_record_again(plan, against, entry)}")
+            yield Gap(entry.id, f"{why}. {plan.how_to_record(entry)}")
 
 
 def unheld(
-    owed: Owed, plan: Plan, results: Sequence[Result], snapshots: Mapping[JobId, Snapshot]
+    owed: Owed, plan: Plan, results: Sequence[Result], snapshots: Sequence[Snapshot]
 ) -> Iterator[Gap]:
     """The must_pass items that some model could have missed with no gate turning red."""
+    by_job = {snapshot.header.job_id: snapshot for snapshot in snapshots}
     for model, prompt in product(plan.models, plan.prompts) if owed.must_pass else ():
         held, blocked = set[str](), set[str]()
         for result in (result for result in results if _is_of(result, model, prompt)):
             if result.id in owed.case_gates:
-                now = snapshots[replace(result.job_id, against=None)]
+                now = by_job[replace(result.job_id, against=None)]
                 held |= _held_by(result, now)
                 blocked |= {o.hash for o in now.outcomes if o.blocked and not o.score}
         for item, name in owed.must_pass.items():

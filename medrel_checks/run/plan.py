@@ -11,11 +11,12 @@ from typing import TypeVar
 from medrel_checks.drift.baseline import Baseline, how_to_record, mixture_warning
 from medrel_checks.drift.extension import BaselineExtension
 from medrel_checks.drift.keys import rescored
+from medrel_checks.drift.paired import counterpart
 from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.engine import Allowance, Store
 from medrel_checks.errors import UsageError
 from medrel_checks.files import check_writable
-from medrel_checks.gates.ids import Against
+from medrel_checks.gates.ids import Against, GateId, JobId
 from medrel_checks.items import ItemSet, Question, examples_for, load_items
 from medrel_checks.models import ModelSpec, preflight, price_of, resolve
 from medrel_checks.models.fingerprint import fingerprint
@@ -68,6 +69,10 @@ class Plan:
         judge = {self.judge.name: self.judge} if self.judge else {}
         return list((self.models | judge).values())
 
+    @property
+    def judge_name(self) -> str | None:
+        return self.judge.name if self.judge else None
+
     def item_set(self, name: str) -> ItemSet:
         """A chosen set, or a bundled one that a gate brings along."""
         return self.item_sets.get(name) or _bundled(name)
@@ -104,6 +109,28 @@ class Plan:
             "reference": self.reference,
         }
         return {against: baseline for against, baseline in both.items() if baseline}
+
+    @property
+    def baselines(self) -> list[Baseline]:
+        """The baseline, even one that is being recorded, and the reference."""
+        return [each for each in (self.baseline, self.reference) if each]
+
+    @property
+    def recorded_gates(self) -> set[str]:
+        return {snapshot.header.gate for each in self.baselines for snapshot in each.snapshots}
+
+    def snapshot_for(self, job: JobId) -> Snapshot | None:
+        """What a drift gate is compared with, and what a gate itself has in the baseline."""
+        if not (compared := self.comparisons.get(job.against or "baseline")):
+            return None
+        hashes = {item.hash for item in self.item_set(job.items).items}
+        return counterpart(compared.snapshots, job.parent, job.prompt, hashes)
+
+    def how_to_record(self, drift: GateId) -> str:
+        """The command that records again what a drift gate is compared with."""
+        pinned = "--reference '' " if drift.against == "reference" else ""
+        name = self.comparisons[drift.against or "baseline"].name
+        return how_to_record(name, self.command, f"{pinned}-m {drift.check} ")
 
     @property
     def allowance(self) -> Allowance:

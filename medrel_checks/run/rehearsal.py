@@ -22,9 +22,8 @@ from medrel_checks.models import ModelSpec, Reply, Request, most_tokens
 from medrel_checks.readings import TASKS, Judge, Reading, Task, Unread
 from medrel_checks.readings.exam import exam_rows
 from medrel_checks.readings.protocol import Case
-from medrel_checks.run.jobs import Job, by_case, items_of, snapshot_for
-from medrel_checks.run.measure import judge_of, second_asking, setup_of
-from medrel_checks.run.plan import Plan
+from medrel_checks.run.jobs import Job
+from medrel_checks.run.setups import judge_of, second_asking, setup_of
 
 CHOICE_TOKENS, TEXT_TOKENS = 4, 200
 """The likely length of a reply that is asked to be a choice alone, and of any other."""
@@ -74,45 +73,33 @@ class Asking(NamedTuple):
 
 
 class Rehearsal:
-    def __init__(self, job: Job, plan: Plan, stored: Store | None) -> None:
+    def __init__(self, job: Job, stored: Store | None) -> None:
         """`stored` holds the replies of --reuse, which cost nothing. Raises `NotApplicable`."""
-        self.job, self._stored = job, stored
+        self.job = job
+        self._stored = None if job.fixture else stored
         self.scripted = False
         """A failure's example replays a conversation."""
         self._askings: dict[str, Asking] = {}
         self._likely = True
         """The path under way is the one of a model that answers rightly, at its first asking."""
-        old = snapshot_for(job, plan)
-        items, _ = items_of(job, plan, old)
-        model = plan.models[job.spec]
-        profile = judge_of(plan, model)
-        readings = None if job.fixture else stored
-        judge = Judge(profile, partial(self._send, profile.spec), readings, replicate=0)
-        setup = setup_of(
-            job,
-            plan,
-            old,
-            items,
-            lambda r, _: self._send(model, r),
-            judge,
-            lambda _, pool: pool,
-            model,
-        )
+        model = job.plan.models[job.spec]
+        profile = judge_of(job.plan, model)
+        judge = Judge(profile, partial(self._send, profile.spec), self._stored, replicate=0)
+        setup = setup_of(job, model, lambda r, _: self._send(model, r), judge, lambda _, pool: pool)
         self._exams: dict[str, bool] = {}
         """The judge's tasks that need a new reading, and whether that is likely."""
         self._repeats = job.drift and job.gate.id == PLAIN
-        askings = Drift.askings if old and self._repeats else 1
+        askings = Drift.askings if self._repeats else 1
         self.setup = replace(
             setup, similarity=None, askings=askings, ask_again=False, offline=False
         )
         self._second = second_asking(self.setup) if job.drift and not self._repeats else None
-        self._by_case = by_case(job, plan)
 
     async def of(self, item: Item) -> dict[str, Asking]:
         """By request, over all the probe's paths."""
         self._askings = {}
         await self._each_path(self.setup, item)
-        again = self._by_case or (self.job.gate.scenarios and item.must_pass)
+        again = self.job.by_case or (self.job.gate.scenarios and item.must_pass)
         again = again and not await self._known_to_pass(item)
         if self._second:
             await self._each_path(self._second, item)
@@ -156,7 +143,7 @@ class Rehearsal:
 
     async def _send(self, spec: ModelSpec, request: Request) -> Exchange:
         request_id, fixture = key_of(spec, request), self.job.fixture
-        exchange = self._stored.get(request_id) if self._stored and not fixture else None
+        exchange = self._stored.get(request_id) if self._stored else None
         if exchange and exchange.reply.finish not in NOT_REUSED:
             roomier = with_more_room(spec, request, exchange.reply)
             return await self._send(spec, roomier) if roomier else exchange

@@ -3,7 +3,6 @@
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,6 +19,8 @@ from pydantic import (
 from medrel_checks.errors import UsageError
 from medrel_checks.items import BUNDLED, CATALOGUE, ItemSet, SetSettings, load_items
 from medrel_checks.models import ModelSettings
+from medrel_checks.options import OPTIONS as OPTIONS
+from medrel_checks.options import flag
 from medrel_checks.project import find_settings
 
 
@@ -41,99 +42,52 @@ def _dotted(value: Any) -> Any:
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Names = Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1)]
+Texts = Annotated[list[Text], BeforeValidator(_listed)]
+Names = Annotated[Texts, Field(min_length=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 _SYNONYMS = {"limit": "limits", "prompts": "prompt"}
 
 
-@dataclass(frozen=True)
-class Option:
-    """Makes a setting a command-line option too. Without a `value` it is a flag."""
-
-    value: str | None
-    help: str
-    repeatable: bool = False
-
-    @property
-    def for_argparse(self) -> dict[str, Any]:
-        if self.value is None:
-            return {"action": "store_true", "help": self.help}
-        if self.repeatable:
-            return {"action": "append", "metavar": self.value, "help": f"{self.help} (repeatable)"}
-        return {"metavar": self.value, "help": self.help}
-
-
-MODEL = Option(
-    "SPEC",
-    "NAME on OpenAI or a compatible server; azure:, anthropic:, gemini:, bedrock: or vertex: "
-    "before a NAME; hf:REPO; local; py:module:function",
-    True,
-)
-"""An option with no setting, so that a bare `pytest` never spends money."""
-
-
 class Settings(BaseModel):
-    """The one declaration of each setting. docs/settings.md describes them."""
+    """Each setting's type and default. docs/settings.md describes them."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     root: Path
     """The settings file's folder, or else the working directory."""
-    endpoint: Annotated[str | None, Option("URL", "the server; else OPENAI_BASE_URL")] = None
-    items: Annotated[
-        Names | None, Option("SET", "starter (default), a catalogue name, a file or a folder", True)
-    ] = None
-    prompt: Annotated[
-        Names | None, Option("NAME", "direct (default), cot or a template file", True)
-    ] = None
-    system: Annotated[str | None, Option("TEXT", "a system prompt")] = None
-    system_file: Annotated[str | None, Option("FILE", "the system prompt, from a file")] = None
-    shots: Annotated[int, Option("N", "worked examples before each question")] = Field(0, ge=0)
+    endpoint: str | None = None
+    items: Names | None = None
+    prompt: Names | None = None
+    system: str | None = None
+    system_file: str | None = None
+    shots: int = Field(0, ge=0)
     ask_again: bool = True
     advise_within: int = Field(3, ge=1)
-    checks: Annotated[list[Text], BeforeValidator(_listed)] = []
-    limits: Annotated[
-        dict[str, Share], BeforeValidator(_dotted), Option("GATE=VALUE", "a gate's limit", True)
-    ] = {}
+    checks: Texts = []
+    limits: Annotated[dict[str, Share], BeforeValidator(_dotted)] = {}
     waivers: Annotated[dict[str, Text], BeforeValidator(_dotted)] = {}
     strict: bool = False
-    """pytest has a --strict of its own, and refuses a second definition."""
-    max_items: Annotated[int | None, Option("N", "ask about at most N items a gate")] = Field(
-        None, ge=1
-    )
-    full: Annotated[bool, Option(None, "never stop early")] = False
-    seed: Annotated[int | None, Option("N", "choose the sample")] = None
-    baseline: Annotated[
-        str | None,
-        Option("NAME", "the snapshots to compare with, or to write on --snapshot-update"),
-    ] = None
-    reference: Annotated[
-        str | None, Option("NAME", "a second, pinned baseline, which is never written")
-    ] = None
-    note: Annotated[str | None, Option("TEXT", "why a baseline is recorded; kept in it")] = None
-    build: Annotated[
-        Text | None, Option("TEXT", "the version of the product under test, such as its commit")
-    ] = None
-    slices: Annotated[list[Text], BeforeValidator(_listed)] = ["topic"]
-    concurrency: Annotated[int, Option("N", "calls in flight (default 16)")] = Field(16, ge=1)
-    rpm: Annotated[float | None, Option("N", "requests a minute")] = Field(None, gt=0)
-    max_calls: Annotated[int | None, Option("N", "the most requests to send")] = Field(None, ge=0)
-    max_cost: Annotated[float | None, Option("USD", "the most to spend")] = Field(None, ge=0)
+    max_items: int | None = Field(None, ge=1)
+    full: bool = False
+    seed: int | None = None
+    baseline: str | None = None
+    reference: str | None = None
+    note: str | None = None
+    build: Text | None = None
+    slices: Texts = ["topic"]
+    concurrency: int = Field(16, ge=1)
+    rpm: float | None = Field(None, gt=0)
+    max_calls: int | None = Field(None, ge=0)
+    max_cost: float | None = Field(None, ge=0)
     patience: float = Field(60, ge=0)
-    dry_run: Annotated[bool, Option(None, "print the likely cost and the most; ask nothing")] = (
-        False
-    )
-    reuse: Annotated[
-        Text | None, Option("RUN", "take this run's replies (or `last`); ask what is missing")
-    ] = None
-    offline: Annotated[bool, Option(None, "ask nothing")] = False
-    judge: Annotated[Text | None, Option("SPEC", "reads free text; default the model itself")] = (
-        None
-    )
+    dry_run: bool = False
+    reuse: Text | None = None
+    offline: bool = False
+    judge: Text | None = None
     similarity: Text | None = None
     examples: Text | None = None
-    report_dir: Annotated[Text, Option("DIR", "where runs are kept (default reports)")] = "reports"
+    report_dir: Text = "reports"
     mirror: str | None = None
     models: dict[str, ModelSettings] = {}
     sets: dict[str, SetSettings] = {}
@@ -142,18 +96,6 @@ class Settings(BaseModel):
         return load_items(
             source, sets=self.sets, mirror=self.mirror, root=self.root, offline=self.offline
         )
-
-
-OPTIONS = {
-    key: option
-    for key, field in Settings.model_fields.items()
-    for option in field.metadata
-    if isinstance(option, Option)
-}
-
-
-def flag(key: str) -> str:
-    return "--limit" if key == "limits" else "--" + key.replace("_", "-")
 
 
 def load_settings(
@@ -166,7 +108,7 @@ def load_settings(
     here = Path.cwd()
     path = find_settings(here)
     root = path.parent if path else here
-    base = {"root": root, "report_dir": "reports", **(_read(path) if path else {})}
+    base = {"root": root, **(_read(path) if path else {})}
     written = _validated(base, lambda place: f"{path}: `{'.'.join(place)}`")
     if written.system and written.system_file:
         raise UsageError(f"{path}: `system` and `system_file` are both set. Keep one.")
@@ -194,7 +136,7 @@ def _with_folders_marked(settings: Settings, start: Path) -> Settings:
         f"{name}/" if name not in known and _is_bare(name) and os.path.isdir(start / name) else name
         for name in settings.items
     ]
-    return settings.model_copy(update={"items": type(settings.items)(items)})
+    return settings.model_copy(update={"items": items})
 
 
 def _is_bare(source: str) -> bool:

@@ -16,7 +16,7 @@ from medrel_checks.gates.result import Unmeasured
 from medrel_checks.readings import Unread
 from medrel_checks.run.archive import STORE
 from medrel_checks.run.jobs import Job
-from medrel_checks.run.measure import Measured, Override, measure
+from medrel_checks.run.measure import Measured, Measurement, Override
 from medrel_checks.run.plan import Plan
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ class Assignment:
 
 class Worker:
     def __init__(self, plan: Plan, assignment: Assignment) -> None:
-        self._plan, self._run = plan, assignment.run
+        self._run = assignment.run
         self._open = ExitStack()
         path = assignment.store or Path(self._open.enter_context(TemporaryDirectory())) / STORE
         self.store = self._open.enter_context(Store(path))
@@ -53,7 +53,7 @@ class Worker:
 
     async def measure(self, job: Job, override: Override | None) -> Measured | Unmeasured:
         try:
-            return await measure(job, self._plan, self._engine, self.store, override, self._run)
+            return await Measurement(job, override, self._engine, self.store, self._run).measure()
         except Unread as why:
             return Unmeasured(**vars(job.job_id), status="unread", reason=str(why))
         except NotApplicable as why:
