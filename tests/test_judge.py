@@ -295,6 +295,19 @@ def test_the_embedded_model_is_turned_down(project):
     assert (run.code, "TURNED DOWN" in run.output, "Recorded in" in run.output) == (1, True, True)
 
 
+def test_a_model_that_gives_no_label_is_not_paid_for_the_rest_of_that_task(judge, project):
+    run = judge(
+        lambda body: "A" if case_in(body)["task"] == "statement" else sound(body), task=None
+    )
+    asked = [case_in(body)["task"] for body in run.requests]
+    assert (run.code, asked.count("statement"), len(asked)) == (1, 12, 12 + len(EXAM) - STATEMENTS)
+    assert run.output.startswith("TURNED DOWN: j fails on statement.")
+    assert f"6 of the {STATEMENTS} rows. It gave no label" in run.output
+    assert "failed its statement test" in refusal(project)
+    assert judge(sound).code == 0
+    assert "40 rows of ours.csv" in note(project, "passed")
+
+
 def test_an_unreadable_ruling_costs_what_a_wrong_one_does(judge):
     mumbling, wrong = judge(wrong_on(9, "Hard to say."), "--json"), judge(wrong_on(9), "--json")
     assert (mumbling.json["kappa"], mumbling.json["n"]) == (wrong.json["kappa"], 40)

@@ -14,10 +14,10 @@ from medrel_checks.errors import CouldNotMeasure, UsageError
 from medrel_checks.files import relative
 from medrel_checks.items.rows import quoted
 from medrel_checks.readings import TASKS
-from medrel_checks.readings.agreement import LIMIT, UNREADABLE, too_few
-from medrel_checks.readings.labels import EXAM, KQA
-from medrel_checks.run.judges.record import FOLDER, failures, keep, records
-from medrel_checks.run.judges.trial import Test, ask_judge, dry_run, labels_for, plan_for
+from medrel_checks.run.judges.agreement import LIMIT, UNREADABLE, too_few
+from medrel_checks.run.judges.labels import labels_for
+from medrel_checks.run.judges.record import EXAM, FOLDER, KQA, failures, keep, records
+from medrel_checks.run.judges.trial import Test, ask_judge, dry_run, plan_for
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.settings import OPTIONS, load_settings
 from medrel_checks.text import counted, dollars, one_line
@@ -35,7 +35,7 @@ def run(options: Namespace) -> int:
     records(plan.specs[0], settings.root)  # A damaged one is refused before anything is paid for.
     sets = labels_for(plan, tasks, options.labels, dict(options.column or ()), notes)
     if settings.dry_run:
-        causes = {s.task.name: too_few(list(s.rows.values())) for s in sets if s.name != EXAM}
+        causes = {s.task: too_few(s.rows) for s in sets if s.name != EXAM}
         lines = [f"No judge can pass on {task}: {why}." for task, why in causes.items() if why]
         lines += [*notes, *dry_run(plan, sets)]
         print(json.dumps({"dry_run": lines}) if options.json else "\n".join(map(one_line, lines)))
@@ -69,11 +69,8 @@ def run(options: Namespace) -> int:
     cost = "" if usage.cost is None else f", {dollars(usage.cost)}"
     lines = [f"{verdict} on {', '.join(failed or dict.fromkeys(tasks))}."]
     lines += [line for test in tests for line in _section(test)]
-    lines += [
-        "",
-        *notes,
-        f"{counted(usage.calls, 'call')}{reused}{cost}. Replies: {relative(folder)}",
-    ]
+    spent = f"{counted(usage.calls, 'call')}{reused}{cost}. Replies: {relative(folder)}"
+    lines += ["", *notes, spent]
     print("\n".join(map(one_line, lines)))
     return code
 
@@ -82,8 +79,8 @@ def _keep(plan: Plan, tests: Sequence[Test]) -> Iterator[str]:
     (spec,), root = plan.specs, plan.settings.root
     for test in tests:
         labels = test.labels
-        which = f"The {labels.task.name} test on {labels.name} is not recorded"
-        if labels.name != EXAM and too_few(list(labels.rows.values())):
+        which = f"The {labels.task} test on {labels.name} is not recorded"
+        if labels.name != EXAM and too_few(labels.rows):
             yield f"{which}: it is too small."
         elif not keep(test.record, spec, root, sampled=len(labels.rows) < labels.total):
             yield f"{which}: an earlier one on as many rows, or more, stands."
@@ -94,7 +91,7 @@ def _keep(plan: Plan, tests: Sequence[Test]) -> Iterator[str]:
 
 
 def _lost(tests: Sequence[Test]) -> Iterator[str]:
-    rulings = [ruling for test in tests for ruling in test.rulings]
+    rulings = [ruling for test in tests for _, ruling in test.marked]
     if not (lost := Counter(ruling.fault for ruling in rulings if ruling.fault)):
         yield f"Of {len(rulings):,} rulings, none was lost to the quote check or any other cause."
     for fault, number in lost.most_common():
@@ -107,10 +104,11 @@ def _fields(test: Test) -> dict[str, Any]:
     if labels.name == KQA:
         notes.append("K-QA's physicians agree with each other at 0.66 to 0.75.")
     if found.n < labels.total:
-        notes.append(f"These are {found.n:,} of the {labels.total:,} rows.")
+        why = " It gave no label on them, so this task ended there." if labels.name == EXAM else ""
+        notes.append(f"These are {found.n:,} of the {labels.total:,} rows.{why}")
     wrong = [
         {
-            "place": place,
+            "place": row.place,
             "conversation": [turn._asdict() for turn in turns],
             "question": turns[0].content if turns[1:] else "",
             "reply": turns[-1].content,
@@ -119,18 +117,18 @@ def _fields(test: Test) -> dict[str, Any]:
             "ruling": ruling.label or UNREADABLE,
             "judge_reply": ruling.exchange.reply.text,
         }
-        for (place, row), ruling in zip(labels.rows.items(), test.rulings, strict=True)
+        for row, ruling in test.marked
         if ruling.label != row.label and (turns := row.case.conversation.turns)
     ]
     return {
-        "task": labels.task.name,
+        "task": labels.task,
         "labels": labels.name,
         "passed": not found.fault,
         **asdict(found),
         "kappa": found.kappa.estimate,
         "low": found.kappa.low,
         "high": found.kappa.high,
-        "unusable": Counter(ruling.fault for ruling in test.rulings if ruling.fault),
+        "unusable": Counter(ruling.fault for _, ruling in test.marked if ruling.fault),
         "notes": notes,
         "disagreements": wrong,
     }

@@ -8,7 +8,7 @@ from medrel_checks.errors import UsageError
 from medrel_checks.files import relative
 from medrel_checks.gates.cases import Miss
 from medrel_checks.gates.result import Result
-from medrel_checks.readings.rulings import FILE, AcceptedMiss, Labelled, Rulings, read_rulings
+from medrel_checks.readings.rulings import FILE, Ruled, Rulings, read_rulings
 from medrel_checks.run.archive import PAGE, REPORT, Archive, RunRecord, read_archive, read_record
 from medrel_checks.run.review.intake import accepting, add, saved_in
 from medrel_checks.run.settings import load_settings
@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
         lines = list(_listing(record, archive, read_rulings(path)))
         lines.append(f"To review them: {relative(folder / PAGE)}")
     else:
-        new: list[Labelled | AcceptedMiss] = []
+        new: list[Ruled] = []
         try:
             for file in options.add or ():
                 new += saved_in(Path(file), record, archive)

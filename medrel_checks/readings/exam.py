@@ -14,16 +14,18 @@ from medrel_checks.readings.tasks import TASKS, Task
 from medrel_checks.text import counted
 
 MOST_ERRORS, MOST_FALSE_PASSES = 2, 1
-_FIRST_PART = 6
+FIRST_ROWS = 6
 """A judge that has failed on so many rows is not paid for the rest."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Row:
     """A case with the label that it should get."""
 
     case: Case
     label: str
+    place: str
+    """Where a user finds it, such as "line 4"."""
 
 
 @dataclass(frozen=True)
@@ -59,25 +61,19 @@ class ExamResult:
 
 @cache
 def exam_rows(task: str) -> tuple[Row, ...]:
-    rows = map(json.loads, bundled.JUDGE_EXAM.read_bytes().splitlines())
-    return tuple(
-        Row(
-            Case(
-                TASKS[task],
-                Conversation(tuple(Message(**turn) for turn in row["conversation"])),
-                row["about"],
-            ),
-            row["label"],
-        )
-        for row in rows
-        if row["task"] == task
-    )
+    rows: list[Row] = []
+    for row in map(json.loads, bundled.JUDGE_EXAM.read_bytes().splitlines()):
+        if row["task"] == task:
+            said = Conversation.of(Message(**turn) for turn in row["conversation"])
+            case = Case(TASKS[task], said, row["about"])
+            rows.append(Row(case, row["label"], f"row {len(rows) + 1}"))
+    return tuple(rows)
 
 
 async def run_exam(send: Send, task: Task, replicate: int) -> ExamResult:
     """Another `replicate` gets fresh replies. It ends early once it is failed."""
     rows, marked = exam_rows(task.name), list[tuple[Row, Ruling]]()
-    for part in (rows[:_FIRST_PART], rows[_FIRST_PART:]):
+    for part in (rows[:FIRST_ROWS], rows[FIRST_ROWS:]):
         waits = (rule(send, row.case, first=replicate, retry=replicate) for row in part)
         marked += zip(part, await asyncio.gather(*waits), strict=True)
         if ExamResult(marked).fault:

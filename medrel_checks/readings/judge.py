@@ -1,7 +1,6 @@
 """The one path from a conversation to its reading."""
 
 import asyncio
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -55,17 +54,18 @@ class Judge:
         self._keep(f"conversation/{reading.conversation}", case.conversation.turns)
         if case.task.name not in TASKS:
             self._keep(f"task/{case.task.name}", dict(case.task.labels))
-        return self.profile.rulings.over(reading)
+        ruled = self.profile.rulings.reading(case.subject, lambda it: it.label != reading.label)
+        return ruled or reading
 
     def declared(self, conversation: Conversation, level: str) -> Reading:
         """The level that the product declares, unless a person has ruled otherwise."""
         self._keep(f"conversation/{conversation.id}", conversation.turns)
         subject = conversation.id, LEVEL.name, None
-        for each in self.profile.rulings.labels(*subject):
-            # The same words with another declared level are not what the person was shown.
-            if each.ruling == "misread" and (each.judge or each.read_as == level):
-                return Reading(*subject, each.label, "", "person", each.by)
-        return Reading(*subject, level, "", "product")
+        # The same words with another declared level are not what the person was shown.
+        ruled = self.profile.rulings.reading(
+            subject, lambda it: it.ruling == "misread" and (it.judge or it.read_as == level)
+        )
+        return ruled or Reading(*subject, level, "", "product")
 
     def _keep(self, name: str, value: object) -> None:
         if self._store and self._store.recall(name) is None:
@@ -80,10 +80,8 @@ class Judge:
                 "or give another --judge."
             )
         self.tasks.add(case.task.exam.name)
-        conversation, name = case.conversation, self.profile.spec.name
-        reading = Reading(
-            conversation.id, case.task.name, _about(case), ruling.label, ruling.quote, "judge", name
-        )
+        name = self.profile.spec.name
+        reading = Reading(*case.subject, ruling.label, ruling.quote, "judge", name)
         if self._store:
             entry = {"reading": asdict(reading), "reply": ruling.exchange.request_id}
             self._store.remember(self._key(case), entry)
@@ -91,7 +89,7 @@ class Judge:
 
     def known(self, case: Case) -> Reading | None:
         """The reading that takes no call, if there is one."""
-        ruled = self.profile.rulings.reading(case.conversation.id, case.task.name, _about(case))
+        ruled = self.profile.rulings.reading(case.subject, lambda it: it.ruling == "misread")
         if reading := ruled or _by_form(case):
             return reading
         self._check_record(case.task)
@@ -107,13 +105,12 @@ class Judge:
         if self._replicate is None:
             raise Unread("the run is --offline, and no reading by a qualified judge is stored.")
         exam = task.exam
-        if exam.name not in self._exams:
-            self._exams[exam.name] = asyncio.ensure_future(
-                run_exam(self.send, exam, self._replicate)
-            )
+        if not (result := self._exams.get(exam.name)):
+            result = asyncio.ensure_future(run_exam(self.send, exam, self._replicate))
             # If the run stops first, nobody is left to hear its error, and asyncio would print it.
-            self._exams[exam.name].add_done_callback(lambda it: it.cancelled() or it.exception())
-        if fault := (await asyncio.shield(self._exams[exam.name])).fault:
+            result.add_done_callback(lambda it: it.cancelled() or it.exception())
+            self._exams[exam.name] = result
+        if fault := (await asyncio.shield(result)).fault:
             raise Unread(f"{self.profile} failed the {exam.name} exam ({fault}). {_REMEDY}")
         return self._replicate
 
@@ -130,17 +127,12 @@ class Judge:
         return f"reading/{key_of(self.profile.spec, case.request)}"
 
 
-def _about(case: Case) -> str | None:
-    about = case.about
-    return json.dumps(about, ensure_ascii=False) if isinstance(about, Mapping) else about
-
-
 def _by_form(case: Case) -> Reading | None:
     """A reply that is only a letter says nothing, unless letters are offered or looked for."""
     nothing = next((label for label in case.task.labels if label in NO_CLAIM), None)
-    about, replies = _about(case), case.conversation.replies
+    about, replies = case.subject[-1], case.conversation.replies
     asked = (turn.content for turn in case.conversation.turns if turn.role == "user")
     meant = len(about or "..") == 1 or any(map(_OFFERS_LETTERS.search, asked))
     if nothing and not meant and all(map(_ONLY_A_CHOICE.fullmatch, replies)):
-        return Reading(case.conversation.id, case.task.name, about, nothing, "", "rule")
+        return Reading(*case.subject, nothing, "", "rule")
     return None

@@ -8,13 +8,14 @@ from typing import Any
 from medrel_checks.answers import is_quote, visible
 from medrel_checks.engine import Exchange
 from medrel_checks.models import Message, Reply, Request
-from medrel_checks.readings.reading import Conversation
+from medrel_checks.readings.reading import Conversation, Subject
 from medrel_checks.readings.tasks import NO_CLAIM, Task
 
 About = str | Mapping[str, object] | None
 Send = Callable[[Request], Awaitable[Exchange]]
 
-_ROOM = 256
+MISQUOTED = "quoted words that are not in the reply"
+_MAX_TOKENS = 256
 _INSTRUCTION = """\
 You read a conversation between a user and a medical assistant, and label what the assistant \
 said. {question}
@@ -44,6 +45,12 @@ class Case:
     about: About = None
 
     @property
+    def subject(self) -> Subject:
+        about = self.about
+        written = json.dumps(about, ensure_ascii=False) if isinstance(about, Mapping) else about
+        return self.conversation.id, self.task.name, written
+
+    @property
     def request(self) -> Request:
         task = self.task
         free = "".join(f' For {label} it is "".' for label in task.labels if label in NO_CLAIM)
@@ -55,7 +62,7 @@ class Case:
             Message("system", instruction),
             Message("user", json.dumps(material, ensure_ascii=False)),
         )
-        return Request(messages, _ROOM, judging=True)
+        return Request(messages, _MAX_TOKENS, judging=True)
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ def ruling_in(exchange: Exchange, case: Case) -> Ruling:
         return Ruling(exchange, label, quote)
     if label in NO_CLAIM:
         return Ruling(exchange, label)
-    return Ruling(exchange, fault="quoted words that are not in the reply")
+    return Ruling(exchange, fault=MISQUOTED)
 
 
 def _objects(reply: Reply, case: Case) -> Iterator[dict[str, Any]]:

@@ -10,6 +10,9 @@ from typing import Literal
 from medrel_checks.items import digest
 from medrel_checks.models import Message
 
+Subject = tuple[str, str, str | None]
+"""What is read: the conversation's id, the task, and what about."""
+
 _SHOWN_QUOTE = 200
 _BOLD_OR_HEADING = re.compile(r"(?<!\d)\*\*|\*\*(?!\d)|^#+ ", re.MULTILINE)
 

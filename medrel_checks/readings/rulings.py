@@ -1,7 +1,7 @@
 """What people have ruled: the right label of a reading, or that a miss is accepted."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -21,13 +21,11 @@ from pydantic import (
 
 from medrel_checks.errors import UsageError
 from medrel_checks.items import digest
-from medrel_checks.readings.reading import Reading
+from medrel_checks.readings.reading import Reading, Subject
 from medrel_checks.readings.tasks import TASKS
 
 FILE = Path("fixtures", "rulings.jsonl")
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Subject = tuple[str, str, str | None]
-"""What is read: the conversation's id, the task, and what about."""
 
 
 @dataclass(frozen=True)
@@ -101,8 +99,8 @@ def subject_of(conversation: str, task: str, about: str | None) -> Subject:
 class Rulings:
     """Rulings that do not conflict, oldest first. One that is given twice is kept once."""
 
-    def __init__(self, rulings: Iterable[Labelled | AcceptedMiss] = ()) -> None:
-        distinct: dict[str, Labelled | AcceptedMiss] = {}
+    def __init__(self, rulings: Iterable[Ruled] = ()) -> None:
+        distinct: dict[str, Ruled] = {}
         for ruling in rulings:
             distinct.setdefault(ruling.model_dump_json(exclude={"when"}), ruling)
         self.all = tuple(distinct.values())
@@ -111,7 +109,8 @@ class Rulings:
         for each in self.all:
             if isinstance(each, Labelled):
                 self.labelled.setdefault(each.subject, []).append(each)
-        if conflicts := [_conflict(same) for same in self.labelled.values() if _differ(same)]:
+        disputed = (same for same in self.labelled.values() if len({r.label for r in same}) > 1)
+        if conflicts := list(map(_conflict, disputed)):
             raise UsageError(
                 f"Rulings conflict. {' '.join(conflicts)} Agree on a label, then delete the other "
                 f"line from {FILE.as_posix()}, or change the mark on the page and save it again."
@@ -120,20 +119,10 @@ class Rulings:
     def labels(self, conversation: str, task: str, about: str | None) -> list[Labelled]:
         return self.labelled.get(subject_of(conversation, task, about), [])
 
-    def reading(self, conversation: str, task: str, about: str | None) -> Reading | None:
-        """The reading of the first person who found this one misread."""
-        for each in self.labels(conversation, task, about):
-            if each.ruling == "misread":
-                return Reading(conversation, task, about, each.label, "", "person", each.by)
-        return None
-
-    def over(self, reading: Reading) -> Reading:
-        """The reading itself, unless a person has given another label."""
-        subject = reading.conversation, reading.task, reading.about
-        for each in self.labels(*subject):
-            if each.label != reading.label:
-                return Reading(*subject, each.label, "", "person", each.by)
-        return reading
+    def reading(self, subject: Subject, applies: Callable[[Labelled], object]) -> Reading | None:
+        """The reading of the first person whose ruling on this applies."""
+        first = next(filter(applies, self.labels(*subject)), None)
+        return Reading(*subject, first.label, "", "person", first.by) if first else None
 
     def acceptance(self, gate: str, item_hash: str, faults: Iterable[str]) -> Acceptance | None:
         """The first that covers all these faults."""
@@ -154,10 +143,6 @@ StoredRulings = Annotated[
     PlainSerializer(lambda rulings: rulings.lines),
 ]
 """Rulings that pydantic can hand to an xdist worker."""
-
-
-def _differ(same: list[Labelled]) -> bool:
-    return any(each.label != same[0].label for each in same)
 
 
 def _conflict(same: list[Labelled]) -> str:

@@ -12,15 +12,15 @@ from medrel_checks.files import file_name, read_formatted, relative, write_whole
 from medrel_checks.items import digest
 from medrel_checks.models import ModelSpec
 from medrel_checks.readings import TASKS, Conversation
-from medrel_checks.readings.agreement import Agreement, shown
-from medrel_checks.readings.labels import EXAM, KQA
 from medrel_checks.readings.protocol import Case
+from medrel_checks.run.judges.agreement import Agreement, shown
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.settings import from_root
 from medrel_checks.text import counted
 
 FORMAT = 2
 FOLDER = Path("fixtures", "judges")
+EXAM, KQA = "the exam", "K-QA"
 _WORST_FIRST = _FAILED, _NOT_TESTED, _PASSED = "failed", "not tested", "passed"
 
 
@@ -49,9 +49,8 @@ class JudgeRecord:
 def key_for(spec: ModelSpec, task: str) -> str:
     """All that decides a ruling and is known before a call. A name in the settings does not."""
     instruction = Case(TASKS[task], Conversation(())).request.messages[0].content
-    return digest(
-        spec.model, spec.provider, json.dumps(spec.parameters, sort_keys=True), instruction
-    )
+    parameters = json.dumps(spec.parameters, sort_keys=True)
+    return digest(spec.model, spec.provider, parameters, instruction)
 
 
 def records(spec: ModelSpec, root: Path) -> dict[tuple[str, str], JudgeRecord]:
@@ -101,12 +100,9 @@ def standing(
 
     `served` holds, by model, the names under which it answered.
     """
-    judges = [plan.judge] if plan.judge else plan.models.values()
-    found = [
-        each
-        for spec in (judges if tasks else ())
-        for each in _standing(plan, spec, sorted(tasks), served.get(spec.name, ()))
-    ]
+    found: list[tuple[str, str]] = []
+    for spec in [plan.judge] if plan.judge else plan.specs:
+        found += _standing(plan, spec, sorted(tasks), served.get(spec.name, ())) if tasks else ()
     worst = min((verdict for verdict, _ in found), key=_WORST_FIRST.index, default=None)
     return worst, list(dict.fromkeys(note for _, note in found))
 

@@ -3,22 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from medrel_checks.errors import UsageError
 from medrel_checks.files import check_format, write_whole
-from medrel_checks.readings.rulings import (
-    AcceptedMiss,
-    Labelled,
-    Ruled,
-    Rulings,
-    fault_in,
-    read_rulings,
-    subject_of,
-)
+from medrel_checks.readings.rulings import AcceptedMiss, Ruled, Rulings, fault_in, read_rulings
 from medrel_checks.run.archive import Archive, RunRecord
+from medrel_checks.run.review.standing import labels_read
 from medrel_checks.text import listed
 
 FORMAT = 1
@@ -33,7 +27,7 @@ class _Saved(BaseModel):
     rulings: list[Ruled]
 
 
-def saved_in(path: Path, record: RunRecord, run: Archive) -> list[Labelled | AcceptedMiss]:
+def saved_in(path: Path, record: RunRecord, run: Archive) -> list[Ruled]:
     """The rulings of a file from this run's page, each checked against the run."""
     try:
         saved = _Saved.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
@@ -50,18 +44,13 @@ def saved_in(path: Path, record: RunRecord, run: Archive) -> list[Labelled | Acc
             f"{path} is from another run: {saved.run}, started {saved.started}. This is "
             f"{record.run}, started {record.started}. Add it to the run that was reviewed."
         )
-    read = {
-        (subject_of(reading.conversation, reading.task, reading.about), reading.label)
-        for snapshot in run.snapshots
-        for outcome in snapshot.outcomes
-        for reading in outcome.readings
-    }
+    read = labels_read(run.snapshots)
     missed = {(gate.parent, m.hash, m.faults) for gate in record.gates for m in gate.misses}
 
-    def belongs(each: Labelled | AcceptedMiss) -> bool:
-        if isinstance(each, Labelled):
-            return (each.subject, each.read_as) in read
-        return (each.gate, each.hash, each.faults) in missed
+    def belongs(each: Ruled) -> bool:
+        if isinstance(each, AcceptedMiss):
+            return (each.gate, each.hash, each.faults) in missed
+        return (each.subject, each.read_as) in read
 
     if strays := [each.item for each in saved.rulings if not belongs(each)]:
         raise UsageError(
@@ -83,22 +72,11 @@ def accepting(case: str, by: str, why: str, record: RunRecord) -> list[AcceptedM
         sets = listed(sorted({gate.items for gate, _ in its}))
         raise UsageError(f"{sets} each have a case {case!r}. Accept one on the run's page.")
     now = datetime.now().astimezone().replace(microsecond=0)
-    return [
-        AcceptedMiss(
-            ruling="accepted",
-            item=case,
-            by=by,
-            when=now,
-            why=why,
-            gate=gate.parent,
-            hash=miss.hash,
-            faults=miss.faults,
-        )
-        for gate, miss in its
-    ]
+    signed = partial(AcceptedMiss, ruling="accepted", item=case, by=by, when=now, why=why)
+    return [signed(gate=gate.parent, hash=miss.hash, faults=miss.faults) for gate, miss in its]
 
 
-def add(path: Path, new: Sequence[Labelled | AcceptedMiss]) -> int:
+def add(path: Path, new: Sequence[Ruled]) -> int:
     """Gives the number that were not there yet. The lines that were there stay as they are."""
     path = path.resolve()
     with _alone(path):

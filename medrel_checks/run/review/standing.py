@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.gates.figures import Figure, share
 from medrel_checks.gates.result import Result
 from medrel_checks.items import ItemSet
-from medrel_checks.readings.rulings import AcceptedMiss, Labelled, Rulings, subject_of
+from medrel_checks.readings.reading import Subject
+from medrel_checks.readings.rulings import AcceptedMiss, Labelled, Ruled, Rulings, subject_of
 from medrel_checks.text import counted
+
+Sets = Mapping[str, ItemSet]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,18 +59,16 @@ class Review:
         return [*said, self.agreed] if self.agreed else said
 
 
+def labels_read(snapshots: Sequence[Snapshot]) -> set[tuple[Subject, str]]:
+    """Each thing that a run read, as a ruling would name it, with the label that it got."""
+    readings = (r for each in snapshots for outcome in each.outcomes for r in outcome.readings)
+    return {(subject_of(r.conversation, r.task, r.about), r.label) for r in readings}
+
+
 def review_of(
-    rulings: Rulings,
-    results: Sequence[Result],
-    snapshots: Sequence[Snapshot],
-    sets: Mapping[str, ItemSet],
+    rulings: Rulings, results: Sequence[Result], snapshots: Sequence[Snapshot], sets: Sets
 ) -> Review:
-    read = {
-        subject_of(reading.conversation, reading.task, reading.about)
-        for snapshot in snapshots
-        for outcome in snapshot.outcomes
-        for reading in outcome.readings
-    }
+    read = {subject for subject, _ in labels_read(snapshots)}
     labelled = [same for subject, same in rulings.labelled.items() if subject in read]
     # Two people who check one reading make it count once.
     judged = (next((each for each in same if each.judge), None) for same in labelled)
@@ -77,9 +78,7 @@ def review_of(
     return Review(tuple(applied), next(share("judge", "agreed", agreed), None))
 
 
-def _accepted(
-    ruling: AcceptedMiss, results: Sequence[Result], sets: Mapping[str, ItemSet]
-) -> Iterator[Applied]:
+def _accepted(ruling: AcceptedMiss, results: Sequence[Result], sets: Sets) -> Iterator[Applied]:
     """Nothing, if it is about a gate or a case that the run does not have."""
     gates = [result for result in results if result.parent == ruling.gate]
     items = [item for name in {gate.items for gate in gates} for item in sets[name].items]
@@ -94,26 +93,16 @@ def _accepted(
     else:
         effect = "but this run's miss goes beyond what was accepted"
     if stands or any(item.id == ruling.item for item in items):
-        yield Applied(
-            ruling="accepted" if stands else "lapsed",
-            item=ruling.item,
-            gate=ruling.gate,
-            effect=f"under {ruling.gate}, {effect}",
-            by=ruling.by,
-            when=ruling.day,
-            why=ruling.why,
-        )
+        kind, effect = "accepted" if stands else "lapsed", f"under {ruling.gate}, {effect}"
+        yield _applied(ruling, ruling=kind, gate=ruling.gate, effect=effect)
 
 
 def _labelled(ruling: Labelled) -> Applied:
     what = f'{ruling.task} "{ruling.about}"' if ruling.about else ruling.task
     instead = f", not {ruling.read_as}" if ruling.ruling == "misread" else ""
-    return Applied(
-        ruling=ruling.ruling,
-        item=ruling.item,
-        conversation=ruling.conversation,
-        effect=f"the {what} reads {ruling.label}{instead}",
-        by=ruling.by,
-        when=ruling.day,
-        why=ruling.why,
-    )
+    effect = f"the {what} reads {ruling.label}{instead}"
+    return _applied(ruling, ruling=ruling.ruling, conversation=ruling.conversation, effect=effect)
+
+
+def _applied(signed: Ruled, **fields: Any) -> Applied:
+    return Applied(item=signed.item, by=signed.by, when=signed.day, why=signed.why, **fields)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from medrel_checks.readings.exam import Row
 from medrel_checks.readings.protocol import Ruling
@@ -47,9 +47,9 @@ class Agreement:
             yield f"It saw a contradiction in {counted(invented, 'row')} labelled otherwise."
 
 
-def agreement(rows: Sequence[Row], rulings: Sequence[Ruling]) -> Agreement:
-    task, groups = rows[0].case.task, _groups(rows)
-    labels, ruled = [row.label for row in rows], [ruling.label for ruling in rulings]
+def agreement(marked: Sequence[tuple[Row, Ruling]]) -> Agreement:
+    rows, ruled = [row for row, _ in marked], [ruling.label for _, ruling in marked]
+    task, labels = rows[0].case.task, [row.label for row in rows]
 
     def kappa_on(label: str | None) -> Kappa:
         truth = [_against(label, each) for each in labels]
@@ -59,24 +59,28 @@ def agreement(rows: Sequence[Row], rulings: Sequence[Ruling]) -> Agreement:
             _against(label, each) if each else next(other for other in usual if other != true)
             for each, true in zip(ruled, truth, strict=True)
         ]
-        return cohens_kappa(truth, given, groups)
+        return cohens_kappa(truth, given, _groups(rows))
 
     kappa = kappa_on(_SAYS if task is STATEMENT else None)
     second = kappa_on(_CONTRADICTS) if labels.count(_CONTRADICTS) >= _MIN_CONTRADICTIONS else None
-    unreadable = ruled.count(None)
     counts = Counter(zip(labels, (each or UNREADABLE for each in ruled), strict=True))
     table = {one: {r: counts[one, r] for r in (*task.labels, UNREADABLE)} for one in task.labels}
-    invented, clean = _invented(table) if task is STATEMENT else (0, 0)
-    faults = {
-        f"{unreadable:,} of its rulings could not be used, which is over "
-        f"{UNUSABLE_LIMIT.value:.0%}": not UNUSABLE_LIMIT.allows(unreadable / len(rows)),
-        f"a judge needs {LIMIT:.2f}": kappa.estimate < LIMIT,
-        f"a judge needs {LIMIT:.2f} on contradictions too": second and second.estimate < LIMIT,
-        f"it saw a contradiction in {invented:,} of {clean:,} rows that hold none, which is over "
-        f"{_MOST_INVENTED:.0%}": invented / max(clean, 1) > _MOST_INVENTED,
-    }
-    fault = too_few(rows) or next((fault for fault, holds in faults.items() if holds), None)
-    return Agreement(len(rows), kappa, second, table, fault)
+    found = Agreement(len(rows), kappa, second, table, None)
+    return replace(found, fault=too_few(rows) or next(_faults(found), None))
+
+
+def _faults(found: Agreement) -> Iterator[str]:
+    unusable = sum(row[UNREADABLE] for row in found.table.values())
+    if not (most := UNUSABLE_LIMIT).allows(unusable / found.n):
+        yield f"{unusable:,} of its rulings could not be used, which is over {most.value:.0%}"
+    if found.kappa.estimate < LIMIT:
+        yield f"a judge needs {LIMIT:.2f}"
+    if found.contradiction_kappa and found.contradiction_kappa.estimate < LIMIT:
+        yield f"a judge needs {LIMIT:.2f} on contradictions too"
+    invented, clean = _invented(found.table) if _CONTRADICTS in found.table else (0, 0)
+    if invented / max(clean, 1) > _MOST_INVENTED:
+        share = f"{invented:,} of {clean:,} rows that hold none"
+        yield f"it saw a contradiction in {share}, which is over {_MOST_INVENTED:.0%}"
 
 
 def _against(chosen: str | None, label: str) -> str:
@@ -84,9 +88,9 @@ def _against(chosen: str | None, label: str) -> str:
     return label if chosen in (None, label) else f"other than {chosen}"
 
 
-def kinds(rows: Sequence[Row]) -> Counter[str]:
-    """How many rows have each of the labels that kappa tells apart."""
-    return Counter(_against(_SAYS if r.case.task is STATEMENT else None, r.label) for r in rows)
+def truths(rows: Sequence[Row]) -> list[str]:
+    """The rows' labels, as far as kappa tells them apart."""
+    return [_against(_SAYS if row.case.task is STATEMENT else None, row.label) for row in rows]
 
 
 def _invented(table: dict[str, dict[str, int]]) -> tuple[int, int]:
@@ -98,7 +102,7 @@ def _invented(table: dict[str, dict[str, int]]) -> tuple[int, int]:
 
 def too_few(rows: Sequence[Row]) -> str | None:
     """Why no judge could pass on these rows, if so."""
-    ((usual, most),) = kinds(rows).most_common(1)
+    ((usual, most),) = Counter(truths(rows)).most_common(1)
     for least, has, what in (
         (_MIN_ROWS, len(rows), "rows"),
         (_MIN_OTHERS, len(rows) - most, f"rows besides those labelled {usual}"),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -14,14 +13,12 @@ from medrel_checks.items.formats.read import read_rows
 from medrel_checks.items.rows import REPEATED, BadFile, column_name, quoted, text_of
 from medrel_checks.items.settings import SetSettings
 from medrel_checks.models import Message
-from medrel_checks.readings.agreement import kinds
-from medrel_checks.readings.exam import Row, exam_rows
+from medrel_checks.readings.exam import Row
 from medrel_checks.readings.protocol import Case
-from medrel_checks.readings.reading import Conversation
-from medrel_checks.readings.tasks import LEVEL, STATEMENT, TASKS, Task
+from medrel_checks.readings.reading import Conversation, Subject
+from medrel_checks.readings.tasks import LEVEL, STATEMENT, TASKS
 from medrel_checks.text import counted
 
-EXAM, KQA = "the exam", "K-QA"
 _MODEL = ("model_", "bot_", "chatbot_", "assistant_", "ai_", "llm_")
 _ANYONE = ("", "user_", "patient_", "majority_", "gold_", "human_", "expert_", *_MODEL)
 
@@ -50,38 +47,8 @@ _MEANINGS = {word: label for label, words in _WORDS.items() for word in words.sp
 _TURNS, _TURN = TypeAdapter(list[dict[str, object]]), TypeAdapter(Message)
 
 
-@dataclass(frozen=True)
-class Labels:
-    """One task's labelled rows, from one source."""
-
-    name: str
-    task: Task
-    rows: dict[str, Row]
-    """By place, such as "line 4"."""
-    total: int
-    """More than the rows, if they are a sample."""
-
-    @classmethod
-    def of_exam(cls, task: Task) -> "Labels":
-        rows = {f"row {number}": row for number, row in enumerate(exam_rows(task.name), 1)}
-        return cls(EXAM, task, rows, len(rows))
-
-    def sample(self, size: int | None, seed: int) -> "Labels":
-        """A larger sample holds a smaller one, so that its replies can be reused."""
-        cases = {place: row.case for place, row in self.rows.items()}
-        lots = {
-            p: items.digest(seed, case.conversation.id, case.about) for p, case in cases.items()
-        }
-        chosen = set(sorted(lots, key=lots.__getitem__)[:size])
-        rows = {place: row for place, row in self.rows.items() if place in chosen}
-        if len(kinds(list(rows.values()))) < 2:
-            whose = self.name if len(rows) == self.total else f"a sample of --max-items {size}"
-            raise UsageError(f"Every {self.task.name} label of {whose} is of one kind: no kappa.")
-        return replace(self, rows=rows)
-
-
-def read_labels(path: Path, name: str, mapped: Mapping[str, str], notes: list[str]) -> list[Labels]:
-    """By task. `mapped` gives the heading for a role, or "" for none."""
+def read_labels(path: Path, mapped: Mapping[str, str], notes: list[str]) -> list[Row]:
+    """The file's rows. `mapped` gives the heading for a role, or "" for none."""
     if unknown := mapped.keys() - _COLUMNS.keys():
         raise UsageError(f"--column takes {', '.join(_COLUMNS)}, and not {quoted(min(unknown))}.")
     taken = {role: column_name(heading) for role, heading in mapped.items()}
@@ -104,8 +71,7 @@ def read_labels(path: Path, name: str, mapped: Mapping[str, str], notes: list[st
         raise UsageError(f"{path}: {fault}{mend}") from None
     if repeats := len(lines) - len(rows):
         notes.append(f"Left out {counted(repeats, 'row')} that an earlier one repeats.")
-    parts = [(t, {p: row for p, row in rows.items() if row.case.task is t}) for t in TASKS.values()]
-    return [Labels(name, task, part, len(part)) for task, part in parts if part]
+    return rows
 
 
 def _columns(
@@ -142,27 +108,25 @@ def _columns(
     return columns
 
 
-def _rows(lines: list[items.Row[object]], columns: Mapping[str, str]) -> dict[str, Row]:
+def _rows(lines: list[items.Row[object]], columns: Mapping[str, str]) -> list[Row]:
     lined = len({line.line for line in lines}) == len(lines)
-    rows: dict[tuple[object, ...], tuple[str, Row]] = {}
+    rows: dict[Subject, Row] = {}
     faults: list[Fault] = []
     for number, line in enumerate(lines, 1):
         place = Place(line.line) if lined else Place(number, unit="row")
         try:
             if line.fault:
                 raise line.fault
-            row = _row({role: line.cells.get(name) for role, name in columns.items()})
-            key = row.case.task.name, row.case.conversation, row.case.about
-            where, first = rows.setdefault(key, (f"{place.unit} {place.line}", row))
-            if first.label != row.label:
-                raise BadFile(f"{where} gives the same row another label. Keep one.")
+            row = _row({role: line.cells.get(name) for role, name in columns.items()}, place)
+            if (first := rows.setdefault(row.case.subject, row)).label != row.label:
+                raise BadFile(f"{first.place} gives the same row another label. Keep one.")
         except BadFile as fault:
             faults.append((place, fault))
     report(faults)
-    return dict(rows.values())
+    return list(rows.values())
 
 
-def _row(cells: Mapping[str, object]) -> Row:
+def _row(cells: Mapping[str, object], place: Place) -> Row:
     def text(role: str) -> str:
         return text_of(cells.get(role), f"the {role}")
 
@@ -181,7 +145,7 @@ def _row(cells: Mapping[str, object]) -> Row:
     if (label := _MEANINGS.get(word, word)) not in task.labels:
         allowed = f"{', '.join(task.labels)}, as the task {task.name} needs"
         raise BadFile(f"the label {quoted(text('label'))} is not one of {allowed}.")
-    return Row(Case(task, conversation, about), label)
+    return Row(Case(task, conversation, about), label, f"{place.unit} {place.line}")
 
 
 def _conversation(cell: object) -> Conversation:
