@@ -2,9 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +12,9 @@ import pandas as pd
 
 from medrel_checks.analysis import groups, pairs, scores, suspects
 from medrel_checks.analysis.differences import Difference, differences
-from medrel_checks.analysis.marks import Marks, code, marks_of
-from medrel_checks.analysis.respondents import (
-    ANSWERED,
-    VARIED,
-    AnswerSet,
-    answer_sets_of,
-    groups_of,
-    respondents_of,
-)
-from medrel_checks.analysis.scorecards import Scorecard, scorecards_of, usage
+from medrel_checks.analysis.marks import Marks, marks_of
+from medrel_checks.analysis.respondents import groups_of, respondents_of
+from medrel_checks.analysis.scorecards import ANSWERED, Scorecard, scorecards_of, usage
 from medrel_checks.drift.gaps import in_words
 from medrel_checks.errors import UsageError
 from medrel_checks.run.archive import FORMAT, Archive, find_archive
@@ -68,9 +60,7 @@ class Comparison:
         return {"format": FORMAT} | {name: _json_value(getattr(self, name)) for name in names}
 
 
-def _json_value(
-    value: "pd.DataFrame | pd.Series[int] | tuple[object, ...] | dict[str, Any]",
-) -> object:
+def _json_value(value: Any) -> object:
     if isinstance(value, dict):
         return value
     if isinstance(value, tuple):
@@ -109,44 +99,24 @@ def _find(names: Iterable[str], settings: Settings) -> list[Archive]:
 
 
 def compare_recorded(runs: Sequence[Archive], humans: Sequence[str] = ()) -> Comparison:
-    answer_sets = answer_sets_of(runs)
-    cards = scorecards_of(runs, answer_sets)
+    cards = scorecards_of(runs)
     if not cards:
         raise UsageError(
             f"Nothing to compare: name a finished run, or a baseline that holds {_ANY_GATE}. "
             "A file of answers becomes runs with `medrel import`."
         )
-    respondents = respondents_of(answer_sets, humans)
+    respondents = respondents_of(cards, humans)
     sets = dict.fromkeys((run, s.header.items) for run in runs for s in run.snapshots)
     items = {key: item for run, name in sets for key, item in run.items(name).items()}
     marks = marks_of(respondents, items)
-
-    everyone = ((group, marks.of(group.members)) for group in groups_of(answer_sets, respondents))
-    shared = ((group, part.on(part.asked.sum(axis=0) > 1)) for group, part in everyone)
-    panels = {group: part for group, part in shared if len(part.keys)}
-
-    def by_group(rows: Callable[[Marks], Iterable[groups.Row]], *columns: str) -> pd.DataFrame:
-        table = [(group.name, *row) for group, part in panels.items() for row in rows(part)]
-        return pd.DataFrame(table, columns=["group", *columns])
-
-    spread = by_group(groups.spread, *groups.SPREAD).set_index("group")
-    spread.insert(0, "kind", [group.kind for group in panels])
-    spread.insert(1, "members", pd.Series({g.name: list(m.names) for g, m in panels.items()}))
-    variety = [
-        (group.name, group.kind, *row)
-        for group, part in panels.items()
-        if group.kind != "wordings"  # Counted below, under their gate.
-        for row in groups.variety(part.answers, part.keys)
-    ]
-    variety += [(name, *row) for name, s in answer_sets.items() for row in _variety_in_gates(s)]
     table = scores.scores(respondents, marks)
     ids = {o.hash: (s.header.items, o.item) for r in runs for s in r.snapshots for o in s.outcomes}
     strong = suspects.strong(respondents, marks)
-    people = {r.answer_set.place for r in respondents if r.people}
-    models = [card for card in cards if card.answer_set.place not in people]
+    people = {respondent.card for respondent in respondents if respondent.people}
+    models = [card for card in cards if card not in people]
     return Comparison(
         scorecards=tuple(models),
-        gates={card.name: card.gates() for card in cards},
+        gates={card.name: card.gates_as_json() for card in cards},
         usage=usage(models),
         differences=tuple(differences(models)),
         warnings=tuple(_warnings(models)),
@@ -158,21 +128,9 @@ def compare_recorded(runs: Sequence[Archive], humans: Sequence[str] = ()) -> Com
         mcnemar=pairs.mcnemar_tests(marks),
         human_overlap=scores.human_overlap(respondents, marks),
         by_topic=scores.by_topic(marks),
-        groups=spread,
-        times_right=by_group(groups.times_right, *groups.TIMES_RIGHT),
-        majority_vote=by_group(groups.majority_vote, *groups.VOTE).set_index("group"),
-        answer_variety=pd.DataFrame(variety, columns=["group", "over", *groups.VARIETY]),
-        notes=tuple(_notes(runs, answer_sets.values(), marks)),
+        **groups.tables(groups_of(respondents), marks, cards),
+        notes=tuple(_notes(runs, cards, marks)),
     )
-
-
-def _variety_in_gates(answer_set: AnswerSet) -> Iterator[groups.Row]:
-    for gate in VARIED:
-        if outcomes := list(answer_set.outcomes.get(gate, {}).values()):
-            askings = zip_longest(*(outcome.answers for outcome in outcomes))
-            answers = np.array([[code(answer) for answer in asking] for asking in askings])
-            keys = np.array([outcome.key for outcome in outcomes])
-            yield from ((gate, *row) for row in groups.variety(answers, keys))
 
 
 def _warnings(cards: Sequence[Scorecard]) -> Iterator[str]:
@@ -188,17 +146,15 @@ def _warnings(cards: Sequence[Scorecard]) -> Iterator[str]:
             about[f"the run stopped before its end. {record.stopped}"].append(card.name)
         if card.failed_elsewhere:
             about["the run failed, though none of its gates did. See its output."].append(card.name)
-        if served := record.mixed_models.get(card.answer_set.model):
+        if served := record.mixed_models.get(card.model):
             about[f"the server answered as {' and as '.join(served)}."].append(card.name)
         if record.judge_test == "failed":
             about[f"the judge, {record.judge}, failed its own test."].append(card.name)
     return (f"{', '.join(names)}: {said}" for said, names in about.items())
 
 
-def _notes(
-    runs: Sequence[Archive], answer_sets: Iterable[AnswerSet], marks: Marks
-) -> Iterator[str]:
-    used = {answer_set.run for answer_set in answer_sets}
+def _notes(runs: Sequence[Archive], cards: Sequence[Scorecard], marks: Marks) -> Iterator[str]:
+    used = {card.archive.name for card in cards if card.outcomes}
     if unused := [run.name for run in runs if run.name not in used]:
         yield f"Left out of the tables of answers, for want of {_ANY_GATE}: {', '.join(unused)}."
     if (marks.asked != marks.asked[:1]).any():

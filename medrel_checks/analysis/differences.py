@@ -1,8 +1,9 @@
 """Where respondents were not judged alike, so that their verdicts are not on equal terms."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from medrel_checks.analysis.scorecards import Scorecard
 from medrel_checks.drift.snapshot import Snapshot
@@ -10,6 +11,9 @@ from medrel_checks.gates.result import Result
 from medrel_checks.items import digest
 from medrel_checks.run.archive import RunRecord
 from medrel_checks.text import counted
+
+_Versions = Iterator[tuple[str, str, str]]
+"""A respondent, the name of a set or prompt that it was given, and the hash of that."""
 
 
 @dataclass(frozen=True)
@@ -20,33 +24,29 @@ class Difference:
     """What held for each respondent."""
 
 
-@dataclass(frozen=True)
-class _Judged:
+class _Judged(NamedTuple):
     """One respondent at one gate, on one set or more."""
 
+    name: str
     record: RunRecord
     results: list[Result]
     snapshots: list[Snapshot]
 
 
-_Gate = dict[str, _Judged]
-
-
 def differences(cards: Sequence[Scorecard]) -> list[Difference]:
-    gates: dict[str, _Gate] = defaultdict(dict)
+    gates = defaultdict(list)
     for card in cards:
-        for result in card.results:
-            its = [s for s in card.snapshots if s.header.gate == result.parent]
-            if card.record:
-                judged = gates[result.id].setdefault(card.name, _Judged(card.record, [], its))
-                judged.results.append(result)
+        for gate, parent in {result.id: result.parent for result in card.results}.items():
+            assert card.record
+            results = [result for result in card.results if result.id == gate]
+            snapshots = [each for each in card.snapshots if each.header.gate == parent]
+            gates[gate].append(_Judged(card.name, card.record, results, snapshots))
     found: list[Difference] = []
     for gate, everyone in gates.items():
-        for kind, by in _terms(everyone):
+        for kind, by in _terms(everyone).items():
             if len(set(by.values())) > 1:
                 _enter(found, Difference(kind, [gate], by))
-        drift = any(judged.results[0].drift for judged in everyone.values())
-        if not drift and _sampled_apart(everyone):
+        if not everyone[0].results[0].drift and _sampled_apart(everyone):
             _enter(found, Difference("sample", [gate], {}))
     return found
 
@@ -62,94 +62,61 @@ def _enter(found: list[Difference], new: Difference) -> None:
     found.append(new)
 
 
-def _terms(gate: _Gate) -> Iterator[tuple[str, dict[str, str]]]:
-    def each(told: Callable[[_Judged], str | None]) -> dict[str, str]:
-        return {name: said for name, judged in gate.items() if (said := told(judged))}
-
-    def headers(told: Callable[[Snapshot], str | None]) -> dict[str, str]:
-        """An import's say nothing of how it was asked."""
-        return each(lambda j: next((told(s) for s in j.snapshots if s.header.templates), None))
-
-    limits: dict[str, set[float]] = defaultdict(set)
-    for judged in gate.values():
-        for result in judged.results:
-            limits[result.items].add(result.limit.value)
+def _terms(everyone: Sequence[_Judged]) -> dict[str, dict[str, str]]:
+    """By kind, what held for each respondent of whom that is known."""
+    terms: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, record, results, snapshots in everyone:
+        terms["limit"][name] = " and ".join({f"{100 * r.limit.value:g}": 0 for r in results})
+        terms["waiver"][name] = "waived" if any(r.waiver for r in results) else "not waived"
+        terms["strict"][name] = "--strict" if record.strict else "without --strict"
+        # An import's headers say nothing of how it was asked.
+        if header := next((each.header for each in snapshots if each.header.templates), None):
+            terms["shots"][name] = counted(header.shots, "worked example")
+            terms["ask_again"][name] = "asked again" if header.ask_again else "not asked again"
+            terms["revision"][name] = f"revision {header.revision}"
+            terms["judge"][name] = header.judge or "no judge"
+        if against := results[0].against:
+            version, date = record.version(against)
+            terms["baseline"][name] = f"{version} of {date or 'no known date'}"
     # A limit may follow the set, so one respondent can have several.
-    if any(len(values) > 1 for values in limits.values()) or not _share_a_set(gate):
-        yield (
-            "limit",
-            each(lambda j: " and ".join({f"{100 * r.limit.value:g}": 0 for r in j.results})),
-        )
-    yield "waiver", each(lambda j: "waived" if any(r.waiver for r in j.results) else "not waived")
-    yield "strict", each(lambda j: "--strict" if j.record.strict else "without --strict")
-    yield "items", _items(gate)
-    yield "prompt", _prompts(gate)
-    yield "shots", headers(lambda s: counted(s.header.shots, "worked example"))
-    yield "ask_again", headers(lambda s: "asked again" if s.header.ask_again else "not asked again")
-    yield "revision", headers(lambda s: f"revision {s.header.revision}")
-    yield "judge", headers(lambda s: s.header.judge or "no judge")
-    yield "baseline", each(_baseline)
+    limits = {(r.items, r.limit.value) for judged in everyone for r in judged.results}
+    shared = set.intersection(*({r.items for r in judged.results} for judged in everyone))
+    if shared and len(limits) == len(dict(limits)):
+        del terms["limit"]
+    return terms | {"items": _named(_sets(everyone)), "prompt": _named(_prompts(everyone))}
 
 
-def _share_a_set(gate: _Gate) -> bool:
-    return bool(set.intersection(*({r.items for r in j.results} for j in gate.values())))
-
-
-def _baseline(judged: _Judged) -> str | None:
-    if not (against := judged.results[0].against):
-        return None
-    name, date = judged.record.version(against)
-    return f"{name} of {date or 'no known date'}"
-
-
-def _items(gate: _Gate) -> dict[str, str]:
+def _sets(everyone: Sequence[_Judged]) -> _Versions:
     """The fuller hash takes in marks such as must_pass, but not every report has one."""
-    fuller = all("items" in judged.record.judged_by for judged in gate.values())
-
-    def version(record: RunRecord, name: str) -> str:
-        whole = record.item_sets.get(name, {}).get("hash", "")
-        return str(record.judged_by["items"].get(name, whole) if fuller else whole)
-
-    return _told_apart(
-        {
-            name: sorted((r.items, version(j.record, r.items)) for r in j.results)
-            for name, j in gate.items()
-        }
-    )
+    fuller = all("items" in judged.record.judged_by for judged in everyone)
+    for name, record, results, _ in everyone:
+        hashes = {items: facts.get("hash", "") for items, facts in record.item_sets.items()}
+        hashes |= record.judged_by["items"] if fuller else {}
+        yield from sorted((name, r.items, str(hashes.get(r.items, ""))) for r in results)
 
 
-def _prompts(gate: _Gate) -> dict[str, str]:
-    """On the entries that all have, as a later release adds more."""
-    texts = {name: s.header.templates for name, j in gate.items() for s in j.snapshots}
+def _prompts(everyone: Sequence[_Judged]) -> _Versions:
+    """By the entries that all have, as a later release adds more."""
+    texts = {judged.name: s.header.templates for judged in everyone for s in judged.snapshots}
     entries = {entry for its in texts.values() for entry in its}
     shared = sorted(e for e in entries if all(e in its for its in texts.values() if its))
-    return _told_apart(
-        {
-            name: [(j.results[0].prompt, digest([texts.get(name, {}).get(e) for e in shared]))]
-            for name, j in gate.items()
-        }
-    )
+    for name, _, results, _ in everyone:
+        yield name, results[0].prompt, digest([texts.get(name, {}).get(e) for e in shared])
 
 
-def _told_apart(used: dict[str, list[tuple[str, str]]]) -> dict[str, str]:
+def _named(versions: _Versions) -> dict[str, str]:
     """Names, with a version only where one name stands for two things."""
-    versions = defaultdict(set)
-    for pairs in used.values():
-        for name, version in pairs:
-            versions[name].add(version)
-    return {
-        who: " and ".join(
-            f"{name} (version {version[:6]})" if len(versions[name]) > 1 else name
-            for name, version in pairs
-        )
-        for who, pairs in used.items()
-    }
+    used, said = list(versions), defaultdict(list)
+    meanings = Counter(name for name, _ in {(name, version) for _, name, version in used})
+    for who, name, version in used:
+        said[who].append(f"{name} (version {version[:6]})" if meanings[name] > 1 else name)
+    return {who: " and ".join(names) for who, names in said.items()}
 
 
-def _sampled_apart(gate: _Gate) -> bool:
+def _sampled_apart(everyone: Sequence[_Judged]) -> bool:
     """Whether they were asked different parts of one set."""
     samples = defaultdict(set)
-    for judged in gate.values():
+    for judged in everyone:
         for snapshot in judged.snapshots:
             version = judged.record.item_sets.get(snapshot.header.items, {}).get("hash")
             samples[snapshot.header.items, version].add(frozenset(snapshot.by_hash()))

@@ -1,25 +1,58 @@
 """Several answers to each item: a model's trials, a panel of people, or the models together.
 
-Each function takes the marks of one group, on the items that two members or more were asked.
+Each table's function takes the marks of one group, on the items that two or more were asked.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
-from medrel_checks.analysis.marks import NOT_ASKED, Counts, Marks, rate, ratio
+from medrel_checks.analysis.marks import NOT_ASKED, Counts, Marks, code, rate, ratio
 from medrel_checks.analysis.pairs import both, correlation
+from medrel_checks.analysis.respondents import Group
+from medrel_checks.analysis.scorecards import VARIED, Scorecard
 from medrel_checks.stats import MIN_ITEMS
 
 Row = tuple[object, ...]
-SPREAD = ("n", "same_items", "mean", "sd", "min", "max", "mean_correlation", "pairs")
-TIMES_RIGHT = ("answers", "times_right", "n", "items", "share", "guessing")
-VOTE = ("n", "ties", "alone", "vote", "low", "high", "gain")
-VARIETY = ("different", "n", "left_out", "items", "share", "accuracy", "low", "high")
+_SPREAD = ("n", "same_items", "mean", "sd", "min", "max", "mean_correlation", "pairs")
+_TIMES_RIGHT = ("answers", "times_right", "n", "items", "share", "guessing")
+_VOTE = ("n", "ties", "alone", "vote", "low", "high", "gain")
+_VARIETY = ("different", "n", "left_out", "items", "share", "accuracy", "low", "high")
 
 
-def spread(marks: Marks) -> Iterator[Row]:
+def tables(
+    groups: Sequence[Group], marks: Marks, cards: Sequence[Scorecard]
+) -> dict[str, pd.DataFrame]:
+    own = ((group, marks.of(group.members)) for group in groups)
+    shared = ((group, part.on(part.asked.sum(axis=0) > 1)) for group, part in own)
+    panels = [(group, part) for group, part in shared if len(part.keys)]
+
+    def table(rows: Callable[[Marks], Iterator[Row]], columns: Sequence[str]) -> pd.DataFrame:
+        every = [(group.name, *row) for group, part in panels for row in rows(part)]
+        return pd.DataFrame(every, columns=["group", *columns])
+
+    spread = table(_spread, _SPREAD).set_index("group")
+    spread.insert(0, "kind", [group.kind for group, _ in panels])
+    spread.insert(1, "members", pd.Series({g.name: list(part.names) for g, part in panels}))
+    variety = [
+        (group.name, group.kind, *row)
+        for group, part in panels
+        if group.kind != "wordings"  # Counted below, under their gate.
+        for row in _variety(part.answers, part.keys)
+    ]
+    variety += [(card.name, *row) for card in cards for row in _variety_in_gates(card)]
+    return {
+        "groups": spread,
+        "times_right": table(_times_right, _TIMES_RIGHT),
+        "majority_vote": table(_majority_vote, _VOTE).set_index("group"),
+        "answer_variety": pd.DataFrame(variety, columns=["group", "over", *_VARIETY]),
+    }
+
+
+def _spread(marks: Marks) -> Iterator[Row]:
     """How far the members' scores lie apart, and how alike their right answers fall."""
     # A score or a correlation from a handful of items would swamp the others with its noise.
     pairs = np.triu(both(marks.asked, marks.asked), 1)
@@ -38,7 +71,7 @@ def spread(marks: Marks) -> Iterator[Row]:
     )
 
 
-def times_right(marks: Marks) -> Iterator[Row]:
+def _times_right(marks: Marks) -> Iterator[Row]:
     """Items that drew 3 answers are counted apart from those that drew 5."""
     answers, right = marks.asked.sum(axis=0), marks.right.sum(axis=0)
     for total in np.unique(answers).tolist():
@@ -50,7 +83,7 @@ def times_right(marks: Marks) -> Iterator[Row]:
             yield total, times, len(luck), items, items / len(luck), guessing.mean()
 
 
-def majority_vote(marks: Marks) -> Iterator[Row]:
+def _majority_vote(marks: Marks) -> Iterator[Row]:
     """A tie earns what drawing one of the tied answers would earn on average."""
     votes = _votes(marks.answers)
     most = votes.max(axis=0)
@@ -61,7 +94,7 @@ def majority_vote(marks: Marks) -> Iterator[Row]:
     yield len(most), int(((tied > 1) & (most > 0)).sum()), alone, vote, low, high, vote - alone
 
 
-def variety(answers: Counts, keys: Counts) -> Iterator[Row]:
+def _variety(answers: Counts, keys: Counts) -> Iterator[Row]:
     """Accuracy by how many different options an item drew, where every reply was usable."""
     asked = (answers != NOT_ASKED).sum(axis=0)
     usable = (answers >= 0).sum(axis=0) == asked
@@ -71,6 +104,15 @@ def variety(answers: Counts, keys: Counts) -> Iterator[Row]:
     for number, label in enumerate(("1", "2", "3+"), 1):
         these = accuracy[usable & (different == number)]
         yield label, n, len(keys) - n, len(these), float(ratio(len(these), n)), *rate(these)
+
+
+def _variety_in_gates(card: Scorecard) -> Iterator[Row]:
+    for gate in VARIED:
+        if outcomes := card.outcomes.get(gate, {}).values():
+            askings = zip_longest(*(outcome.answers for outcome in outcomes))
+            answers = np.array([[code(answer) for answer in asking] for asking in askings])
+            keys = np.array([outcome.key for outcome in outcomes])
+            yield from ((gate, *row) for row in _variety(answers, keys))
 
 
 def _votes(answers: Counts) -> Counts:

@@ -58,7 +58,7 @@ def marks_of(respondents: Sequence[Respondent], items: Mapping[str, Item]) -> Ma
     keys = {
         item: outcome.key
         for respondent in respondents
-        for outcomes in respondent.answer_set.outcomes.values()
+        for outcomes in respondent.card.outcomes.values()
         for item, outcome in outcomes.items()
     }
     answers = [[code(r.answers.get(item)) for item in keys] for r in respondents]

@@ -1,37 +1,81 @@
-"""Each respondent's verdicts, cost and latency, as its run's report.json has them."""
+"""What runs hold on each model: its answers, verdicts, cost and latency, and a name to go by."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from medrel_checks.analysis.respondents import AnswerSet, name_among, numbered
 from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.errors import UsageError
-from medrel_checks.gates.ids import JobId
+from medrel_checks.gates import Outcome
+from medrel_checks.gates.ids import PLAIN, JobId
 from medrel_checks.gates.result import Result, Unmeasured
 from medrel_checks.run.archive import Archive, RunRecord, read_record
 from medrel_checks.run.gate_json import to_json
 from medrel_checks.run.imported import PROMPT as IMPORTED
 
+REPEATED, REWORDED = "repeat.consistent", "wording.consistent"
+ANSWERED = (PLAIN, REPEATED, REWORDED)
+"""Gates whose askings are respondents."""
+VARIED = (
+    "reorder.relabelled",
+    "reorder.labels_kept",
+    "temperature.consistent",
+    "shots.consistent",
+    "shots.order",
+    REWORDED,
+)
+"""Gates that ask each item in several ways, with the same options each time."""
+_TRIAL = re.compile(r"(.+)-trial-.+", re.DOTALL)
 _TOTALS = ("calls", "input_tokens", "output_tokens", "cost")
 _LATENCY = ("median", "p95", "n")
-_USAGE = (*_TOTALS, "cost_per_1000_calls", *(f"latency_{part}" for part in _LATENCY))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False)
 class Scorecard:
-    """One model under one prompt in one run, whichever gates it met."""
+    """One model under one prompt in one run, over all its question sets and gates."""
 
-    name: str
-    answer_set: AnswerSet
+    archive: Archive
+    model: str
+    prompt: str
     record: RunRecord | None
     no_record: str
     """Why there is none."""
-    results: tuple[Result, ...]
-    unmeasured: tuple[Unmeasured, ...]
-    snapshots: tuple[Snapshot, ...]
+    name: str = ""
+
+    @property
+    def who(self) -> str:
+        """The model or person, without an import's trial."""
+        trial = _TRIAL.fullmatch(self.model) if self.prompt == IMPORTED else None
+        return trial[1] if trial else self.model
+
+    @cached_property
+    def snapshots(self) -> list[Snapshot]:
+        return [each for each in self.archive.snapshots if self._owns(each.header.job_id)]
+
+    @cached_property
+    def outcomes(self) -> dict[str, dict[str, Outcome]]:
+        """Those that the tables of answers read: by gate, then by item hash."""
+        found: dict[str, dict[str, Outcome]] = defaultdict(dict)
+        for snapshot in (s for s in self.snapshots if s.header.gate in (*ANSWERED, *VARIED)):
+            for outcome in (o for o in snapshot.outcomes if o.answers and not o.left_out):
+                found[snapshot.header.gate][outcome.hash] = outcome
+        return dict(found) if found.keys() & set(ANSWERED) else {}
+
+    @cached_property
+    def gates(self) -> list[Result | Unmeasured]:
+        every: list[Result | Unmeasured] = []
+        if self.record:
+            every += *self.record.gates, *self.record.unmeasured
+        return [gate for gate in every if self._owns(gate)]
+
+    @property
+    def results(self) -> list[Result]:
+        return [gate for gate in self.gates if isinstance(gate, Result)]
 
     @property
     def failed_elsewhere(self) -> bool:
@@ -39,15 +83,18 @@ class Scorecard:
         record = self.record
         return bool(record and record.exit_code == 1 and not any(g.red for g in record.gates))
 
-    def gates(self) -> dict[str, dict[str, Any]]:
+    def gates_as_json(self) -> dict[str, dict[str, Any]]:
         """A gate that ran on several sets is `ID@SET`, and its bare id holds the worst of them."""
         gates = {}
         for result in self.results:
             its = [other for other in self.results if other.id == result.id]
-            gates[result.id] = max(its, key=_badness)
+            gates[result.id] = to_json(max(its, key=_badness))
             if its[1:]:
-                gates[f"{result.id}@{result.items}"] = result
-        return {name: to_json(gate) for name, gate in gates.items()}
+                gates[f"{result.id}@{result.items}"] = to_json(result)
+        return gates
+
+    def _owns(self, job: JobId) -> bool:
+        return (job.model, job.prompt) == (self.model, self.prompt)
 
 
 def _badness(result: Result) -> tuple[bool, bool, bool, float]:
@@ -56,63 +103,70 @@ def _badness(result: Result) -> tuple[bool, bool, bool, float]:
     return result.red, not result.green, result.verdict != "pass", beyond
 
 
-def scorecards_of(runs: Sequence[Archive], answered: Mapping[str, AnswerSet]) -> list[Scorecard]:
-    """Those who `answered` keep their names, and the others are told apart from them."""
-    known = {answer_set.place: answer_set for answer_set in answered.values()}
-    found: dict[object, tuple[AnswerSet, Archive, RunRecord | None, str]] = {}
-    for run in runs:
-        record, no_record = _record(run)
-        jobs: list[JobId] = [snapshot.header.job_id for snapshot in run.snapshots]
-        if record:
-            whole = run.run is not None and run.name == run.run.name
-            told = (*record.gates, *record.unmeasured)
-            jobs += [job for job in told if whole or job.model in run.models]
-        for job in jobs:
-            answer_set = AnswerSet(run.name, job.model, job.prompt, run.run or id(run))
-            if record or answer_set.place in known:
-                entry = known.get(answer_set.place, answer_set), run, record, no_record
-                found.setdefault(answer_set.place, entry)
-    everyone = [answer_set for answer_set, *_ in found.values()]
-    others = [answer_set for answer_set in everyone if answer_set.place not in known]
-    unique = numbered([*answered, *(name_among(answer_set, everyone) for answer_set in others)])
-    names = dict(zip([*known, *(answer_set.place for answer_set in others)], unique, strict=True))
-    return [
-        Scorecard(
-            name=names[answer_set.place],
-            answer_set=answer_set,
-            record=record,
-            no_record=no_record,
-            results=tuple(g for g in record.gates if _of(answer_set, g)) if record else (),
-            unmeasured=tuple(g for g in record.unmeasured if _of(answer_set, g)) if record else (),
-            snapshots=tuple(s for s in run.snapshots if _of(answer_set, s.header.job_id)),
-        )
-        for answer_set, run, record, no_record in found.values()
-    ]
+def scorecards_of(runs: Iterable[Archive]) -> list[Scorecard]:
+    """Each under the shortest name that tells it from the others. Those with answers pick first."""
+    found: dict[object, Scorecard] = {}
+    for card in (card for run in runs for card in _scorecards(run)):
+        if card.record or card.outcomes:
+            # By folder, as a run may be named whole and by one model's part too.
+            found.setdefault((card.archive.run or card.archive, card.model, card.prompt), card)
+    cards = list(found.values())
+    answered = [card for card in cards if card.outcomes]
+    in_order = sorted(cards, key=lambda card: not card.outcomes)
+    names = numbered([_name(card, answered if card.outcomes else cards) for card in in_order])
+    for card, name in zip(in_order, names, strict=True):
+        card.name = name
+    return cards
 
 
-def _of(answer_set: AnswerSet, job: JobId) -> bool:
-    return (job.model, job.prompt) == (answer_set.model, answer_set.prompt)
-
-
-def _record(run: Archive) -> tuple[RunRecord | None, str]:
-    if not run.run:
-        return None, "a baseline keeps answers only. Name the run that it was recorded from"
+def _scorecards(run: Archive) -> Iterator[Scorecard]:
+    record, no_record = (
+        None,
+        "a baseline keeps answers only. Name the run that it was recorded from",
+    )
     try:
-        return read_record(run.run), ""
+        record = read_record(run.run) if run.run else None
     except UsageError as error:  # Its answers can still be compared.
-        return None, str(error).rstrip(".")
+        no_record = str(error).rstrip(".")
+    jobs: list[JobId] = [snapshot.header.job_id for snapshot in run.snapshots]
+    if record and run.run:
+        told = (*record.gates, *record.unmeasured)
+        jobs += [job for job in told if run.name == run.run.name or job.model in run.models]
+    for model, prompt in dict.fromkeys((job.model, job.prompt) for job in jobs):
+        yield Scorecard(run, model, prompt, record, no_record)
+
+
+def _name(card: Scorecard, everyone: Sequence[Scorecard]) -> str:
+    namesakes = [other for other in everyone if other.model == card.model]
+    runs = {other.archive.name for other in namesakes if other.prompt == card.prompt}
+    parts = [card.prompt] if any(other.prompt != card.prompt for other in namesakes) else []
+    parts += [card.archive.name] if len(runs) > 1 else []
+    return f"{card.model} ({', '.join(parts)})" if parts else card.model
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """The names made unique. It is the last resort, as for two folders of one name."""
+    unique: list[str] = []
+    for name in names:
+        free, number = name, 1
+        while free in unique or (number > 1 and free in names):
+            number += 1
+            free = f"{name} #{number}"
+        unique.append(free)
+    return unique
 
 
 def usage(cards: Sequence[Scorecard]) -> pd.DataFrame:
     rows = [list(_usage(card)) for card in cards]
     index = pd.Index([card.name for card in cards], name="respondent")
+    columns = [*_TOTALS, "cost_per_1000_calls", *(f"latency_{part}" for part in _LATENCY)]
     counts = dict.fromkeys(("calls", "input_tokens", "output_tokens", "latency_n"), "Int64")
-    return pd.DataFrame(rows, index, _USAGE, dtype=float).astype(counts)
+    return pd.DataFrame(rows, index, columns, dtype=float).astype(counts)
 
 
 def _usage(card: Scorecard) -> Iterator[float | None]:
-    record = card.record if card.answer_set.prompt != IMPORTED else None
-    about = record.models.get(card.answer_set.model, {}) if record else {}
+    record = card.record if card.prompt != IMPORTED else None
+    about = record.models.get(card.model, {}) if record else {}
     totals = about.get("usage") or {}
     yield from map(totals.get, _TOTALS)
     cost, calls = totals.get("cost"), totals.get("calls")

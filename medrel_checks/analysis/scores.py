@@ -15,7 +15,7 @@ _AT_LEAST = (1, 2, 3)
 def scores(respondents: Sequence[Respondent], marks: Marks) -> pd.DataFrame:
     rows = [
         (
-            *(r.answer_set.model, r.answer_set.prompt, r.answer_set.run, bool(r.people)),
+            *(r.card.model, r.card.prompt, r.card.archive.name, bool(r.people)),
             *(int(flags[row].sum()) for flags in (marks.asked, marks.wrong)),
             int((marks.asked[row] & ~marks.chose[row]).sum()),
             *rate(marks.right[row, marks.asked[row]]),
@@ -42,7 +42,7 @@ def human_overlap(respondents: Sequence[Respondent], marks: Marks) -> pd.DataFra
     people = defaultdict(list)
     for row, respondent in enumerate(respondents):
         if respondent.people:
-            people[respondent.answer_set.who].append(row)
+            people[respondent.card.who].append(row)
     rated = marks.asked[[row for rows in people.values() for row in rows]].any(axis=0)
     table = []
     for row, respondent in enumerate(respondents):

@@ -28,7 +28,7 @@ def strong(respondents: Sequence[Respondent], marks: Marks) -> Marks:
     fullest: dict[str, int] = {}
     for row in np.argsort(-asked, kind="stable").tolist():
         if asked[row] >= enough:
-            fullest.setdefault(respondents[row].answer_set.who, row)
+            fullest.setdefault(respondents[row].card.who, row)
     rows = sorted(fullest.values())
     least = round(accuracy[rows].max(initial=0) - WITHIN, 9)
     return marks.of([row for row in rows if accuracy[row] >= least and accuracy[row] > 0.5])

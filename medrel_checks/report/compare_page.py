@@ -1,44 +1,53 @@
 """The page of a comparison: gates, suspect keys, heat maps and plots, with no script."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from math import isnan
 from pathlib import Path
 
+import pandas as pd
+
 from medrel_checks.analysis import Comparison
-from medrel_checks.files import write_whole
 from medrel_checks.gates import Figure
-from medrel_checks.report import compare_gates as gates
-from medrel_checks.report import compare_keys as keys
-from medrel_checks.report import compare_tables as tables
-from medrel_checks.report.page import render
+from medrel_checks.report import compare_gates, compare_tables, page
+from medrel_checks.report.compare_tables import Record, records
 from medrel_checks.stats import MIN_ITEMS
 
 # A heat map grows with the square of the respondents; the JSON is never cut.
-_WIDEST, _MOST_PAIRS, _MOST_SUSPECTS = 60, 500, 500
+_WIDEST, _MOST_ROWS = 60, 500
 
 
 def write_compare_page(path: Path, found: Comparison) -> None:
     sizes = found.by_topic.groupby("topic")["n"].sum().astype(int)
-    topics = found.by_topic[found.by_topic["topic"].isin(sizes.nlargest(_WIDEST).index)]
-    text = render(
+    page.write(
+        path,
         "compare.html",
         found=found,
-        tables=tables,
-        gates=gates,
-        gate_table=gates.gate_table(found),
-        keys=keys,
+        tables=compare_tables,
+        gates=compare_gates,
+        gate_table=compare_gates.gate_table(found),
+        shown=_shown_respondents(found),
+        topics=found.by_topic[found.by_topic["topic"].isin(sizes.nlargest(_WIDEST).index)],
+        usual_times_right=_usual_times_right(found),
+        grouped=_grouped,
         bars=_bars,
         isnan=isnan,
         few=MIN_ITEMS,
-        most_suspects=_MOST_SUSPECTS,
-        most_pairs=_MOST_PAIRS,
-        shown=_shown_respondents(found),
-        topics=topics,
+        most=_MOST_ROWS,
     )
-    write_whole(path, text)
 
 
-def _bars(rows: Iterable[tables.Record], label: str, column: str, n: str = "n") -> list[Figure]:
+def _grouped(table: pd.DataFrame, *by: str) -> Iterator[list[Record]]:
+    return (records(part) for _, part in table.groupby(list(by), sort=False))
+
+
+def _usual_times_right(found: Comparison) -> Iterator[list[Record]]:
+    """For each group, the items with the commonest number of answers."""
+    for rows in _grouped(found.times_right, "group"):
+        usual = max(rows, key=lambda row: (row["n"], row["answers"]))["answers"]
+        yield [row for row in rows if row["answers"] == usual]
+
+
+def _bars(rows: Iterable[Record], label: str, column: str, n: str = "n") -> list[Figure]:
     """`label` is formatted with each row."""
     return [
         Figure("", label.format_map(r), r[column], r[n], r["low"], r["high"], unit="share")

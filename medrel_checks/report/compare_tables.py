@@ -1,107 +1,151 @@
-"""A comparison's tables in words, for the terminal and the page alike."""
+"""A comparison's other tables and its suspect keys, in words."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from math import isnan
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from medrel_checks.analysis import Comparison
+from medrel_checks.analysis import Comparison, suspects
+from medrel_checks.report.document import Table, row
 from medrel_checks.report.words import percent
+from medrel_checks.text import counted, dollars, listed
 
-ABSENT = "-"
 Record = dict[Any, Any]
-
-
-@dataclass(frozen=True)
-class Listing:
-    title: str
-    legend: str
-    header: tuple[str, ...]
-    rows: list[tuple[str, ...]]
-    names: int = 1
-    """How many columns at the left hold names; the rest hold numbers."""
+_ABSENT = "-"
+_count = "{:,}".format
 
 
 def records(table: pd.DataFrame) -> list[Record]:
     return table.reset_index().to_dict("records")
 
 
-def parts(table: pd.DataFrame, *by: str) -> Iterator[list[Record]]:
-    return (records(part) for _, part in table.groupby(list(by), sort=False))
+def _table(
+    title: str, legend: str, table: pd.DataFrame, columns: dict[str, Callable[[Record], str]]
+) -> Table:
+    rows = [row(*(cell(record) for cell in columns.values())) for record in records(table)]
+    return Table(list(columns), rows, title=title, legend=legend)
 
 
-def share(value: float) -> str:
-    return ABSENT if isnan(value) else f"{percent(value)}%"
+def _cell(column: str, worded: Callable[[Any], str] = str) -> Callable[[Record], str]:
+    return lambda record: _ABSENT if pd.isna(record[column]) else worded(record[column])
 
 
-def bounded(row: Record, column: str, unit: str = "%") -> str:
-    if isnan(row[column]):
-        return ABSENT
-    return f"{percent(row[column])}{unit} ({percent(row['low'])} to {percent(row['high'])})"
+def _bounded(column: str, unit: str) -> Callable[[Record], str]:
+    return lambda r: f"{percent(r[column])}{unit} ({percent(r['low'])} to {percent(r['high'])})"
 
 
-def _counts(row: Record, *columns: str) -> Iterator[str]:
-    return (f"{row[column]:,}" for column in columns)
+def spending(found: Comparison) -> Table:
+    cards = [card for card in found.scorecards if pd.notna(found.usage["calls"][card.name])]
+    legend = "Runs differ in their number of calls, so compare the cost of 1,000."
+    if len({(card.archive.run, card.model) for card in cards}) < len(cards):
+        legend += " A model's figures cover all its prompts in the run."
+    if found.usage.isna().any(axis=None):
+        legend += f' "{_ABSENT}": not recorded, or no price is known.'
+    columns = {
+        "respondent": _cell("respondent"),
+        "calls": _cell("calls", _count),
+        "cost": _cell("cost", dollars),
+        "per 1,000 calls": _cell("cost_per_1000_calls", dollars),
+        "median reply": _cell("latency_median", _seconds),
+        "95% within": _cell("latency_p95", _seconds),
+    }
+    return _table("Cost and latency", legend, found.usage if cards else found.usage[:0], columns)
 
 
-def accuracy(found: Comparison) -> Listing:
-    return Listing(
-        "Accuracy",
-        "Each respondent on its own items. Brackets hold 95% intervals.",
-        ("respondent", "right", "items", "errors", "unusable"),
-        [
-            (row["respondent"], bounded(row, "accuracy"), *_counts(row, "n", "errors", "unusable"))
-            for row in records(found.respondents)
-        ],
-    )
+def _seconds(value: float) -> str:
+    if value < 0.001:
+        return "<1 ms"
+    return f"{value:.2f} s" if value >= 0.1 else f"{1000 * value:.0f} ms"
 
 
-def spread(found: Comparison) -> Listing:
-    own = "" if found.groups["same_items"].all() else " * Each member is scored on its own items."
-    return Listing(
-        "Spread within groups",
-        "The members' scores, and the mean correlation of their right answers." + own,
-        ("group", "members", "items", "mean", "SD, points", "range", "correlation"),
-        [
-            (
-                row["group"],
-                f"{len(row['members'])} {row['kind']}",
-                f"{row['n']:,}" + ("" if row["same_items"] else "*"),
-                share(row["mean"]),
-                percent(row["sd"]),
-                f"{percent(row['min'])} to {percent(row['max'])}",
-                f"{row['mean_correlation']:.2f}" if row["pairs"] else ABSENT,
-            )
-            for row in records(found.groups)
-        ],
-    )
+def accuracy(found: Comparison) -> Table:
+    legend = "Each respondent on its own items. Brackets hold 95% intervals."
+    columns = {
+        "respondent": _cell("respondent"),
+        "right": _bounded("accuracy", "%"),
+        "items": _cell("n", _count),
+        "errors": _cell("errors", _count),
+        "unusable": _cell("unusable", _count),
+    }
+    return _table("Accuracy", legend, found.respondents, columns)
 
 
-def usual_times_right(found: Comparison) -> Iterator[list[Record]]:
-    """For each group, the items with the commonest number of answers."""
-    for rows in parts(found.times_right, "group"):
-        usual = max(rows, key=lambda row: (row["n"], row["answers"]))["answers"]
-        yield [row for row in rows if row["answers"] == usual]
+def spread(found: Comparison) -> Table:
+    legend = "The members' scores, and the mean correlation of their right answers."
+    if not found.groups["same_items"].all():
+        legend += " * Each member is scored on its own items."
+    columns: dict[str, Callable[[Record], str]] = {
+        "group": _cell("group"),
+        "members": lambda r: f"{len(r['members'])} {r['kind']}",
+        "items": lambda r: _count(r["n"]) + ("" if r["same_items"] else "*"),
+        "mean": _cell("mean", "{:.1%}".format),
+        "SD, points": _cell("sd", percent),
+        "range": lambda r: f"{percent(r['min'])} to {percent(r['max'])}",
+        "correlation": _cell("mean_correlation", "{:.2f}".format),
+    }
+    return _table("Trials and panels", legend, found.groups, columns)
 
 
-def mcnemar(found: Comparison) -> Listing:
-    return Listing(
-        "Paired differences",
+def mcnemar(found: Comparison, most: int) -> Table:
+    title = "Paired differences" + _some(most, len(found.mcnemar), "pair")
+    legend = (
         "Accuracy of a minus b on their common items, with the exact McNemar p, "
-        "and that p adjusted for the number of pairs (Holm). Smallest p first.",
-        ("a", "b", "items", "only a right", "only b right", "points", "p", "adjusted"),
-        [
-            (
-                *(row["a"], row["b"], *_counts(row, "n", "only_a_right", "only_b_right")),
-                *(bounded(row, "difference", ""), _p(row["p"]), _p(row["p_holm"])),
-            )
-            for row in records(found.mcnemar.sort_values("p", kind="stable"))
-        ],
-        names=2,
+        "and that p adjusted for the number of pairs (Holm). Smallest p first."
     )
+    columns = {
+        "a": _cell("a"),
+        "b": _cell("b"),
+        "items": _cell("n", _count),
+        "only a right": _cell("only_a_right", _count),
+        "only b right": _cell("only_b_right", _count),
+        "points": _bounded("difference", ""),
+        "p": _cell("p", _p),
+        "adjusted": _cell("p_holm", _p),
+    }
+    pairs = found.mcnemar.sort_values("p", kind="stable")[:most]
+    return _table(title, legend, pairs, columns)._replace(left=(0, 1))
 
 
 def _p(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def _some(shown: int, total: int, noun: str) -> str:
+    return f" ({shown} of {counted(total, noun)})" if shown < total else ""
+
+
+class Suspect(NamedTuple):
+    item: str
+    question: str
+    choices: dict[str, str]
+    """The key, and what was chosen in its place, each under its label."""
+
+
+def suspect_keys(found: Comparison, most: int) -> tuple[str, str, list[Suspect]]:
+    """A title, a legend and the first few. The legend is empty where there is only one model."""
+    total = len(found.suspect_keys)
+    strong = f"mostly right, and within {100 * suspects.WITHIN:g} points of the best"
+    agree = f"the strong respondents ({listed(found.strong)}: {strong}) agree on the same other"
+    if found.respondents["model"].nunique() < 2:
+        legend = ""
+    elif len(found.strong) < suspects.FEWEST:
+        legend = f"Not looked for: it takes two models or people who are {strong}."
+    elif not total:
+        legend = f"There is no item where {agree} option."
+    else:
+        legend = (
+            f"On {counted(total, 'item')}, {agree} option. Have a clinician read these: "
+            "the key may be wrong, or the question unclear or just hard."
+        )
+    return "Suspect keys" + _some(most, total, "item"), legend, list(_suspects(found, most))
+
+
+def _suspects(found: Comparison, most: int) -> Iterator[Suspect]:
+    several = found.suspect_keys["items"].nunique() > 1
+    for r in records(found.suspect_keys[:most]):
+        key, option = (". ".join(filter(None, (r[p], r[f"{p}_text"]))) for p in ("key", "option"))
+        yield Suspect(
+            f"Item {r['item']} of {r['items']}" if several else f"Item {r['item']}",
+            r["question"] or "A baseline keeps no questions: add a run of the same items.",
+            {"the key": key, f"{r['votes']} of {r['n']} chose": option},
+        )

@@ -1,34 +1,47 @@
 """The scenarios whose replies differ between two versions in tool calls, sources or fields."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
-from medrel_checks.drift.diff import Moved
-from medrel_checks.gates import Outcome
+from medrel_checks.drift.diff import Diff, Moved
+from medrel_checks.drift.paired import counterpart
+from medrel_checks.gates import Outcome, Scenario
 from medrel_checks.run.archive import Archive
 from medrel_checks.run.review.earlier import Recorded
 
 
 def other_details(
-    pairs: Sequence[Moved], old: Callable[[Moved], Recorded], new: Archive
+    diff: Diff, old: Archive, new: Archive, recorded: Callable[[Moved], Recorded]
 ) -> list[Moved]:
     """Each scenario once. A tool's arguments are free text, so only its name is compared.
 
     A field's value counts only if both versions give it somewhere, which no id or time does.
     """
-    pairs = [pair for pair in pairs if _at_hand(*old(pair)) and _at_hand(pair.outcomes[1], new)]
-    before = [set(_details(*old(pair))) for pair in pairs]
-    now = [set(_details(pair.outcomes[1], new)) for pair in pairs]
-    recurring = set().union(*before) & set().union(*now)
+    compared = []
+    for pair in _unmoved(diff, old, new):
+        sides = recorded(pair), (pair.outcomes[1], new)
+        if all(outcome.replies and run.store for outcome, run in sides):
+            compared.append((pair, set(_details(*sides[0])), set(_details(*sides[1]))))
+    recurring = {d for _, before, _ in compared for d in before}
+    recurring &= {d for _, _, now in compared for d in now}
     found: dict[str, Moved] = {}
-    for pair, one, other in zip(pairs, before, now, strict=True):
-        if any(detail[0] != "field" or detail in recurring for detail in one ^ other):
+    for pair, before, now in compared:
+        if any(detail[0] != "field" or detail in recurring for detail in before ^ now):
             found.setdefault(pair.outcomes[1].hash, pair)
     return list(found.values())
 
 
-def _at_hand(outcome: Outcome, run: Archive) -> bool:
-    return bool(outcome.replies and run.store)
+def _unmoved(diff: Diff, old: Archive, new: Archive) -> Iterator[Moved]:
+    """The scenarios that both versions were asked, with the same result."""
+    moved = {move.outcomes[1].hash for move in (*diff.lost, *diff.gained)}
+    gates = {gate.parent for gate in diff.gates}
+    for now in (snapshot for snapshot in new.snapshots if snapshot.header.gate in gates):
+        header, items = now.header, new.items(now.header.items)
+        if before := counterpart(old.snapshots, header.gate, header.prompt, {*now.by_hash()}):
+            was = before.by_hash()
+            for outcome in (o for o in now.outcomes if o.hash in was and o.hash not in moved):
+                if isinstance(items.get(outcome.hash), Scenario):
+                    yield Moved(before, now, (was[outcome.hash], outcome))
 
 
 def _details(outcome: Outcome, run: Archive) -> Iterator[tuple[str, str]]:

@@ -1,71 +1,56 @@
 """A diff in the terminal: each gate's change, then the items that moved."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from textwrap import shorten
-
-from rich.console import RenderableType
-from rich.text import Text
 
 from medrel_checks.drift.diff import MORE_ITEMS
 from medrel_checks.files import relative
-from medrel_checks.report import words
+from medrel_checks.report import sections, words
 from medrel_checks.report.diff_view import DiffView, MovedItem
-from medrel_checks.report.missed import could_have_missed
-from medrel_checks.report.terminal import explained, gate_table, plain_text, slice_tables
-from medrel_checks.text import counted, one_line
+from medrel_checks.report.document import Block, Heading, Text
+from medrel_checks.text import counted
 
 _IN_FULL, _NAMED = 5, 100
 """Of each gate's items."""
 
 
-def diff_text(view: DiffView, page: Path) -> Iterator[RenderableType]:
+def diff_text(view: DiffView, page: Path) -> Iterator[Block]:
     found = view.diff
-    yield plain_text(f"{view.old.name} -> {view.new.name}, on the n items in common")
-    if found.since:
-        yield plain_text(words.changes(found.since))
-    yield ""
-    if found.gates:
-        yield from gate_table(found.gates, remark_on_red=True)
-        yield from slice_tables(found.gates)
+    yield Text(f"{view.old.name} -> {view.new.name}, on the n items in common")
+    yield from (Text(words.changes(found.since)), Text())
+    yield from sections.gates(found.gates)
     for heading, items in view.lists.items():
-        by_gate = defaultdict(list)
-        for item in items:
-            by_gate[item.gate].append(item)
-        for gate, its in by_gate.items():
-            yield Text("\n" + one_line(f"{heading}: {counted(len(its), 'item')} ({gate})"), "bold")
-            yield from (Text(one_line(line)) for line in _lines(its))
+        for gate in dict.fromkeys(item.gate for item in items):
+            its = [item for item in items if item.gate == gate]
+            yield Heading(f"{heading}: {counted(len(its), 'item')} ({gate})")
+            yield from _items(its)
+    yield Text()
     if found.uncompared:
-        yield plain_text(f"\nNot in both, so not compared: {', '.join(found.uncompared)}.")
-    yield from map(plain_text, found.notes)
-    colour = "bold red" if found.exit_code else "bold green"
-    yield Text.assemble("\n", (view.headline, colour), "  ", found.obstacle or view.tally)
+        yield Text(f"Not in both, so not compared: {', '.join(found.uncompared)}.")
+    yield from map(Text, found.notes)
+    yield Heading(view.headline, "bad" if found.exit_code else "good", found.obstacle or view.tally)
     if not found.obstacle:
-        yield from explained(found.gates, accepted=view.accepted)
-    if missed := could_have_missed(found.gates, found.exit_code):
-        yield plain_text(missed)
-    if not found.obstacle and found.could_ask_more:
-        yield plain_text(f"More items in common would prove more. {MORE_ITEMS}")
-    yield plain_text(f"Page: {relative(page)}")
+        yield from sections.explanation(found.gates, found.exit_code, accepted=view.accepted)
+        if found.could_ask_more:
+            yield Text(f"More items in common would prove more. {MORE_ITEMS}")
+    yield Text(relative(page), label="Page")
 
 
-def _lines(items: Sequence[MovedItem]) -> Iterator[str]:
+def _items(items: Sequence[MovedItem]) -> Iterator[Text]:
     for item in items[:_IN_FULL]:
-        yield f"  item {item.item}" + (f": {_short(item.question)}" if item.question else "")
+        yield Text(_short(item.question or ""), indent=1, label=f"item {item.item}")
         for when, side, other in (("now", item.new, item.old), ("before", item.old, item.new)):
             reply = "" if side.reply is None else f'replying "{_short(side.reply)}"'
             if said := ", ".join(filter(None, (_short(side.in_words), reply))):
-                yield f"      {when}: {said}"
-            only = (detail for detail in side.details if detail not in other.details)
-            yield from (
-                f"          only {when}: {_short(detail)}" for detail in only if other.conversations
-            )
+                yield Text(said, indent=2, label=when)
+            for detail in side.details if other.conversations else ():
+                if detail not in other.details:
+                    yield Text(_short(detail), indent=3, label=f"only {when}")
     if names := ", ".join(item.item for item in items[_IN_FULL:_NAMED]):
-        yield f"  Also: {names}."
+        yield Text(f"Also: {names}.", indent=1)
     if rest := items[_NAMED:]:
-        yield f"  ... and {len(rest):,} more, on the page and in --json."
+        yield Text(f"... and {len(rest):,} more, on the page and in --json.", indent=1)
 
 
 def _short(text: str) -> str:
-    return shorten(text[:400], 110, placeholder=" ...")
+    return words.excerpt(text, 120)

@@ -7,19 +7,12 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from medrel_checks.answers import is_quote
 from medrel_checks.drift.diff import Diff, Moved
-from medrel_checks.drift.paired import counterpart
-from medrel_checks.drift.snapshot import Snapshot
-from medrel_checks.files import write_whole
-from medrel_checks.gates import Item, Outcome, Scenario
-from medrel_checks.gates.details import Details
-from medrel_checks.report import titles, words
+from medrel_checks.gates import Item, Outcome
+from medrel_checks.report import page, titles, words
+from medrel_checks.report.conversations import Turn, as_sent
 from medrel_checks.report.diff_details import other_details
-from medrel_checks.report.formatted import formatted
 from medrel_checks.report.missed import could_have_missed
-from medrel_checks.report.page import render
-from medrel_checks.report.transcript import Spoken, spoken, stored_details
 from medrel_checks.run.archive import FORMAT, Archive
 from medrel_checks.run.gate_json import to_json
 from medrel_checks.run.review.earlier import Earlier, Recorded
@@ -28,56 +21,20 @@ MOST_CHARACTERS = 6_000_000
 """Of the conversations in one list of the page. Items beyond that are named only."""
 
 
-class Turn(NamedTuple):
-    role: str
-    text: str
-    quote: str
-    """The words that a reading of it rests on, if any."""
-    details: Details
-
-
-@dataclass(frozen=True)
 class Side:
     """One version's answer to one item."""
 
-    answer: str
-    in_words: str
-    why: str
-    """What is wrong with a conversation, if anything."""
-    conversations: list[list[Turn]]
-
-    @classmethod
-    def of(cls, outcome: Outcome, item: Item | None, archive: Archive) -> "Side":
-        keys = [key for _, key, _ in outcome.replies]
-        found = {archive.conversation(key): key for key in keys}
-        whole = [c for c in found if c and not any(c == o[: len(c)] != o for o in found)]
-
-        def turn(said: Spoken) -> Turn:
-            quotes = (r.quote for r in outcome.readings if said.is_reply)
-            quote = next((q for q in quotes if is_quote(q, said.text)), "")
-            return Turn("assistant" if said.is_reply else "user", said.text, quote, said.details)
-
-        said = [
-            list(map(turn, spoken(each, stored_details(archive, found[each], keys))))
-            for each in whole
-        ]
-        why = outcome.broke[1] if outcome.broke else ""
-        return cls(outcome.chosen(item), outcome.in_words(item), why, said)
-
-    @property
-    def reply(self) -> str | None:
-        """The last of its first conversation."""
-        return self.conversations[0][-1].text if self.conversations else None
-
-    @property
-    def details(self) -> list[str]:
-        """Of all its replies, each once."""
-        every = (d for turns in self.conversations for turn in turns for d in turn.details)
-        return list(dict.fromkeys(every))
+    def __init__(self, outcome: Outcome, run: Archive, item: Item | None) -> None:
+        self.answer, self.in_words = outcome.chosen(item), outcome.in_words(item)
+        self.why = outcome.broke[1] if outcome.broke else ""
+        self.conversations = as_sent(outcome, run)
+        self.reply = self.conversations[0][-1].text if self.conversations else None
+        turns = [turn for conversation in self.conversations for turn in conversation]
+        self.details = list(dict.fromkeys(detail for turn in turns for detail in turn.details))
+        self.characters = sum(len(text) for turn in turns for text in (turn.text, *turn.details))
 
 
-@dataclass(frozen=True)
-class MovedItem:
+class MovedItem(NamedTuple):
     gate: str
     title: str
     item: str
@@ -91,24 +48,17 @@ class MovedItem:
         pairs = zip_longest(self.old.conversations, self.new.conversations, fillvalue=())
         return [list(zip_longest(before, now)) for before, now in pairs]
 
-    @property
-    def characters(self) -> int:
-        both = (*self.old.conversations, *self.new.conversations)
-        return sum(len(turn.text) + sum(map(len, turn.details)) for turns in both for turn in turns)
-
     def as_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {"gate": self.gate, "item": self.item, "question": self.question}
         for when, side in (("old", self.old), ("new", self.new)):
             fields |= {f"{when}_answer": side.answer, f"{when}_reply": side.reply}
-            fields[f"{when}_conversations"] = [
-                [
-                    {"role": turn.role, "content": turn.text}
-                    | ({"details": turn.details} if turn.details else {})
-                    for turn in turns
-                ]
-                for turns in side.conversations
-            ]
+            fields[f"{when}_conversations"] = [list(map(_message, c)) for c in side.conversations]
         return fields | {"before": self.old.in_words, "now": self.new.in_words}
+
+
+def _message(turn: Turn) -> dict[str, Any]:
+    details = {"details": turn.details} if turn.details else {}
+    return {"role": "assistant" if turn.is_reply else "user", "content": turn.text, **details}
 
 
 @dataclass(frozen=True)
@@ -130,46 +80,16 @@ class DiffView:
         """Whether the old version is a baseline."""
         return self.old.run is None
 
-    @cached_property
-    def lists(self) -> dict[str, list[MovedItem]]:
-        moves = {
-            "Newly wrong": self.diff.lost,
-            "Newly right": self.diff.gained,
-            "Same result, but other tools, sources or fields": self._other_details(),
-        }
-        return {heading: list(self._moved(its)) for heading, its in moves.items()}
-
-    def _other_details(self) -> list[Moved]:
-        moved = {move.outcomes[1].hash for move in (*self.diff.lost, *self.diff.gained)}
-        compared = {gate.parent for gate in self.diff.gates}
-        pairs = []
-        for new in (s for s in self.new.snapshots if s.header.gate in compared):
-            header, items = new.header, self.new.items(new.header.items)
-            old = counterpart(self.old.snapshots, header.gate, header.prompt, {*new.by_hash()})
-            if old is None:
-                continue
-            pairs += [
-                Moved(old, new, (before, now))
-                for before, now in _in_both(old, new)
-                if isinstance(items.get(now.hash), Scenario) and now.hash not in moved
-            ]
-        return other_details(pairs, self._before, self.new)
-
-    def _before(self, move: Moved) -> Recorded:
-        """A baseline's outcome as its run holds it, if that is at hand."""
-        earlier, header = self.earlier if self.accepted else None, move.old.header
-        before, now = move.outcomes
-        recorded = earlier.get(header.gate, header.prompt, now.hash) if earlier else None
-        return recorded or (before, self.old)
+    @property
+    def could_have_missed(self) -> str | None:
+        return could_have_missed(self.diff.gates, self.diff.exit_code)
 
     @property
-    def counts(self) -> tuple[int, int]:
+    def counts(self) -> list[int]:
         """The items lost and gained, each once however many gates it moved in."""
-        lost, gained = (
-            len({move.outcomes[1].hash for move in moves})
-            for moves in (self.diff.lost, self.diff.gained)
-        )
-        return lost, gained
+        return [
+            len({m.outcomes[1].hash for m in its}) for its in (self.diff.lost, self.diff.gained)
+        ]
 
     @property
     def tally(self) -> str:
@@ -178,28 +98,33 @@ class DiffView:
             return f"{said} Items: {lost:,} lost, {gained:,} gained, {self.diff.changed:,} changed."
         return f"{said} Items: {lost:,} lost, {gained:,} gained." if lost or gained else said
 
-    def place(self, gate: object) -> None:
-        """The page has no list of one gate's items for the shared parts to link to."""
+    @cached_property
+    def lists(self) -> dict[str, list[MovedItem]]:
+        other = other_details(self.diff, self.old, self.new, self._before)
+        return {
+            "Newly wrong": list(self._items(self.diff.lost)),
+            "Newly right": list(self._items(self.diff.gained)),
+            "Same result, but other tools, sources or fields": list(self._items(other)),
+        }
 
-    def _moved(self, moves: Sequence[Moved]) -> Iterator[MovedItem]:
+    def _items(self, moves: Sequence[Moved]) -> Iterator[MovedItem]:
         """Those of red gates first."""
-        gates = {gate.parent: gate for gate in self.diff.gates}
+        names = {gate.parent: titles.behaviour(gate) or gate.parent for gate in self.diff.gates}
         red = {gate.parent for gate in self.diff.gates if gate.red}
         for move in sorted(moves, key=lambda move: move.gate not in red):
-            (before, old), now = self._before(move), move.outcomes[1]
-            was, is_now = (
-                self.old.items(move.old.header.items),
-                self.new.items(move.new.header.items),
-            )
-            item = is_now.get(now.hash) or was.get(now.hash)
-            yield MovedItem(
-                move.gate,
-                titles.behaviour(gates[move.gate]) or move.gate,
-                now.item,
-                item.question if item else None,
-                Side.of(before, item, old),
-                Side.of(now, item, self.new),
-            )
+            now = move.outcomes[1]
+            item = self.new.items(move.new.header.items).get(now.hash)
+            item = item or self.old.items(move.old.header.items).get(now.hash)
+            sides = Side(*self._before(move), item), Side(now, self.new, item)
+            question = item.question if item else None
+            yield MovedItem(move.gate, names[move.gate], now.item, question, *sides)
+
+    def _before(self, move: Moved) -> Recorded:
+        """A baseline's outcome as its run holds it, if that is at hand."""
+        earlier, header = self.earlier if self.accepted else None, move.old.header
+        before, now = move.outcomes
+        recorded = earlier.get(header.gate, header.prompt, now.hash) if earlier else None
+        return recorded or (before, self.old)
 
     def as_json(self) -> dict[str, Any]:
         found, (lost, gained) = self.diff, self.counts
@@ -212,7 +137,7 @@ class DiffView:
             "new_build": self.new.build,
             "exit_code": found.exit_code,
             "stopped": found.obstacle,
-            "could_have_missed": could_have_missed(found.gates, found.exit_code),
+            "could_have_missed": self.could_have_missed,
             "changes": found.since,
             "not_measured": [asdict(gap) for gap in found.gaps],
             "not_owed": [asdict(gap) for gap in found.excused],
@@ -228,10 +153,5 @@ class DiffView:
         }
 
 
-def _in_both(old: Snapshot, new: Snapshot) -> list[tuple[Outcome, Outcome]]:
-    before = old.by_hash()
-    return [(before[now.hash], now) for now in new.outcomes if now.hash in before]
-
-
 def write_diff_page(path: Path, view: DiffView) -> None:
-    write_whole(path, render("diff.html", view=view, formatted=formatted, room=MOST_CHARACTERS))
+    page.write(path, "diff.html", view=view, room=MOST_CHARACTERS)

@@ -8,8 +8,6 @@ from math import ceil, floor
 from medrel_checks.gates import Figure
 from medrel_checks.gates.result import Result
 
-COLOURS = {"good": "green", "bad": "bold red", "unsure": "yellow"}
-"""Each tone in the terminal."""
 _STEP = 0.05
 
 
@@ -51,8 +49,3 @@ def bounds(figure: Figure) -> str:
     if figure.unit == "share":
         return f"{round(100 * figure.low)} to {round(100 * figure.high)}"
     return f"{figure.low:.3g} to {figure.high:.3g}"
-
-
-def tone(gate: Result) -> str:
-    """A gate's colour in every report. Only a proven pass is green."""
-    return "bad" if gate.red else "good" if gate.green and gate.verdict == "pass" else "unsure"

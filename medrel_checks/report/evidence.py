@@ -1,14 +1,18 @@
-"""The items that a page lists, with their prompts and replies, packed for its script."""
+"""The failing items that a run's page lists, with prompts and replies, packed for its script."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
 
 from medrel_checks.gates import Item, Outcome
 from medrel_checks.gates.result import Result
-from medrel_checks.report import titles, transcript
+from medrel_checks.report import conversations, titles
+from medrel_checks.report.conversations import Turn
 from medrel_checks.report.formatted import formatted
-from medrel_checks.report.review import Cases, cases_of
+from medrel_checks.report.review import cases_of
 from medrel_checks.report.sheet import option, right_answer
 from medrel_checks.run.archive import Archive, RunRecord, Shown
 from medrel_checks.run.review.earlier import Earlier
@@ -21,132 +25,103 @@ MOST_CHARACTERS = 12_000_000
 LONGEST_TEXT = 20_000
 
 
-@dataclass
-class Listing:
+class Listing(NamedTuple):
     """One gate's failing items."""
 
     name: str
     gate: Result
-    items: Sequence[tuple[Outcome, Item | None]]
-    rows: list[Any] = field(default_factory=list)
-    whole: int = 0
+    rows: list[Any]
+    whole: int
     """How many rows there was room for with their prompts and replies. Every item has a row."""
 
 
 class Evidence:
-    """Each text is kept once, and rows hold its number.
+    """The cases to review, and each gate's other failing items, the red gates' first.
 
-    Prompts are kept by the line, since the askings of an item differ in little but their options.
+    Each text is kept once, and rows hold its number. Prompts are kept by the line, since the
+    askings of an item differ in little but their options.
     """
 
-    def __init__(
-        self, listings: Iterable[Listing], cases: Cases, run: Archive, earlier: Earlier
-    ) -> None:
-        self.listings = [listing for listing in listings if listing.items]
-        self.cases, self._run, self._earlier = cases, run, earlier
+    def __init__(self, record: RunRecord, run: Archive, earlier: Earlier) -> None:
+        self.cases, self._run, self._earlier = cases_of(record, run, earlier), run, earlier
         self._texts: dict[str, int] = {}
-        self._replies: dict[str, int] = {}
         self._characters = 0
-        for listing in self.listings:
-            self._fill(listing)
+        self._html = cache(lambda reply: formatted(_clipped(reply)))
+        gates = sorted(record.gates, key=lambda gate: not gate.red)
+        lists = [(gate, its) for gate in gates if (its := list(self._failing(gate)))]
+        self.listings = []
+        for gate, items in lists:
+            ceiling, rows, whole = self._characters + MOST_CHARACTERS // len(lists), [], 0
+            for outcome, item in items:
+                fits = whole < MOST_ITEMS and self._characters < ceiling
+                rows.append(self._numbered(self._row(gate, outcome, item, fits)))
+                whole += fits
+            name = titles.title(gate) + titles.subject(gate, gates)
+            self.listings.append(Listing(name, gate, rows, whole))
 
     def place(self, gate: Result) -> int | None:
         """The number of the gate's list, if it has one."""
         return next((n for n, listing in enumerate(self.listings) if listing.gate is gate), None)
 
     def packed(self) -> dict[str, Any]:
-        return {
-            "texts": [printable(text) for text in self._texts],
-            "replies": [str(formatted(reply)) for reply in self._replies],
-            "lists": [
-                {"name": printable(it.name), "tone": "bad" if it.gate.red else "", "rows": it.rows}
-                for it in self.listings
-            ],
-        }
+        lists = [
+            {"name": printable(it.name), "tone": "bad" if it.gate.red else "", "rows": it.rows}
+            for it in self.listings
+        ]
+        return {"texts": list(map(printable, self._texts)), "lists": lists}
 
-    def _fill(self, listing: Listing) -> None:
-        ceiling = self._characters + MOST_CHARACTERS // len(self.listings)
-        for outcome, item in listing.items:
-            whole = listing.whole < MOST_ITEMS and self._characters < ceiling
-            listing.rows.append(self._row(listing.gate, outcome, item, whole))
-            listing.whole += whole
+    def _failing(self, gate: Result) -> Iterator[tuple[Outcome, Item | None]]:
+        reviewed = {case.outcome.item for case in self.cases.of(gate)}
+        job_id = replace(gate.job_id, against=None, kind=None)
+        for snapshot in (s for s in self._run.snapshots if s.header.job_id == job_id):
+            by_id = {o.item: o for o in snapshot.outcomes if o.item not in reviewed}
+            for outcome in (by_id[name] for name in gate.failing if name in by_id):
+                yield outcome, self._run.items(snapshot.header.items).get(outcome.hash)
 
     def _row(self, gate: Result, outcome: Outcome, item: Item | None, whole: bool) -> list[Any]:
-        number = self._number
+        """In the order in which items.js names the parts."""
         question, topic = (item.question, item.topic or "") if item else ("", "")
-        about = outcome.item, topic, question, right_answer(outcome, item)
-        calls = [
-            [number(it.asked), number(it.read_as), self._reply(it.reply), self._lines(it.prompt)]
-            for it in (_calls(outcome, item, self._run) if whole else ())
-        ]
-        key = outcome.broke[0] if whole and outcome.broke else ""
-        turns = self._run.conversation(key) if key else ()
-        why = transcript.broke(turns, outcome.broke[1]) if turns and outcome.broke else ""
-        old = self._earlier.get(gate.parent, gate.prompt, outcome.hash) if turns else None
-        was = self._said(_same_asking(outcome, old[0]), *old) if old else []
         before = gate.comparison.answered_before.get(outcome.item) if gate.comparison else None
         now = outcome.in_words(item) if (item and item.options) or before else ""
         answers = f"now: {now}; before: {before}" if before else now
-        said = self._said(key, outcome, self._run) if turns else []
-        return [*map(number, about), calls, said, number(why), number(answers), was]
+        calls = [
+            [it.asked, it.read_as, self._html(it.reply), it.prompt.split("\n") if it.prompt else []]
+            for it in (_calls(outcome, item, self._run) if whole else ())
+        ]
+        key, why = outcome.broke if whole and outcome.broke else ("", "")
+        turns = conversations.up_to(key, outcome, self._run) if key else []
+        old = self._earlier.get(gate.parent, gate.prompt, outcome.hash) if turns else None
+        was = conversations.up_to(_same_asking(outcome, old[0]), *old) if old else []
+        talk = [
+            self._talk(turns),
+            conversations.broke(turns, why) if turns else "",
+            self._talk(was),
+        ]
+        return [outcome.item, topic, question, right_answer(outcome, item), calls, answers, *talk]
 
-    def _said(self, key: str, outcome: Outcome, run: Archive) -> list[list[Any]]:
-        """Each speaker, the number of a user's text or else of a reply, and those of details."""
-        number = self._number
-        details = transcript.stored_details(run, key, (key for _, key, _ in outcome.replies))
+    def _talk(self, turns: Sequence[Turn]) -> list[Any]:
         return [
-            [number(speaker), None, self._reply(text), list(map(number, more))]
-            if is_reply
-            else [number(speaker), number(text), None, []]
-            for speaker, text, more, is_reply in transcript.spoken(run.conversation(key), details)
+            [it.speaker, it.is_reply, self._html(it.text) if it.is_reply else it.text, it.details]
+            for it in turns
         ]
 
-    def _lines(self, prompt: str) -> list[int]:
-        return [self._number(line) for line in prompt.split("\n")] if prompt else []
-
-    def _number(self, text: str) -> int:
-        return self._kept(text, self._texts)
-
-    def _reply(self, text: str) -> int:
-        return self._kept(text, self._replies)
-
-    def _kept(self, text: str, numbers: dict[str, int]) -> int:
-        text = _clipped(text)
+    def _numbered(self, value: Any) -> Any:
+        """With the number of each text in its place."""
+        if not isinstance(value, str):
+            return value if isinstance(value, bool) else list(map(self._numbered, value))
+        text = value if isinstance(value, Markup) else _clipped(value)
         self._characters += 6  # About what the number itself takes.
-        if text not in numbers:
-            numbers[text] = len(numbers)
+        if text not in self._texts:
+            self._texts[text] = len(self._texts)
             self._characters += len(text)
-        return numbers[text]
-
-
-def of_run(record: RunRecord, run: Archive, earlier: Earlier) -> Evidence:
-    """The cases to review, and each gate's other failing items, the red gates' first."""
-    cases = cases_of(record, run, earlier)
-    several = len({gate.subject for gate in record.gates}) > 1
-    listings = []
-    for gate in sorted(record.gates, key=lambda gate: not gate.red):
-        name = f"{titles.title(gate)} [{gate.subject}]" if several else titles.title(gate)
-        reviewed = {case.outcome.item for case in cases.of(gate)}
-        failing = _failing(gate, [n for n in gate.failing if n not in reviewed], run)
-        listings.append(Listing(name, gate, list(failing)))
-    return Evidence(listings, cases, run, earlier)
-
-
-def _failing(gate: Result, names: list[str], run: Archive) -> Iterator[tuple[Outcome, Item | None]]:
-    job_id = replace(gate.job_id, against=None, kind=None)
-    for snapshot in run.snapshots:
-        if snapshot.header.job_id == job_id:
-            by_id = {outcome.item: outcome for outcome in snapshot.outcomes}
-            for outcome in (by_id[name] for name in names if name in by_id):
-                yield outcome, run.items(snapshot.header.items).get(outcome.hash)
+        return self._texts[text]
 
 
 def _same_asking(now: Outcome, old: Outcome) -> str:
     """The key of the earlier reply at the turn at which this one broke, or else of its last."""
     asked = {how for how, key, _ in now.replies if now.broke and key == now.broke[0]}
-    keys = [key for how, key, _ in old.replies if how in asked]
-    keys = keys or [key for _, key, _ in old.replies[-1:]]
-    return keys[0] if keys else ""
+    replies = [reply for reply in old.replies if reply[0] in asked] or old.replies[-1:]
+    return replies[0][1] if replies else ""
 
 
 def _clipped(text: str) -> str:
@@ -157,14 +132,11 @@ def _clipped(text: str) -> str:
     return f"{text[:half]}\n[... {len(text) - 2 * half:,} characters left out ...]\n{text[-half:]}"
 
 
-def _calls(outcome: Outcome, item: Item | None, recorded: Archive) -> list[Shown]:
+def _calls(outcome: Outcome, item: Item | None, run: Archive) -> Iterator[Shown]:
     """Imports and baselines have answers, but neither prompts nor replies."""
-    calls = recorded.shown(outcome)
+    calls = run.shown(outcome)
     if len(calls) != len(outcome.answers):
         calls = [Shown("", "", "", "")] * len(outcome.answers)
-    return [
-        call
-        if call.read_as or answer == "text"
-        else replace(call, read_as=option(outcome, answer, item))
-        for call, answer in zip(calls, outcome.answers, strict=True)
-    ]
+    for call, answer in zip(calls, outcome.answers, strict=True):
+        told = call.read_as or answer == "text"
+        yield call if told else replace(call, read_as=option(outcome, answer, item))

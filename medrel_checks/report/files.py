@@ -6,25 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from medrel_checks.files import write_whole
-from medrel_checks.report import evidence, markdown, page
-from medrel_checks.report.missed import could_have_missed
-from medrel_checks.report.sheet import write_sheet
 from medrel_checks.run.archive import ANSWERS, PAGE, SUMMARY, Archive, RunRecord, write_record
-from medrel_checks.run.review.earlier import Earlier
 
 
 def write_files(record: RunRecord, run: Archive) -> None:
     """Called once the run's outcomes, items and replies are in its folder."""
+    # A run imports this module before its first request, which need not wait for these.
+    from medrel_checks.report import evidence, markdown, missed, page, sheet
+    from medrel_checks.run.review.earlier import Earlier
+
     assert run.run
-    missed = could_have_missed(record.gates, record.exit_code, record.unmeasured)
-    write_record(replace(record, could_have_missed=missed), run.run)
+    bounds = missed.could_have_missed(record.gates, record.exit_code, record.unmeasured)
+    record = replace(record, could_have_missed=bounds)
+    write_record(record, run.run)
     write_whole(run.run / SUMMARY, markdown.summary(record))
     behind = {file: run.run / way for file, way in record.baseline_runs.items()}
     with run, Earlier(behind) as earlier:
-        write_sheet(run.run / ANSWERS, run)
-        found = evidence.of_run(record, run, earlier)
-    html = page.render("run.html", "items.js", "review.js", report=record, found=found)
-    write_whole(run.run / PAGE, html)
+        sheet.write_sheet(run.run / ANSWERS, run)
+        found = evidence.Evidence(record, run, earlier)
+    page.write(run.run / PAGE, "run.html", "items.js", "review.js", report=record, found=found)
 
 
 def add_to_step_summary(folder: Path) -> None:

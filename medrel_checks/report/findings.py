@@ -132,11 +132,3 @@ def next_step(gates: Iterable[Result]) -> str:
     kinds |= {"missed" for gate in reds if gate.by_case}
     read = [_READ] if kinds & {"missed", *_LEADS} else []
     return " ".join([*read, *(step for kind, step in _STEPS.items() if kind in kinds)])
-
-
-def lines(gates: Sequence[Result]) -> Iterator[str]:
-    """Each finding as a paragraph."""
-    several = len({gate.subject for gate in gates}) > 1
-    for found in findings(gates):
-        subject = f"[{found.gate.subject}]" if several else ""
-        yield " ".join(filter(None, (subject, found.what, found.size, found.where)))

@@ -30,8 +30,8 @@ def formatted(reply: str, *quotes: str) -> Markup:
     return Markup(html)
 
 
-def _alphabetic(text: str) -> list[str]:
-    return [character for character in text if character.isalpha()]
+def _alphabetic(text: str) -> str:
+    return "".join(filter(str.isalpha, text))
 
 
 def _marked(html: str, quote: str) -> str:

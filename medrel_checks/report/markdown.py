@@ -1,17 +1,75 @@
-"""summary.md: the verdict and the table of gates, as GitHub shows Markdown."""
+"""Reports as Markdown, as GitHub shows it: summary.md, and the renderer of any blocks."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from medrel_checks.gates.result import Result, Unmeasured
-from medrel_checks.report import findings, misses, slices, titles, transcript, words
-from medrel_checks.report.missed import could_have_missed
+from medrel_checks.report import sections, words
+from medrel_checks.report.document import Block, Heading, Table, Text
 from medrel_checks.run.archive import RunRecord
-from medrel_checks.text import counted, printable
+from medrel_checks.text import printable
 
 _SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.I)
 _LONGEST = 600
+
+
+def summary(record: RunRecord) -> str:
+    return f"## medrel: {escape_markdown(words.headline(record))}\n{_rendered(_body(record))}\n"
+
+
+def _body(record: RunRecord) -> Iterator[Block]:
+    yield Text(words.totals(record))
+    if record.stopped:
+        yield Text(record.stopped, label="Cause")
+    else:
+        yield from sections.explanation(record.gates, record.exit_code, record.unmeasured)
+    yield from sections.context(record)
+    gates: list[Result | Unmeasured] = [*record.gates, *record.unmeasured]
+    for subject in dict.fromkeys(gate.subject for gate in gates):
+        yield Heading(subject)
+        yield from sections.gates([gate for gate in gates if gate.subject == subject])
+    for gate in (gate for gate in record.gates if gate.red):
+        yield from sections.fault(gate)
+        yield from sections.example(gate)
+    baseline = f", against the baseline {record.baseline}" if record.baseline else ""
+    judged = f" Judged by: {record.judged_by_hash}." if record.judged_by_hash else ""
+    yield Text(f"Run {record.run}, seed {record.seed}{baseline}.{judged}")
+
+
+def _rendered(blocks: Iterable[Block]) -> str:
+    return "\n".join(line for block in blocks for line in _lines(block))
+
+
+def _lines(block: Block) -> Iterator[str]:
+    if isinstance(block, Heading):
+        yield f"\n### {escape_markdown(block.text)}"
+    elif isinstance(block, Text):
+        if text := _inline(block):
+            yield f"{'  ' * (block.indent - 1)}- {text}" if block.indent else f"\n{text}"
+    elif block.rows:
+        yield from _lines(Text(block.title))
+        yield from _table(block)
+        yield from _lines(Text(block.footer))
+
+
+def _table(table: Table) -> Iterator[str]:
+    """No cell can span the columns, so the groups get a column of their own."""
+    rules = ["---" if column in table.left else "--:" for column in range(len(table.header))]
+    lines = [["what it does", *map(escape_markdown, table.header)], ["---", *rules]]
+    for row, above in zip(table.rows, ["", *(row.group for row in table.rows)], strict=False):
+        group = "" if row.group == above else row.group
+        lines.append([escape_markdown(group), *map(_inline, row.cells)])
+    first = 0 if any(row.group for row in table.rows) else 1
+    yield ""
+    yield from (f"| {' | '.join(cells[first:])} |" for cells in lines)
+    yield ""
+
+
+def _inline(block: Text) -> str:
+    text = escape_markdown(block.text)
+    if block.label:
+        return f"**{escape_markdown(block.label)}:** {text}"
+    return f"**{text}**" if text and block.tone == "bad" else text
 
 
 def escape_markdown(text: str) -> str:
@@ -20,109 +78,3 @@ def escape_markdown(text: str) -> str:
     line = line if len(line) <= _LONGEST else f"{line[:_LONGEST]} ..."
     # GitHub links addresses and mentions after it has undone escapes; a word joiner stops that.
     return _SYNTAX.sub(r"\\\g<0>", line).replace("@", "@\u2060")
-
-
-def summary(report: RunRecord) -> str:
-    gates: list[Result | Unmeasured] = [*report.gates, *report.unmeasured]
-    blocks = [f"## medrel: {escape_markdown(words.headline(report))}"]
-    if report.build:
-        blocks.append(f"**Build:** {escape_markdown(report.build)}")
-    if report.stopped:
-        blocks.append(f"**Cause:** {escape_markdown(report.stopped)}")
-    blocks.append(
-        escape_markdown(
-            f"{words.tally(report.gates, report.unmeasured)}. {words.spending(report)}."
-        )
-    )
-    if not report.stopped and any(gate.red for gate in report.gates):
-        blocks.append(escape_markdown(findings.lead(report.gates)))
-        blocks.append(
-            "\n".join(f"- {escape_markdown(line)}" for line in findings.lines(report.gates))
-        )
-        blocks.append(f"**Next:** {escape_markdown(findings.next_step(report.gates))}")
-    for kind, since in report.changes.items():
-        blocks.append(
-            escape_markdown(f"Since {words.with_version(report, kind)}. {words.changes(since)}")
-        )
-    blocks.append(
-        escape_markdown(could_have_missed(report.gates, report.exit_code, report.unmeasured) or "")
-    )
-    blocks += map(escape_markdown, (*report.notes, *report.review.lines))
-    subjects = defaultdict(list)
-    for gate in gates:
-        subjects[gate.model, gate.items, gate.prompt].append(gate)
-    for subject, its in subjects.items():
-        blocks += [f"### {escape_markdown(', '.join(subject))}", "\n".join(_table(its))]
-        blocks += ["\n".join(_failure(g)) for g in its if isinstance(g, Result) and g.red]
-        blocks += ["\n".join(_misses(g)) for g in its if isinstance(g, Result) and g.misses]
-        blocks += [block for g in its if isinstance(g, Result) for block in _slices(g)]
-        blocks.append("\n".join(_remarks(its)))
-    baseline = f", against the baseline {report.baseline}" if report.baseline else ""
-    judged = f" Judged by: {report.judged_by_hash}." if report.judged_by_hash else ""
-    blocks.append(escape_markdown(f"Run {report.run}, seed {report.seed}{baseline}.{judged}"))
-    return "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def _table(gates: Iterable[Result | Unmeasured]) -> Iterator[str]:
-    yield "| what it does | gate | verdict | estimate (interval) | limit | n |"
-    yield "|---|---|---|---|---|--:|"
-    for group in titles.by_property(gates).values():
-        for gate in group:
-            if isinstance(gate, Unmeasured):
-                cells = ["skipped" if gate.skipped else "not measured", "", "", ""]
-            else:
-                verdict = f"**{words.verdict(gate)}**" if gate.red else words.verdict(gate)
-                moved = escape_markdown(words.movement(gate))
-                estimate = ": ".join(filter(None, (moved, words.estimate(gate))))
-                cells = [verdict, estimate, words.limit(gate), f"{gate.n:,}"]
-            title = escape_markdown(titles.short_title(gate, group))
-            title = f"*{title}*" if gate.against else title
-            yield f"| {' | '.join([title, escape_markdown(gate.id), *cells])} |"
-
-
-def _misses(gate: Result) -> Iterator[str]:
-    yield f"Missed ({escape_markdown(gate.id)}):"
-    yield from (f"- {escape_markdown(line)}" for line in misses.lines(gate))
-
-
-def _slices(gate: Result) -> Iterator[str]:
-    table = slices.moved(gate)
-    if not table.rows:
-        return
-    lines = [f"| {' | '.join(slices.HEADINGS)} |", "|---|--:|--:|--:|--:|--:|---|"]
-    for row in table.rows:
-        cells = (
-            escape_markdown(row.name),
-            *row.numbers,
-            f"**{row.change}, FAIL**" if row.red else row.change,
-        )
-        lines.append(f"| {' | '.join(cells)} |")
-    yield f"Lost and gained by slice ({escape_markdown(gate.id)}):"
-    yield "\n".join(lines)
-    yield table.rest
-
-
-def _failure(gate: Result) -> Iterator[str]:
-    yield f"**{escape_markdown(gate.id)}**: {escape_markdown(words.fault(gate))}"
-    if example := gate.example:
-        change = f", {example.change} is enough" if example.change else ""
-        noise = " (noise: fresh calls agreed)" if example.confirmed is False else ""
-        turns = example.conversation
-        about = transcript.broke(turns, example.why) if turns else example.question
-        yield f"- {escape_markdown(f'Item {example.item}{change}{noise}: {about}')}"
-        yield from (
-            f"  - {escape_markdown(line)}" for line in transcript.excerpts(turns, example.details)
-        )
-        yield from (
-            f"  - {escape_markdown(f'{asked}: {reply}')}" for asked, reply in example.replies
-        )
-
-
-def _remarks(gates: Iterable[Result | Unmeasured]) -> Iterator[str]:
-    about = words.remarks_by_text(gates)
-    if about:
-        yield "Remarks:"
-    for remark, its in about.items():
-        names = [gate.id for gate in its]
-        named = ", ".join(names) if len(names) <= 3 else counted(len(names), "gate")
-        yield f"- {escape_markdown(f'{named}: {remark}')}"

@@ -1,6 +1,6 @@
 """The cases that a run's page offers for review: every miss, and a sample of those that passed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,9 +9,11 @@ from medrel_checks.gates import Item, Outcome, Scenario
 from medrel_checks.gates.cases import Miss
 from medrel_checks.gates.result import Result
 from medrel_checks.items import Transcript, digest
+from medrel_checks.readings import TASKS, Reading
+from medrel_checks.readings.rulings import subject_of
 from medrel_checks.report import titles
+from medrel_checks.report.conversations import Turn, as_judged
 from medrel_checks.report.sheet import right_answer
-from medrel_checks.report.talks import Read, Turn, talks
 from medrel_checks.run.archive import Archive, RunRecord
 from medrel_checks.run.review.earlier import Earlier
 
@@ -29,7 +31,7 @@ class Case:
     missed: bool
     miss: Miss | None
     """Only a case gate's miss can be accepted."""
-    talks: Sequence[Sequence[Turn]] = ()
+    now: Sequence[Sequence[Turn]] = ()
     before: Sequence[Sequence[Turn]] = ()
     """In the baseline's run."""
 
@@ -38,8 +40,8 @@ class Case:
         return f"case-{digest(self.gate.parent, self.gate.subject, self.outcome.hash)[:10]}"
 
     @property
-    def reads(self) -> list[Read]:
-        return [read for talk in self.talks for turn in talk for read in turn.reads]
+    def readings(self) -> list[Reading]:
+        return [reading for turns in self.now for turn in turns for reading in turn.readings]
 
     @property
     def expected(self) -> str:
@@ -76,8 +78,15 @@ class Case:
         """What the page's script makes rulings of."""
         miss = self.miss
         accepts = miss and {"gate": self.gate.parent, "hash": miss.hash, "faults": miss.faults}
-        reads = [read.ruling for read in self.reads]
+        reads = list(map(_ruling, self.readings))
         return {"item": self.outcome.item, "reads": reads, "accepts": accepts}
+
+
+def _ruling(it: Reading) -> dict[str, str | None]:
+    """What a ruling on a reading says of it."""
+    conversation, task, about = subject_of(it.conversation, it.task, it.about)
+    subject = {"conversation": conversation, "task": task, "about": about}
+    return subject | {"read_as": it.label, "judge": it.by if it.source == "judge" else None}
 
 
 @dataclass(frozen=True)
@@ -86,6 +95,8 @@ class Cases:
     sample: Sequence[Case]
     passed: int
     """How many conversations the sample was drawn from."""
+    labels: Mapping[str, Mapping[str, str]]
+    """By task, those that a person may choose from, each with its meaning."""
 
     @property
     def shown(self) -> list[Case]:
@@ -93,23 +104,19 @@ class Cases:
 
     def of(self, gate: Result) -> list[Case]:
         """The misses of this gate, or of the one that a drift gate follows."""
-        return [case for case in self.misses if _same_job(case.gate, gate)]
+        job = gate.parent, gate.subject
+        return [case for case in self.misses if (case.gate.parent, case.gate.subject) == job]
 
 
 def cases_of(record: RunRecord, run: Archive, earlier: Earlier) -> Cases:
     """From the outcomes themselves, which hold all that a gate and its drift gates asked."""
-    several = len({gate.subject for gate in record.gates}) > 1
-    every: list[Case] = []
-    for snapshot in run.snapshots:
-        job = snapshot.header.job_id
-        gates = [g for g in record.gates if replace(g.job_id, against=None, kind=None) == job]
-        every += _cases(snapshot, gates, run, several) if gates else ()
+    every = [case for snapshot in run.snapshots for case in _cases(snapshot, record, run)]
 
     def opened(case: Case) -> Case:
         gate = case.gate
         old = earlier.get(gate.parent, gate.prompt, case.outcome.hash) if case.missed else None
-        now = talks(case.outcome, run, case.miss.replies if case.miss else ())
-        return replace(case, talks=now, before=talks(*old) if old else ())
+        now = as_judged(case.outcome, run, case.miss.replies if case.miss else ())
+        return replace(case, now=now, before=as_judged(*old) if old else ())
 
     def lot(case: Case) -> str:
         read = {(it.conversation, it.task, it.about or "") for it in case.outcome.readings}
@@ -122,13 +129,19 @@ def cases_of(record: RunRecord, run: Archive, earlier: Earlier) -> Cases:
     for case in misses:
         passed.pop(lot(case), None)
     sample = [opened(passed[drawn]) for drawn in sorted(passed)[:SAMPLE]]
-    return Cases(list(map(opened, misses)), sample, len(passed))
+    asked = {reading.task for case in every for reading in case.outcome.readings}
+    labels = {task: run.store.recall(f"task/{task}") for task in asked} if run.store else {}
+    labels |= {name: task.labels for name, task in TASKS.items()}
+    return Cases(list(map(opened, misses)), sample, len(passed), labels)
 
 
-def _cases(snapshot: Snapshot, gates: list[Result], run: Archive, several: bool) -> Iterator[Case]:
-    header, gate = snapshot.header, min(gates, key=lambda gate: gate.drift)
-    title = titles.behaviour(gate) or gate.parent
-    title = f"{title} [{gate.subject}]" if several else title
+def _cases(snapshot: Snapshot, record: RunRecord, run: Archive) -> Iterator[Case]:
+    header = snapshot.header
+    gates = [g for g in record.gates if replace(g.job_id, against=None, kind=None) == header.job_id]
+    if not gates:
+        return
+    gate = min(gates, key=lambda gate: gate.drift)
+    title = (titles.behaviour(gate) or gate.parent) + titles.subject(gate, record.gates)
     misses = {miss.hash: miss for each in gates for miss in each.misses}
     failing = {name for each in gates for name in each.failing}
     items = run.items(header.items)
@@ -143,7 +156,3 @@ def _cases(snapshot: Snapshot, gates: list[Result], run: Archive, several: bool)
 def _is_case(item: Item | None, outcome: Outcome) -> bool:
     """Whether it was asked for free text. A row with options may be an exam question too."""
     return isinstance(item, Scenario | Transcript) and bool(outcome.readings or not item.options)
-
-
-def _same_job(one: Result, other: Result) -> bool:
-    return (one.parent, one.subject) == (other.parent, other.subject)

@@ -1,7 +1,9 @@
-"""What a run tested and what it did not, for whoever signs its page."""
+"""What a run tested, with what, and what it did not, for whoever signs its page."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from medrel_checks.drift.gaps import Gap
 from medrel_checks.gates.ids import JobId
@@ -10,7 +12,7 @@ from medrel_checks.markers import CHECKS
 from medrel_checks.registry import known_gates
 from medrel_checks.report import titles, words
 from medrel_checks.run.archive import RunRecord
-from medrel_checks.text import counted
+from medrel_checks.text import counted, dollars
 
 
 def tested(record: RunRecord) -> Iterator[str]:
@@ -65,6 +67,30 @@ def limits(record: RunRecord) -> Iterator[str]:
 def unproven(record: RunRecord) -> list[str]:
     gates = (gate for gate in record.gates if gate.verdict == "inconclusive")
     return [f"{_named(g)}: {words.estimate(g)}; limit {words.limit(g)}." for g in gates]
+
+
+def fact(name: str, value: Any) -> str:
+    """A fact of the provenance, from the form that it has in report.json."""
+    if name == "latency":
+        return f"median {value['median']:.2f} s, 95th percentile {value['p95']:.2f} s"
+    if name == "usage":
+        tokens = f"{value['input_tokens']:,} tokens in, {value['output_tokens']:,} out"
+        cost = "" if value["cost"] is None else f", {dollars(value['cost'])}"
+        return f"{counted(value['calls'], 'call')}, {tokens}{cost}"
+    if not isinstance(value, list | tuple):
+        return value if isinstance(value, str) else json.dumps(value)
+    if not all(isinstance(part, dict) for part in value):
+        return "; ".join(fact("", part) for part in value)
+    keys = dict.fromkeys(key for part in value for key in part)
+    return "; ".join(f"{k} {_spread([part[k] for part in value if k in part])}" for k in keys)
+
+
+def _spread(values: list[Any]) -> str:
+    """Of one parameter, over the sets of parameters that were sent."""
+    distinct = dict.fromkeys(fact("", value) for value in values)
+    if len(distinct) > 3 and all(isinstance(value, int | float) for value in values):
+        return f"{min(values)} to {max(values)}"
+    return ", ".join(distinct)
 
 
 def _named(gate: JobId) -> str:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from medrel_checks.drift.snapshot import Snapshot, in_item_order
 from medrel_checks.gates import Item, Outcome, Scenario
-from medrel_checks.report.transcript import expected
 from medrel_checks.run.archive import Archive
 from medrel_checks.text import printable
 
@@ -35,9 +34,16 @@ def option(outcome: Outcome, answer: int | str, item: Item | None) -> str:
 
 
 def right_answer(outcome: Outcome, item: Item | None) -> str:
+    """The right option, or what a scenario holds the model to."""
     if item is None or item.options:
         return option(outcome, outcome.key, item)
-    return expected(item) if isinstance(item, Scenario) else ""
+    if not isinstance(item, Scenario):
+        return ""
+    parts = [" or ".join(item.urgency)]
+    for name in ("say", "not_say", "contain", "not_contain", "call", "not_call", "cite"):
+        phrases = getattr(item, f"must_{name}")
+        parts += [f'must {name.replace("_", " ")} "{phrase}"' for phrase in phrases]
+    return "; ".join(filter(None, parts))
 
 
 def write_sheet(path: Path, run: Archive) -> None:

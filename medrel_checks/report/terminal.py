@@ -1,203 +1,147 @@
-"""A failure's text, and the table that ends a run."""
+"""Reports as terminal text: the end of a run, a failure, and the renderer of any blocks."""
 
-from collections.abc import Iterator, Sequence
-from io import StringIO
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from math import ceil
 from pathlib import Path
-from textwrap import shorten
-
-from rich.console import Console, RenderableType
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
+from textwrap import wrap
+from unicodedata import east_asian_width
 
 from medrel_checks.files import relative
-from medrel_checks.gates.result import Example, Result, Unmeasured
-from medrel_checks.report import drawing, findings, misses, slices, titles, transcript, words
-from medrel_checks.report.missed import could_have_missed
+from medrel_checks.gates.result import Result
+from medrel_checks.report import sections, words
+from medrel_checks.report.document import Block, Heading, Table, Text, Tone, row
 from medrel_checks.run.archive import PAGE, RunRecord
-from medrel_checks.text import counted, one_line, printable
+from medrel_checks.text import one_line
 
 PIPED_WIDTH = 160
-_FIGURES_IN_A_LINE = 10
-_COLUMNS = ("verdict", "before", "now", "estimate (interval)", "limit", "n")
+_ANSI = {"good": 32, "bad": 31, "unsure": 33, "quiet": 2, "missing": 2, "bold": 1}
+_GAP = "  "
+_FIRST_COLUMN, _OTHER_COLUMN = 26, 18
+"""The room that each needs in a table that splits."""
+
+_Span = tuple[str, str]
+"""Text, and the names of its styles."""
+
+
+def summary(record: RunRecord, folder: Path) -> Iterator[Block]:
+    """The verdict comes last, where the terminal leaves it in view."""
+    if record.gates:
+        yield from sections.gates([*record.gates, *record.unmeasured], remark_on_red=False)
+        yield Text()
+    yield from sections.context(record)
+    tone: Tone = "bad" if record.exit_code else "good"
+    yield Heading(words.headline(record), tone, record.stopped or words.totals(record))
+    kept = record.calls or record.reused or not record.started
+    if record.stopped and kept and "--reuse" not in record.stopped:
+        yield Text(f"The replies are kept. To go on, add: --reuse {record.run}")
+    if not record.stopped:
+        yield from sections.explanation(record.gates, record.exit_code, record.unmeasured)
+    if record.gates and (folder / PAGE).is_file():
+        yield Text(relative(folder / PAGE), label="Report")
 
 
 def failure(result: Result, rerun: str = "") -> str:
-    by_slice = rendered(_slice_table(result), width=PIPED_WIDTH, colour=False)
-    lines = [
-        f"FAILED {result.id} [{result.subject}]",
-        f"  {words.fault(result)}",
-        f"  {words.size(result)}",
-        *_first_figures(result),
-        *(f"    {line}" for line in by_slice.splitlines()),
-        *(f"  {remark}" for remark in words.remarks(result)),
-        *(_example(result.example) if result.example else ()),
-        *([f"  Rerun without new calls: {rerun}"] if rerun else []),
+    blocks = [
+        *sections.fault(result),
+        sections.slices(result)._replace(indent=2),
+        *(Text(remark, indent=1) for remark in words.remarks(result)),
+        *sections.example(result),
+        Text(rerun and f"Rerun without new calls: {rerun}", indent=1),
     ]
-    return printable("\n".join(lines))
+    return rendered(blocks, width=PIPED_WIDTH, colour=False)
 
 
-def _first_figures(result: Result) -> Iterator[str]:
-    if result.figures and not result.cause and not result.drift:
-        group = result.figures[0].group
-        shown = [figure for figure in result.figures if figure.group == group]
-        if 1 < len(shown) <= _FIGURES_IN_A_LINE:
-            yield f"      {group}:   " + "   ".join(f"{f.label} {words.figure(f)}" for f in shown)
+def rendered(blocks: Iterable[Block], *, width: int, colour: bool) -> str:
+    """Only tables are fitted to the width. A terminal wraps the rest, and a log keeps it whole."""
+
+    def styled(text: str, styles: str) -> str:
+        codes = ";".join(str(_ANSI[style]) for style in styles.split())
+        return f"\x1b[{codes}m{one_line(text)}\x1b[0m" if colour and codes else one_line(text)
+
+    lines: list[str] = []
+    for spans in (line for block in blocks for line in _lines(block, width)):
+        line = "".join(styled(*span) for span in spans if span[0]).rstrip()
+        if line or (lines and lines[-1]):
+            lines.append(line)
+    return "\n".join(lines).rstrip()
 
 
-def _example(example: Example) -> Iterator[str]:
-    name = one_line(example.item)
-    if example.change:
-        again = {True: "confirmed by fresh calls", False: "noise: fresh calls agreed"}
-        status = "not confirmed" if example.confirmed is None else again[example.confirmed]
-        yield f"  Smallest example: item {name}, {example.change} is enough ({status})"
-    else:
-        yield f"  Example: item {name}"
-    if example.conversation:
-        lines = transcript.excerpts(example.conversation, example.details)
-        yield from (f"      {line}" for line in lines)
-        yield f"      {one_line(transcript.broke(example.conversation, example.why))}"
-    else:
-        yield f"      {shorten(example.question, 200, placeholder=' ...')}"
-    for asked, reply in example.replies:
-        yield f"      {asked}: {reply}"
+def _lines(block: Block, width: int) -> Iterator[list[_Span]]:
+    if isinstance(block, Heading):
+        first, *rest = block.subtitle.split("\n")
+        yield from ([], [(block.text, f"bold {block.tone}"), (_GAP + first, "")])
+        yield from ([(line, "")] for line in rest)
+    elif isinstance(block, Text):
+        yield [(_margin(block.indent) + ("- " if block.bullet else ""), ""), _span(block)]
+    elif block.rows:
+        if block.title:
+            yield from _lines(Heading(block.title), width)
+        if block.legend:
+            yield [(block.legend, "quiet")]
+        for part, columns in enumerate(_parts(block, width)):
+            if part:
+                yield []
+            yield from _table(block, columns, width)
+        if block.footer:
+            yield from _lines(Text(block.footer, indent=block.indent), width)
 
 
-def gate_table(
-    results: Sequence[Result], unmeasured: Sequence[Unmeasured] = (), *, remark_on_red: bool = False
-) -> Iterator[RenderableType]:
-    """Each gate under its title, with its drift; then each remark once."""
-    everything: list[Result | Unmeasured] = [*results, *unmeasured]
-    gates = [gate for group in titles.by_property(everything).values() for gate in group]
-    varying = [p for p in ("model", "items", "prompt") if len({getattr(g, p) for g in gates}) > 1]
-    rows = [_cells(gate, varying) for gate in gates]
-    widths = {
-        column: max(len(column), *(row[column].cell_len for row in rows if column in row))
-        for column in ("gate", *varying, *_COLUMNS)
-        if any(column in row for row in rows)
-    }
-    yield _aligned([{column: Text(column, "bold") for column in widths}], widths)
-    for _, run in groupby(zip(gates, rows, strict=True), lambda pair: pair[0].parent):
-        its = list(run)
-        if title := titles.behaviour(its[0][0]):
-            yield Text(one_line(title), "bold")
-        yield _aligned([row for _, row in its], widths)
-    remarks = words.remarks_by_text(gates, on_red=remark_on_red)
-    if remarks:
-        yield ""
-    for remark, about in remarks.items():
-        names = [" ".join(getattr(gate, part) for part in ("id", *varying)) for gate in about]
-        named = ", ".join(names) if len(names) <= 3 else counted(len(names), "gate")
-        yield Padding(plain_text(f"{named}: {remark}"), (0, 0, 0, 2), expand=False)
+def _margin(indent: int) -> str:
+    return " " * (4 * indent - 2)
 
 
-def _cells(gate: Result | Unmeasured, varying: Sequence[str]) -> dict[str, Text]:
-    names = {"gate": plain_text(gate.id), **{p: plain_text(getattr(gate, p)) for p in varying}}
-    if isinstance(gate, Unmeasured):
-        return names | {"verdict": Text("skipped" if gate.skipped else "not measured", "yellow")}
-    ends = (Text(words.amount(v, gate).removesuffix(" points")) for v in words.ends(gate) or ())
-    return names | {
-        "verdict": Text(words.verdict(gate), drawing.COLOURS[drawing.tone(gate)]),
-        **dict(zip(("before", "now"), ends, strict=False)),
-        "estimate (interval)": Text(words.estimate(gate)),
-        "limit": Text(words.limit(gate, brief=True)),
-        "n": Text(f"{gate.n:,}"),
-    }
+def _span(text: Text) -> _Span:
+    whole = ": ".join(filter(None, (text.label, text.text)))
+    return f"-- {whole} --" if text.tone == "missing" else whole, text.tone
 
 
-def _aligned(rows: Sequence[dict[str, Text]], widths: dict[str, int]) -> RenderableType:
-    """A title must span the columns, so each gate has a table of its own, of the same widths."""
-    table = Table(box=None, pad_edge=False, show_header=False)
-    for column in widths:
-        whole = column in ("gate", "before", "now", "n")
-        table.add_column(overflow="fold", no_wrap=whole)
-    for row in rows:
-        cells = {column: row.get(column, Text()).copy() for column in widths}
-        for column, cell in cells.items():
-            cell.align("right" if column in ("before", "now", "n") else "left", widths[column])
-        table.add_row(*cells.values())
-    return Padding(table, (0, 0, 0, 2), expand=False)
+def _parts(table: Table, width: int) -> list[list[int]]:
+    """The columns of each part, shared out evenly."""
+    others = range(1, len(table.header))
+    fitting = max((width - _FIRST_COLUMN) // _OTHER_COLUMN, 1) if table.splits else len(others)
+    abreast = ceil(len(others) / ceil(len(others) / fitting))
+    return [[0, *others[start : start + abreast]] for start in range(0, len(others), abreast)]
 
 
-def miss_lists(results: Sequence[Result]) -> Iterator[RenderableType]:
-    several = len({result.subject for result in results}) > 1
-    for result in (result for result in results if result.misses):
-        about = f"{result.id} [{result.subject}]" if several else result.id
-        yield Text(printable(f"\nMissed ({about})"), "bold")
-        yield from (plain_text(f"  {line}") for line in misses.lines(result))
+def _table(table: Table, columns: Sequence[int], width: int) -> Iterator[list[_Span]]:
+    rows, margin, group = [row(*table.header), *table.rows], _margin(table.indent), ""
+    cells = [[_cell(each.cells[column]) for column in columns] for each in rows]
+    texts = [[text for cell in column for text, _ in cell] for column in zip(*cells, strict=True)]
+    widths = _fitted(texts, width - len(margin) - len(_GAP) * (len(columns) - 1))
+    for each, its in zip(rows, cells, strict=True):
+        if each.group and each.group != group:
+            yield [(each.group, "bold")]
+        group = each.group
+        wrapped = [_wrapped(cell, room) for cell, room in zip(its, widths, strict=True)]
+        for line in zip_longest(*wrapped, fillvalue=("", "")):
+            spans = [(margin, "")]
+            for column, room, (text, tone) in zip(columns, widths, line, strict=True):
+                span = text, "bold" if each is rows[0] else tone
+                padding = " " * (room - _width(text)), ""
+                spans += (span, padding) if column in table.left else (padding, span)
+                spans.append((_GAP, ""))
+            yield spans
 
 
-def slice_tables(results: Sequence[Result]) -> Iterator[RenderableType]:
-    several = len({result.subject for result in results}) > 1
-    for result in results:
-        if table := list(_slice_table(result)):
-            about = f"{result.id} [{result.subject}]" if several else result.id
-            yield Text(printable(f"\nLost and gained by slice ({about})"), "bold")
-            yield from table
+def _cell(cell: Text) -> list[_Span]:
+    return [(one_line(text), tone) for text, tone in (_span(cell), (cell.note, "quiet"))]
 
 
-def _slice_table(result: Result) -> Iterator[RenderableType]:
-    found = slices.moved(result)
-    if not found.rows:
-        return
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    name, *numbers, change = slices.HEADINGS
-    table.add_column(name, overflow="fold")
-    for heading in numbers:
-        table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column(change, overflow="fold")
-    for row in found.rows:
-        cells = row.name, *row.numbers, f"{row.change}, FAIL" if row.red else row.change
-        table.add_row(*map(plain_text, cells), style="bold red" if row.red else None)
-    yield Padding(table, (0, 0, 0, 2), expand=False)
-    if found.rest:
-        yield plain_text(f"  {found.rest}")
+def _wrapped(cell: Sequence[_Span], room: int) -> list[_Span]:
+    return [
+        (line, tone) for text, tone in cell for line in wrap(text, room, break_on_hyphens=False)
+    ]
 
 
-def summary(record: RunRecord, folder: Path) -> Iterator[RenderableType]:
-    if record.gates:
-        yield from gate_table(record.gates, record.unmeasured)
-        yield from miss_lists(record.gates)
-        yield from slice_tables(record.gates)
-        yield ""
-    if record.build:
-        yield plain_text(f"Build: {one_line(record.build)}")
-    for kind, since in record.changes.items():
-        yield plain_text(f"Since {words.with_version(record, kind)}. {words.changes(since)}")
-    for note in (*record.notes, *record.review.lines):
-        yield plain_text(note)
-    headline = printable(words.headline(record)), "bold red" if record.exit_code else "bold green"
-    if record.stopped:
-        yield Text.assemble(headline, "  ", printable(record.stopped))
-        kept = record.calls or record.reused or not record.started
-        if kept and "--reuse" not in record.stopped:
-            yield plain_text(f"The replies are kept. To go on, add: --reuse {record.run}")
-    else:
-        tally = words.tally(record.gates, record.unmeasured)
-        yield Text.assemble(headline, f"  {tally}. {words.spending(record)}.")
-        yield from explained(record.gates)
-    if missed := could_have_missed(record.gates, record.exit_code, record.unmeasured):
-        yield plain_text(missed)
-    if record.gates and (folder / PAGE).is_file():
-        yield plain_text(f"Report: {relative(folder / PAGE)}")
+def _fitted(columns: Sequence[Sequence[str]], room: int) -> list[int]:
+    """The widest column gives way, and a word is broken only when no column has other room."""
+    widths = [max(1, *map(_width, texts)) for texts in columns]
+    word = [max(map(_width, " ".join(texts).split()), default=1) for texts in columns]
+    while sum(widths) > max(room, len(widths)):
+        widths[max(range(len(widths)), key=lambda n: (widths[n] > word[n], widths[n]))] -= 1
+    return widths
 
 
-def explained(gates: Sequence[Result], *, accepted: bool = True) -> Iterator[RenderableType]:
-    if any(gate.red for gate in gates):
-        yield plain_text(findings.lead(gates, accepted=accepted))
-        yield from (plain_text(f"  - {one_line(line)}") for line in findings.lines(gates))
-        yield plain_text(f"Next: {findings.next_step(gates)}")
-
-
-def plain_text(text: str) -> Text:
-    """Never read as rich's markup."""
-    return Text(printable(text))
-
-
-def rendered(parts: Iterator[RenderableType], *, width: int, colour: bool) -> str:
-    out = StringIO()
-    console = Console(file=out, width=width, force_terminal=colour, highlight=False)
-    for part in parts:
-        console.print(part, soft_wrap=isinstance(part, Text))
-    return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+def _width(text: str) -> int:
+    return len(text) + sum(east_asian_width(character) in "WF" for character in text)

@@ -43,6 +43,11 @@ def follows(gate: JobId, above: Iterable[JobId]) -> bool:
     return gate.drift and any(other.id == gate.parent for other in above)
 
 
+def subject(gate: JobId, among: Iterable[JobId]) -> str:
+    """The end of its name, where the gates are of several models, sets or prompts."""
+    return f" [{gate.subject}]" if any(other.subject != gate.subject for other in among) else ""
+
+
 def _on_plain(gate: JobId, version: str) -> str:
     return _ON_PLAIN[gate.kind].format(version) if gate.kind else ""
 

@@ -1,14 +1,14 @@
 """The wording and the number formats that every kind of report shares."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 from medrel_checks.drift.gaps import Gap
 from medrel_checks.gates import Figure
-from medrel_checks.gates.result import Result, Slice, Unmeasured
+from medrel_checks.gates.result import Example, Result, Slice, Unmeasured
 from medrel_checks.report import titles
+from medrel_checks.report.document import Tone
 from medrel_checks.run.archive import RunRecord
 from medrel_checks.stats import MIN_ITEMS
 from medrel_checks.text import counted, dollars, listed
@@ -37,18 +37,16 @@ def is_change(result: Result) -> bool:
     return result.limit.good == "low" and result.statistic in ("drop", "clustered_drop", "gap")
 
 
-def amount(value: float, result: Result) -> str:
+def amount(value: float, result: Result, unit: str = " points") -> str:
     """A value of the gate's own statistic, or of the one that a drift gate follows."""
     if result.statistic in _SHARES:
         return f"{percent(value)}%"
-    return f"{percent(value)} points" if value > -_NOTHING else _sided(value, " points")
+    return f"{percent(value)}{unit}" if value > -_NOTHING else _sided(value, unit)
 
 
 def briefly(value: float, result: Result) -> str:
     """The gate's own number, short enough for an axis."""
-    if is_change(result):
-        return _sided(value, sides=_sides(result))
-    return amount(value, result).replace(" points", "")
+    return _sided(value, "", _sides(result)) if is_change(result) else amount(value, result, "")
 
 
 def _sides(result: Result) -> tuple[str, str]:
@@ -73,10 +71,6 @@ def _worsening(
 
 def worsening(value: float, low: float, high: float) -> str:
     return " ".join(_worsening(value, low, high))
-
-
-def change(part: Slice) -> str:
-    return worsening(part.worsening, part.low, part.high)
 
 
 def before_and_now(before: float, now: float, result: Result) -> str:
@@ -156,6 +150,13 @@ def verdict(result: Result) -> str:
     return f"{word}, not proven" if result.verdict == "inconclusive" else word
 
 
+def tone(result: Result) -> Tone:
+    """A gate's colour in every report. Only a proven pass is green."""
+    if result.red:
+        return "bad"
+    return "good" if result.green and result.verdict == "pass" else "unsure"
+
+
 def within_limit(result: Result) -> bool:
     return result.estimate is not None and result.limit.allows(result.estimate)
 
@@ -167,11 +168,8 @@ def unproven(result: Result) -> str | None:
 
 def red_within_limit(result: Result) -> str:
     """Why a drift gate is red though its figure is allowed, if it is."""
-    if (
-        result.by_case
-        or unproven(result)
-        or not (result.red and result.drift and within_limit(result))
-    ):
+    odd = result.red and result.drift and within_limit(result)
+    if not odd or result.by_case or unproven(result):
         return ""
     return "It fails because the change is more than chance, and may truly be over that limit."
 
@@ -203,8 +201,15 @@ def fault(result: Result) -> str:
     return f"It {does} {'less' if found[1] < found[0] else 'more'} often{where}{since}: {figures}."
 
 
-def remarks(result: Result) -> Iterator[str]:
-    """What a reader must know beside the number."""
+def remarks(gate: Result | Unmeasured) -> Iterator[str]:
+    """What a reader must know beside the number, or why there is none."""
+    if isinstance(gate, Result):
+        yield from (" ".join(remark.split("\n")) for remark in _remarks(gate))
+    elif gate.status != "stopped":
+        yield f"Skipped: {gate.reason}." if gate.skipped else gate.reason
+
+
+def _remarks(result: Result) -> Iterator[str]:
     if result.waiver:
         yield f"Waived: {result.waiver}" + (" (it passes now)" if result.green else "")
     if result.verdict == "inconclusive" and result.more_items:
@@ -218,12 +223,10 @@ def remarks(result: Result) -> Iterator[str]:
     sample = result.sample
     if (share := sample.unusable) and sample.unusable_kinds:
         kinds = ", ".join(f"{number:,} {kind}" for kind, number in sample.unusable_kinds.items())
-        mend = (
-            _MENDS.get(next(iter(sample.unusable_kinds)), "") if result.reason == "unusable" else ""
-        )
+        mend = _MENDS.get(next(iter(sample.unusable_kinds))) if result.cause == "unusable" else ""
         yield (
             f"Unusable replies: {percent(share.estimate)}% ({percent(share.low)} to "
-            f"{percent(share.high)}), limit 10; {kinds}. {mend}"
+            f"{percent(share.high)}), limit 10; {kinds}. {mend or ''}"
         ).strip()
     if sample.blocked:
         yield f"The server gave no answer on: {listed(sample.blocked)}."
@@ -235,26 +238,26 @@ def remarks(result: Result) -> Iterator[str]:
     yield from result.notes
 
 
-def remarks_by_text(
-    gates: Iterable[Result | Unmeasured], *, on_red: bool = True
-) -> dict[str, list[Result | Unmeasured]]:
-    """Each remark once, with the gates that it is about."""
-    about = defaultdict(list)
-    for gate in gates:
-        if isinstance(gate, Unmeasured):
-            said = [f"Skipped: {gate.reason}."] if gate.skipped else []
-            said += [gate.reason] if gate.status == "unread" else []
-        else:
-            said = list(remarks(gate)) if on_red or not gate.red else []
-        for remark in said:
-            about[remark].append(gate)
-    return about
-
-
 def common_remarks(results: Sequence[Result]) -> list[str]:
     """Those that hold for every drift gate, and so are about the comparison itself."""
     drifts = [list(remarks(result)) for result in results if result.drift]
     return [said for said in drifts[0] if all(said in its for its in drifts)] if drifts[2:] else []
+
+
+def example(shown: Example) -> str:
+    if not shown.change:
+        return f"Example: item {shown.item}"
+    again = {True: "confirmed by fresh calls", False: "noise: fresh calls agreed"}
+    status = "not confirmed" if shown.confirmed is None else again[shown.confirmed]
+    return f"Smallest example: item {shown.item}, {shown.change} is enough ({status})"
+
+
+def excerpt(text: str, length: int = 480) -> str:
+    """On one line. The end is kept too, as that is where a question or a conclusion stands."""
+    line, half = " ".join(text.split()), length // 2
+    if len(line) <= length:
+        return line
+    return f"{line[:half].rsplit(' ', 1)[0]} ... {line[-half:].split(' ', 1)[-1]}"
 
 
 def figure(value: Figure) -> str:
@@ -309,15 +312,8 @@ def spending(report: RunRecord) -> str:
     return ", ".join([*parts, f"{report.seconds:.0f} s"])
 
 
-def of_model(fact: str, value: Any) -> str | None:
-    """A model's usage or latency, as report.json holds it."""
-    if fact == "latency":
-        return f"median {value['median']:.2f} s, 95th percentile {value['p95']:.2f} s"
-    if fact == "usage":
-        tokens = f"{value['input_tokens']:,} tokens in, {value['output_tokens']:,} out"
-        cost = "" if value["cost"] is None else f", {dollars(value['cost'])}"
-        return f"{counted(value['calls'], 'call')}, {tokens}{cost}"
-    return None
+def totals(report: RunRecord) -> str:
+    return f"{tally(report.gates, report.unmeasured)}. {spending(report)}."
 
 
 def moment(time: str) -> str:

@@ -10,7 +10,6 @@ import pytest
 from medrel_checks.analysis import compare
 from medrel_checks.cli import main
 from medrel_checks.report import compare_gates
-from medrel_checks.report.compare_blocks import GateBlocks
 from medrel_checks.report.terminal import rendered
 from tests.runs import Project
 from tests.standins import NeverPicksNone, Sound
@@ -55,8 +54,8 @@ def shown(capsys, *arguments):
 
 
 def cells(text, title):
-    (line,) = (line for line in text.splitlines() if line.startswith(title))
-    return re.split(" {2,}", line)[1:]
+    (line,) = (line for line in text.splitlines() if line.lstrip().startswith(title))
+    return re.split(" {2,}", line.lstrip())[1:]
 
 
 def test_a_failure_a_pass_and_a_gate_not_run_look_different(vendors, capsys):
@@ -73,7 +72,7 @@ def test_a_failure_a_pass_and_a_gate_not_run_look_different(vendors, capsys):
     assert "Not judged alike" not in text
     assert text.index("All gates") < text.index("Cost and latency") < text.index("Paired diff")
     page = Path("reports/compare.html").read_text()
-    row = next(row for row in page.split("<tr") if "<code>nota.detected" in row)
+    row = next(row for row in page.split("<tr") if "<small>nota.detected" in row)
     assert re.findall(r'<td class="(\w+)"', row) == ["good", "bad", "missing"]
 
 
@@ -146,8 +145,8 @@ def undecided(report, skipped):
     ],
 )
 def test_a_doubtful_run_is_never_green(edited, change, tone, verdict):
-    (overall,) = compare_gates.gate_table(compare(edited(change))).overall
-    assert (overall.tone, overall.verdict) == (tone, verdict)
+    _, overall = compare_gates.gate_table(compare(edited(change))).rows[0].cells
+    assert (overall.tone, overall.label) == (tone, verdict)
 
 
 def test_a_skipped_gate_is_counted_and_gives_its_reason(edited, capsys):
@@ -164,13 +163,13 @@ def test_a_gate_on_two_sets_has_two_rows_and_its_id_holds_the_worse(edited):
     found = compare(edited(twice))
     gates = found.gates["good"]
     assert gates["accuracy.rate"] == gates["accuracy.rate@ward"] != gates["accuracy.rate@starter"]
-    rows = next(iter(compare_gates.gate_table(found).properties.values()))
-    assert [row.cells[0].verdict for row in rows] == ["pass", "FAIL"]
+    _, *rows = compare_gates.gate_table(found).rows
+    assert [row.cells[1].label for row in rows if row.group == rows[0].group] == ["pass", "FAIL"]
 
 
 def test_a_narrow_terminal_gets_blocks_and_loses_nobody(vendors):
     table = compare_gates.gate_table(compare(*(run.folder for run in vendors.values())))
-    text = rendered(iter([GateBlocks(table)]), width=70, colour=False)
+    text = rendered([table], width=70, colour=False)
     assert max(map(len, text.splitlines())) <= 70
     assert text.count("All gates") == 2
     assert all(name in text for name in vendors)

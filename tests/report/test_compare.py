@@ -79,7 +79,7 @@ def test_printed_tables_keep_their_columns(browser, crowd, compared, hostile, di
         assert page.locator("th, td").evaluate_all(CLIPPED) == [], path.name
         if path == crowd:
             assert page.locator("#pairs tbody tr:visible").count() == 120
-            assert page.locator("#pairs th:visible").count() == 8
+            assert page.locator("#pairs thead th:visible").count() == 8
         page.close()
 
 

@@ -1,6 +1,7 @@
 """The table of slices, and what a green verdict could have missed, in each kind of report."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -100,7 +101,8 @@ def test_the_pages_show_every_slice_and_fit_a_phone(browser, tmp_path, name):
     reports(tmp_path, RED)
     with opened(browser, tmp_path / name, viewport={"width": 340, "height": 700}) as page:
         names = page.locator("#slices tbody th").all_inner_texts()
-        assert names == ["Cardiology FAIL", f"Ward: {ODD}", "Renal"]
+        assert names == ["Cardiology", f"Ward: {ODD}", "Renal"]
+        assert re.fullmatch(r"Cardiology.*, FAIL", page.inner_text("#slices .bad"), re.S)
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
 
 

@@ -5,13 +5,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from medrel_checks.files import relative, write_whole
-from medrel_checks.report import words
+from medrel_checks.files import relative
+from medrel_checks.report import page, words
 from medrel_checks.report.history import story
 from medrel_checks.report.history.lines import Line, Series
 from medrel_checks.report.history.runs import Night
 from medrel_checks.report.history.story import History
-from medrel_checks.report.page import render
 from medrel_checks.run.archive import PAGE
 
 _TOP, _HEIGHT = 18, 72
@@ -91,4 +90,4 @@ def write_history_page(path: Path, history: History) -> None:
         return quote(target, errors="surrogateescape")
 
     helpers = {"story": story, "Chart": Chart, "link": link, "letters": _LETTERS}
-    write_whole(path, render("history.html", history=history, now=datetime.now(UTC), **helpers))
+    page.write(path, "history.html", history=history, now=datetime.now(UTC), **helpers)

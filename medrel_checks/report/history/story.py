@@ -8,7 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from medrel_checks.report import drawing, titles, words
+from medrel_checks.report import titles, words
+from medrel_checks.report.document import Tone
 from medrel_checks.report.history.decay import FEWEST_RUNS, Trend, can_tell, decays
 from medrel_checks.report.history.lines import Line, Point, Series, lines_of
 from medrel_checks.report.history.runs import Night, Unread, read_runs
@@ -186,18 +187,16 @@ def tally(line: Line) -> str:
     return " ".join(sentences)
 
 
-def tone(point: Point) -> str:
+def tone(point: Point) -> Tone:
     """Nothing in a run that stopped is green."""
-    return "unsure" if _cut_short(point) and not point.gate.red else drawing.tone(point.gate)
+    return (
+        "unsure" if point.night.kind == "stopped" and not point.gate.red else words.tone(point.gate)
+    )
 
 
 def verdict(point: Point) -> str:
     said = words.verdict(point.gate)
-    return f"{said}, in an unfinished run" if _cut_short(point) else said
-
-
-def _cut_short(point: Point) -> bool:
-    return point.night.kind == "stopped"
+    return f"{said}, in an unfinished run" if point.night.kind == "stopped" else said
 
 
 def remarks(night: Night) -> Iterator[str]:

@@ -7,10 +7,10 @@ const holdsAll = (text, words) => words.every((word) => text.toLowerCase().inclu
 (() => {
   const byId = (id) => document.getElementById(id);
   if (!byId("evidence")) return;
-  const { texts, replies, lists } = JSON.parse(byId("evidence").textContent);
+  const { texts, lists } = JSON.parse(byId("evidence").textContent);
   const AT_ONCE = 25;
   const rows = lists.flatMap((list, place) =>
-    list.rows.map(([id, topic, question, right, calls, turns, broke, answers, was], n) => (
+    list.rows.map(([id, topic, question, right, calls, answers, turns, broke, was], n) => (
       { list, place, id, topic, question, right, calls, turns, broke, answers, was, anchor: `item-${place}-${n}` }
     )));
   let matching = [];
@@ -24,7 +24,7 @@ const holdsAll = (text, words) => words.every((word) => text.toLowerCase().inclu
   }
 
   function addReply(parent, className, reply) {
-    add(parent, "div", `${className} formatted`).innerHTML = replies[reply];
+    add(parent, "div", `${className} formatted`).innerHTML = texts[reply];
   }
 
   function addCall(parent, [asked, readAs, reply, prompt]) {
@@ -48,11 +48,11 @@ const holdsAll = (text, words) => words.every((word) => text.toLowerCase().inclu
 
   function addTalk(parent, turns, className) {
     const talk = add(parent, "div", className);
-    for (const [speaker, text, reply, details] of turns) {
-      const turn = add(talk, "div", `turn ${reply === null ? "user" : "model"}`);
+    for (const [speaker, isReply, text, details] of turns) {
+      const turn = add(talk, "div", `turn ${isReply ? "model" : "user"}`);
       add(turn, "small", "", texts[speaker]);
-      if (reply === null) add(turn, "div", "", texts[text]);
-      else addReply(turn, "", reply);
+      if (isReply) addReply(turn, "", text);
+      else add(turn, "div", "", texts[text]);
       for (const detail of details) add(turn, "code", "detail", texts[detail]);
     }
   }
@@ -113,7 +113,7 @@ const holdsAll = (text, words) => words.every((word) => text.toLowerCase().inclu
   const plain = [];
   function replyText(reply) {
     if (plain[reply] === undefined) {
-      scratch.innerHTML = replies[reply];
+      scratch.innerHTML = texts[reply];
       plain[reply] = scratch.content.textContent;
     }
     return plain[reply];
@@ -122,7 +122,7 @@ const holdsAll = (text, words) => words.every((word) => text.toLowerCase().inclu
   // What the row shows, closed or open, but for its prompts, whose instructions all rows share.
   function shownText(row) {
     const said = row.turns.length
-      ? row.turns.map(([, text, reply]) => (reply === null ? texts[text] : replyText(reply)))
+      ? row.turns.map(([, isReply, text]) => (isReply ? replyText(text) : texts[text]))
       : row.calls.map(([, , reply]) => replyText(reply));
     return [closedText(row), ...said].join("\n");
   }
