@@ -79,5 +79,5 @@ class Sender:
 
     def _failed(self, fault: TryAgain | Rejected) -> Reply:
         """The report gives the first cause alone, as each may quote its own request."""
-        self._failure = self._failure or getattr(fault, "cause", str(fault))
+        self._failure = self._failure or fault.cause
         return Reply("", "failed", notes=(f"{self._FAILED}: {self._failure}.",))

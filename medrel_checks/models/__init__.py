@@ -2,23 +2,12 @@
 
 from medrel_checks.models.connection import connect, preflight
 from medrel_checks.models.function import as_model
-from medrel_checks.models.naming import LOCAL, resolve
+from medrel_checks.models.naming import resolve
 from medrel_checks.models.prices import Price, most_tokens, price_of
-from medrel_checks.models.protocol import (
-    Finish,
-    Message,
-    Model,
-    Reply,
-    Request,
-    ToolCall,
-    TryAgain,
-)
-from medrel_checks.models.redaction import public_url
+from medrel_checks.models.protocol import Message, Model, Reply, Request, ToolCall, TryAgain
 from medrel_checks.models.spec import ModelSettings, ModelSpec
 
 __all__ = [
-    "LOCAL",
-    "Finish",
     "Message",
     "Model",
     "ModelSettings",
@@ -33,6 +22,5 @@ __all__ = [
     "most_tokens",
     "preflight",
     "price_of",
-    "public_url",
     "resolve",
 ]

@@ -34,12 +34,7 @@ def connect(spec: ModelSpec) -> Model:
     preflight(spec)
     if spec.provider not in BUILT_IN:
         return _from_entry_point(spec)
-    adapter = resolve_name(f"{__package__}.{BUILT_IN[spec.provider].adapter}")(spec)
-    if spec.hosted:
-        from medrel_checks.models.hosted import HostedModel
-
-        return HostedModel(spec, adapter)
-    return as_model(adapter)
+    return as_model(resolve_name(f"{__package__}.{BUILT_IN[spec.provider].adapter}")(spec))
 
 
 def _require(spec: ModelSpec, extra: str, *packages: str) -> None:

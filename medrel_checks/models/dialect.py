@@ -14,7 +14,6 @@ from medrel_checks.models.faults import ApiError
 from medrel_checks.models.prices import thinking_budget
 from medrel_checks.models.protocol import Request
 from medrel_checks.models.spec import ModelSpec
-from medrel_checks.models.transports import Messages
 from medrel_checks.models.wire import Table
 
 _REFUSAL = re.compile(
@@ -92,7 +91,7 @@ class Dialect:
         length, cap = form.lowered or (0, wanted)
         return min(wanted, max(cap + max(length - _length(request), 0), _LEAST_CAP + thinking))
 
-    def body(self, request: Request, form: RequestAdaptations) -> tuple[Messages, Table]:
+    def body(self, request: Request, form: RequestAdaptations) -> tuple[list[Table], Table]:
         messages = [message._asdict() for message in request.messages]
         if not form.takes_system and _has_system(request):
             messages[1]["content"] = f"{messages[0]['content']}\n\n{messages[1]['content']}"

@@ -20,12 +20,11 @@ from uuid import uuid4
 
 from medrel_checks.models.app_settings import VARIABLE
 from medrel_checks.models.function import import_model
-from medrel_checks.models.redaction import public_url
+from medrel_checks.models.redaction import SECRET_VARIABLE, public_url
 from medrel_checks.models.spec import ModelSpec
 
 _MOST_VALUES, _MOST_BYTES = 500_000, 64 << 20
 _STATELESS = (type(threading.Lock()), type(threading.RLock()), ssl.SSLContext)
-_CREDENTIAL = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _CLOUD = ("AWS_REGION", "CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID")
 _LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
 
@@ -166,7 +165,7 @@ def _state(value: Any) -> list[object]:
 
 def _named_by(text: str) -> bytes:
     """The environment variable or the file that a text names, since a model may read either."""
-    if text in os.environ and not _CREDENTIAL.search(text):
+    if text in os.environ and not SECRET_VARIABLE.search(text):
         return os.fsencode(os.environ[text])
     with suppress(OSError, ValueError):
         if os.path.isfile(text):

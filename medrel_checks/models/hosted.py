@@ -1,17 +1,19 @@
 """A model behind any provider's API: what to send, and what the answer means."""
 
+from abc import ABC, abstractmethod
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any
 
 from medrel_checks.models.context import PromptCounts
 from medrel_checks.models.dialect import Dialect, RequestAdaptations
 from medrel_checks.models.faults import ApiError
+from medrel_checks.models.headers import read_headers
+from medrel_checks.models.http import CONNECT_SECONDS, Http
 from medrel_checks.models.parts import fields_in, without_secrets
 from medrel_checks.models.protocol import Reply, Request, TryAgain
 from medrel_checks.models.redaction import parameter_secrets, quote
 from medrel_checks.models.spec import ModelSpec
-from medrel_checks.models.transports import Transport
+from medrel_checks.models.wire import Table
 
 OVERFLOW_NOTE = "Some prompts did not fit the model's context, and count as truncated replies."
 OVER_CAP_NOTE = "The server wrote more than the cap on a reply, so --max-cost may not hold."
@@ -21,19 +23,32 @@ CUT_NOTE = (
 )
 
 
-class HostedModel:
-    def __init__(self, spec: ModelSpec, transport: Transport) -> None:
-        self._spec = spec
-        self._transport = transport
-        self._secrets = transport.secrets
-        self._secrets += parameter_secrets(spec.parameters)
+class HostedModel(ABC):
+    """A subclass speaks one API. It never retries, and judges no reply."""
+
+    http: Http
+    key_env: str
+    """Where the credentials come from, for messages."""
+    notes: tuple[str, ...] = ()
+    """What the report should say of the server."""
+    surcharge = 1.0
+    """The multiple of its price that the server has been seen to charge."""
+
+    def __init__(self, spec: ModelSpec, url: str, key: str) -> None:
+        self.spec = spec
+        self.headers, in_headers = read_headers(spec, url)
+        self.secrets = [key, *in_headers, *parameter_secrets(spec.parameters)]
         self._dialect = Dialect(spec)
         self._counts = PromptCounts()
         self._names: list[str] | None = None
 
-    @property
-    def surcharge(self) -> float:
-        return self._transport.surcharge
+    @abstractmethod
+    async def send(self, messages: list[Table], parameters: Table) -> Reply | ApiError:
+        """One request, in the terms of chat completions. A failed connection is `TryAgain`."""
+
+    @abstractmethod
+    async def list_models(self) -> list[str]:
+        """The names that the server lists. It may raise anything."""
 
     def most_output(self, request: Request) -> int:
         """The cap that the next attempt will carry, for the budget to reserve."""
@@ -42,32 +57,32 @@ class HostedModel:
     async def complete(self, request: Request) -> Reply:
         form = self._dialect.form(request)
         messages, sent = self._dialect.body(request, form)
-        async with self._transport.http.timeout(self._spec.timeout):
-            reply = await self._transport.send(messages, sent)
+        async with self.http.timeout(self.spec.timeout):
+            reply = await self.send(messages, sent)
         if isinstance(reply, ApiError):
             return await self._unanswered(reply, request, form, sent)
         self._dialect.passed(request, form, sent)
         if self._counts.shows_a_cut(request.messages, reply.input_tokens):
             reply = replace(reply, finish="unfinished", notes=(CUT_NOTE, *reply.notes))
-        notes = (*self._transport.notes, *form.notes, *reply.notes)
+        notes = (*self.notes, *form.notes, *reply.notes)
         if reply.output_tokens > 1.1 * sent[form.cap_name] + 16:
             notes += (OVER_CAP_NOTE,)
         fields = fields_in(reply.text) if "response_format" in sent else {}
-        return without_secrets(replace(reply, sent=sent, notes=notes, fields=fields), self._secrets)
+        return without_secrets(replace(reply, sent=sent, notes=notes, fields=fields), self.secrets)
 
     async def aclose(self) -> None:
-        await self._transport.aclose()
+        await self.http.aclose()
 
     async def _unanswered(
-        self, error: ApiError, request: Request, form: RequestAdaptations, sent: dict[str, Any]
+        self, error: ApiError, request: Request, form: RequestAdaptations, sent: Table
     ) -> Reply:
-        notes = (*self._transport.notes, *self._dialect.adaptations.notes)
+        notes = (*self.notes, *self._dialect.adaptations.notes)
         if error.is_filtered:
             return Reply("", "filtered", sent=sent, notes=notes)
         if error.is_spent_cap:
             self._dialect.passed(request, form, sent)
             return Reply("", "length", output_tokens=sent[form.cap_name], sent=sent)
-        said, url = quote(error.message, self._secrets), self._transport.http.shown
+        said, url = quote(error.message, self.secrets), self.http.shown
         if not error.is_out_of_quota and self._dialect.adapt(error, request, form):
             raise TryAgain(f"the server refused a parameter ({said})", after=0)
         if error.is_overflow:
@@ -77,15 +92,22 @@ class HostedModel:
         misnamed = error.status in (400, 404, 422) and not self._dialect.largest_cap
         raise error.fault(
             f"{url} answered {error.status}" + (f" ({said})" if said else ""),
-            model=self._spec.target,
-            key_env=self._transport.key_env,
+            model=self.spec.target,
+            key_env=self.key_env,
             hint=await self._nearest_names() if misnamed else "",
         )
 
+    async def model_names(self) -> list[str]:
+        try:
+            async with self.http.timeout(CONNECT_SECONDS):
+                return [name for name in await self.list_models() if isinstance(name, str)]
+        except Exception:  # They only add a hint to another error.
+            return []
+
     async def _nearest_names(self) -> str:
         if self._names is None:
-            self._names = await self._transport.model_names()
-        if not self._names or self._spec.target in self._names:
+            self._names = await self.model_names()
+        if not self._names or self.spec.target in self._names:
             return ""
-        nearest = ", ".join(get_close_matches(self._spec.target, self._names, 5, cutoff=0))
-        return f". The nearest names that the server lists: {quote(nearest, self._secrets)}"
+        nearest = ", ".join(get_close_matches(self.spec.target, self._names, 5, cutoff=0))
+        return f". The nearest names that the server lists: {quote(nearest, self.secrets)}"

@@ -3,17 +3,17 @@
 import json
 from typing import Annotated, Any
 
-import jmespath
-from jmespath.exceptions import JMESPathError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 Value = bool | int | float | str
 
 
 def _compiled(path: str) -> str:
+    import jmespath
+
     try:
         jmespath.compile(path)
-    except JMESPathError:
+    except jmespath.exceptions.JMESPathError:
         raise ValueError(f"{path!r} is not JMESPath, such as data.answer or replies[0]") from None
     return path
 

@@ -8,8 +8,6 @@ from functools import partial
 from typing import Any
 from uuid import uuid4
 
-import jmespath
-from jmespath.exceptions import JMESPathError, JMESPathTypeError
 from pydantic_core import to_jsonable_python
 
 from medrel_checks.errors import CouldNotMeasure
@@ -92,11 +90,15 @@ def fields_in(text: str) -> dict[str, Any]:
 
 
 def search(path: str, document: Any) -> Any:
+    import jmespath
+
     try:
         return jmespath.search(path, document)
-    except JMESPathTypeError:  # A function was given a part that this reply lacks.
+    except (
+        jmespath.exceptions.JMESPathTypeError
+    ):  # A function was given a part that this reply lacks.
         return None
-    except JMESPathError as error:
+    except jmespath.exceptions.JMESPathError as error:
         raise CouldNotMeasure(f"The path {path!r} cannot be used: {quote(str(error))}.") from None
 
 

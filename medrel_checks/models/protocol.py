@@ -1,7 +1,7 @@
 """What a model is: one method, from a request to a reply."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from medrel_checks.errors import CouldNotMeasure
@@ -88,33 +88,27 @@ class Model(Protocol):
         ...
 
 
+@dataclass(eq=False)
 class TryAgain(Exception):
     """A transport failure: not the model's answer, so the engine retries and never scores it."""
 
-    def __init__(
-        self,
-        cause: str,
-        *,
-        after: float | None = None,
-        throttled: bool = False,
-        unreachable: bool = False,
-        brief: bool = False,
-        timed_out: bool = False,
-        billed: tuple[int, int] | None = (0, 0),
-    ) -> None:
-        super().__init__(cause)
-        self.after = after
-        """Seconds that the server asked to wait."""
-        self.throttled = throttled
-        """The server is overloaded or rate limiting, so the whole run should slow down."""
-        self.unreachable = unreachable
-        """No connection could be made."""
-        self.brief = brief
-        """More likely a bug than an outage, so worth only a few seconds of retries."""
-        self.timed_out = timed_out
-        """The request may have stood in the server's queue, so fewer should be sent at once."""
-        self.billed = billed
-        """Input and output tokens that the attempt cost; None if it may have cost any number."""
+    cause: str
+    _: KW_ONLY
+    after: float | None = None
+    """Seconds that the server asked to wait."""
+    throttled: bool = False
+    """The server is overloaded or rate limiting, so the whole run should slow down."""
+    unreachable: bool = False
+    """No connection could be made."""
+    brief: bool = False
+    """More likely a bug than an outage, so worth only a few seconds of retries."""
+    timed_out: bool = False
+    """The request may have stood in the server's queue, so fewer should be sent at once."""
+    billed: tuple[int, int] | None = (0, 0)
+    """Input and output tokens that the attempt cost; None if it may have cost any number."""
+
+    def __str__(self) -> str:
+        return str(self.cause)
 
 
 class Rejected(CouldNotMeasure):

@@ -10,8 +10,8 @@ DEFAULT = "openai"
 OWN_SERVER = ("gemini", "anthropic", "bedrock", "vertex")
 """Providers that `--endpoint` does not move. Given one, the name goes there, prefix and all."""
 
-OPENAI_API = "transports.openai:OpenAITransport"
-CLAUDE_API = "transports.anthropic:AnthropicTransport"
+OPENAI_API = "transports.openai:OpenAIModel"
+CLAUDE_API = "transports.anthropic:ClaudeModel"
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Provider:
     form: str
     """What follows `--model`, for messages."""
     adapter: str = ""
-    """A built-in's `module:name` in this package: a callable that takes a `ModelSpec`."""
+    """A built-in's `module:name` in this package: a callable from a `ModelSpec` to a `Model`."""
     endpoints: tuple[str, ...] = ()
     """The variables that may hold its address."""
     keys: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 HIDDEN = "[hidden]"
 
-_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _SECRET_PARAMETER = re.compile(
     r"(keys?|token|secret|password|auth|authorization|credentials?|cookie|connection_?string)$",
     re.IGNORECASE,
@@ -74,7 +74,7 @@ def hide(text: str, secrets: Iterable[str], shortest: int = 8) -> str:
 def quote(text: str, secrets: Iterable[str] = (), width: int = 240) -> str:
     """Someone else's error text as one short, printable line with no key in it."""
     text = hide(text, secrets, shortest=4)
-    text = hide(text, (v for name, v in os.environ.items() if _SECRET_VARIABLE.search(name)))
+    text = hide(text, (v for name, v in os.environ.items() if SECRET_VARIABLE.search(name)))
     text = _LOOKS_SECRET.sub(HIDDEN, text[: width * 8])
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     return text[:width] + "..." if len(text) > width else text.rstrip(".")

@@ -19,20 +19,17 @@ class _Checkpoint:
     model: Any
     scores_pairs: bool
 
-    def tokens(self, *texts: str) -> Any:
+    def run(self, *texts: str) -> tuple[Any, Any]:
+        """The model's output, and which of the tokens are the text's own."""
         positions = getattr(self.model.config, "max_position_embeddings", _MOST_TOKENS)
         # In lists, since a tokenizer takes a bare empty second text for no pair at all.
-        return self.tokenizer(
+        tokens = self.tokenizer(
             *([text.encode(errors="replace").decode()] for text in texts),
             truncation=True,
             max_length=min(self.tokenizer.model_max_length, positions, _MOST_TOKENS),
             return_special_tokens_mask=True,
             return_tensors="pt",
         )
-
-    def run(self, *texts: str) -> tuple[Any, Any]:
-        """The model's output, and which of the tokens are the text's own."""
-        tokens = self.tokens(*texts)
         own = tokens.pop("special_tokens_mask")[0] == 0
         return self.model(**tokens), own
 

@@ -198,7 +198,7 @@ def test_an_unknown_model_is_answered_with_the_nearest_names(store, monkeypatch)
     async def names(self):
         return ["whisper-1", "llama3.2:3b", "llama3.1:8b"]
 
-    monkeypatch.setattr("medrel_checks.models.transports.openai.OpenAITransport.model_names", names)
+    monkeypatch.setattr("medrel_checks.models.transports.openai.OpenAIModel.model_names", names)
     with serve(lambda _: web.json_response({"error": "no such model"}, status=404)) as server:
         (message,) = failures(ask_all(store, spec_for(server.url, "llama3.1"), "a"))
     assert "lists: llama3.1:8b, llama3.2:3b" in message

@@ -16,7 +16,7 @@ from medrel_checks import check
 from medrel_checks.engine import Store
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models import ModelSettings, TryAgain, resolve
-from medrel_checks.models.transports.anthropic import AnthropicTransport
+from medrel_checks.models.transports.anthropic import ClaudeModel
 from tests.engine.asking import ask_all, failures, spec_for
 from tests.runs import environment
 
@@ -108,7 +108,7 @@ def claude(tmp_path, monkeypatch):
 def using(provider, act, **settings):
     async def run():
         named = {"m": ModelSettings(model=f"{provider}:{NAME}", api=provider, **settings)}
-        transport = AnthropicTransport(resolve("m", named, None))
+        transport = ClaudeModel(resolve("m", named, None))
         try:
             return await act(transport)
         finally:

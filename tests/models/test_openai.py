@@ -14,7 +14,7 @@ from medrel_checks.errors import CouldNotMeasure, UsageError
 from medrel_checks.models import Price, Reply, TryAgain, price_of
 from medrel_checks.models.faults import read_error
 from medrel_checks.models.transports import keys
-from medrel_checks.models.transports.openai import OpenAITransport
+from medrel_checks.models.transports.openai import OpenAIModel
 from medrel_checks.models.transports.responses import read_response
 from medrel_checks.models.transports.routes import AZURE_V1_NOTE, RESPONSES_NOTE
 from medrel_checks.models.wire import as_table
@@ -43,7 +43,7 @@ def store(tmp_path):
 
 def using(spec, step):
     async def main():
-        transport = OpenAITransport(spec)
+        transport = OpenAIModel(spec)
         try:
             return transport, await step(transport)
         finally:
@@ -300,9 +300,9 @@ def test_model_names(server, monkeypatch, name, path, listed):
     monkeypatch.setenv("MY_KEY", KEY)
     api = "gemini" if name == "gemini:m" else None
     spec = spec_for(None, name, endpoint=server.root + path, key_env="MY_KEY", api=api)
-    assert using(spec, OpenAITransport.model_names)[1] == []
+    assert using(spec, OpenAIModel.model_names)[1] == []
     server.models = ["models/a" if api else "a", "b"]
-    assert using(spec, OpenAITransport.model_names)[1] == ["a", "b"]
+    assert using(spec, OpenAIModel.model_names)[1] == ["a", "b"]
     assert server.paths == [listed] * 2
 
 

@@ -91,7 +91,5 @@ def decoder_for(model: PreTrainedModel) -> PackedDecoder | PlainDecoder:
 
 
 def _shared_length(first: Sequence[int], second: Sequence[int]) -> int:
-    for position, (one, other) in enumerate(zip(first, second, strict=False)):
-        if one != other:
-            return position
-    return min(len(first), len(second))
+    differing = (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))

@@ -7,6 +7,7 @@ import os
 import queue
 import threading
 from concurrent.futures import Future, InvalidStateError
+from copy import copy
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -38,7 +39,6 @@ class HuggingFaceModel:
         self._parameters = _read_parameters(spec)
         self._inbox: queue.SimpleQueue[tuple[Request, Future[Reply]] | None] = queue.SimpleQueue()
         self._unanswered: set[Future[Reply]] = set()
-        self._lock = threading.Lock()
         self._ended: MedrelError | None = None
         self._loaded: Loaded | None = None
         # A daemon, not an executor, because Python waits for an executor's download at exit.
@@ -46,15 +46,14 @@ class HuggingFaceModel:
 
     async def complete(self, request: Request) -> Reply:
         future: Future[Reply] = Future()
-        with self._lock:
-            if self._ended:
-                raise type(self._ended)(*self._ended.args)
-            if self._thread.ident is None:
-                # Python aborts if it shuts down while a thread is inside torch.
-                atexit.register(self._close)
-                self._thread.start()
-            self._unanswered.add(future)
+        # Listed before the check, so that an end at this very moment cannot miss it.
+        self._unanswered.add(future)
         future.add_done_callback(self._unanswered.discard)
+        if self._ended:
+            self._end(self._ended)
+        elif self._thread.ident is None:
+            atexit.register(self._close)  # Python aborts if it exits while a thread is in torch.
+            self._thread.start()
         self._inbox.put((request, future))
         return await asyncio.wrap_future(future)
 
@@ -70,12 +69,11 @@ class HuggingFaceModel:
             self._thread.join(_PATIENCE_SECONDS)
 
     def _end(self, error: MedrelError) -> None:
-        with self._lock:
-            self._ended = self._ended or error
+        self._ended = self._ended or error
         self._inbox.put(None)
         for future in self._unanswered.copy():
             with contextlib.suppress(InvalidStateError):
-                future.set_exception(type(error)(*error.args))
+                future.set_exception(copy(error))
 
     def _run(self) -> None:
         # By default torch's idle threads spin for long, and on a busy machine starve the working

@@ -1,7 +1,6 @@
 """Claude, at Anthropic or on a cloud. The `anthropic` client signs and addresses each request."""
 
 import os
-from collections.abc import Mapping, MutableMapping
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -11,12 +10,11 @@ from yarl import URL
 
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models.faults import ApiError, read_error
-from medrel_checks.models.headers import read_headers
-from medrel_checks.models.http import CONNECT_SECONDS, Http
+from medrel_checks.models.hosted import HostedModel
+from medrel_checks.models.http import Http
 from medrel_checks.models.protocol import Reply, TryAgain
 from medrel_checks.models.redaction import basic_token, describe, public_url
 from medrel_checks.models.spec import ModelSpec
-from medrel_checks.models.transports import Messages, Transport
 from medrel_checks.models.transports.keys import read_key
 from medrel_checks.models.wire import (
     Table,
@@ -45,26 +43,25 @@ _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_inpu
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
 
-class AnthropicTransport(Transport):
+class ClaudeModel(HostedModel):
     def __init__(self, spec: ModelSpec) -> None:
-        self._spec = spec
         self.key_env, key = read_key(spec)
+        super().__init__(spec, spec.endpoint or "", key)
+        self.secrets += [os.environ.get(name, "") for name in _AWS_SECRETS]
         if not key:
             if spec.key_env:
                 raise self._unset("a key", spec.key_env)
             self.key_env += f" or {_SIGN_INS[spec.provider]}"
-        headers, secrets = read_headers(spec, spec.endpoint or "")
-        self.secrets = [key, *secrets, *(os.environ.get(name, "") for name in _AWS_SECRETS)]
         try:
-            self._client = self._new_client(key, headers)
+            self._client = self._new_client(key)
         except CouldNotMeasure:
             raise
         except Exception as error:
             raise self._no_sign_in(error) from None
         self.http = Http(str(self._client.base_url).rstrip("/"), self.secrets)
 
-    async def send(self, messages: Messages, parameters: Mapping[str, Any]) -> Reply | ApiError:
-        body = _request(self._spec, messages, parameters)
+    async def send(self, messages: list[Table], parameters: Table) -> Reply | ApiError:
+        body = _request(self.spec, messages, parameters)
         try:
             # Not `messages.create`, which takes no temperature and refuses a large cap.
             response = await self._client.post("/v1/messages", body=body, cast_to=httpx2.Response)
@@ -78,15 +75,10 @@ class AnthropicTransport(Transport):
         reply = read_message(said) if response.is_success else None
         return reply or read_error(response.status_code, response.headers, response.content)
 
-    async def model_names(self) -> list[str]:
+    async def list_models(self) -> list[str]:
         if not isinstance(self._client, anthropic.AsyncAnthropic):
             return []
-        try:
-            async with self.http.timeout(CONNECT_SECONDS):
-                page = await self._client.models.list(limit=1000)
-            return [model.id for model in page.data if isinstance(model.id, str)]
-        except Exception:  # It only adds a hint to another error.
-            return []
+        return [model.id for model in (await self._client.models.list(limit=1000)).data]
 
     async def _forward(self, request: httpx2.Request) -> httpx2.Response:
         """Send what the client has prepared, unchanged, since Bedrock's signature covers it."""
@@ -96,19 +88,19 @@ class AnthropicTransport(Transport):
         headers = [pair for pair in got.headers.items() if pair[0].lower() != "content-encoding"]
         return httpx2.Response(got.status, headers=headers, content=got.content)
 
-    def _new_client(self, key: str, headers: MutableMapping[str, str]) -> Client:
-        provider, endpoint = self._spec.provider, self._spec.endpoint or ""
+    def _new_client(self, key: str) -> Client:
+        provider, endpoint = self.spec.provider, self.spec.endpoint or ""
         base = public_url(endpoint).rstrip("/") if endpoint else None
         if provider == "anthropic":
             base = base and base.removesuffix("/v1/messages").removesuffix("/v1")  # It adds these.
-            headers.setdefault("anthropic-version", API_VERSION)
+            self.headers.setdefault("anthropic-version", API_VERSION)
             if key and basic_token(endpoint):  # That takes the header in which the key would go.
-                headers.setdefault("x-api-key", key)
+                self.headers.setdefault("x-api-key", key)
         options: dict[str, Any] = {
             "max_retries": 0,  # The client's own would escape the budget.
             "http_client": httpx2.AsyncClient(transport=httpx2.MockTransport(self._forward)),
             "base_url": base,
-            "default_headers": dict(headers),
+            "default_headers": dict(self.headers),
             "default_query": dict(parse_qsl(urlsplit(endpoint).query)),
         }
         if provider == "bedrock":
@@ -126,17 +118,17 @@ class AnthropicTransport(Transport):
         return client
 
     def _unset(self, what: str, variable: str) -> CouldNotMeasure:
-        name = self._spec.name
+        name = self.spec.name
         return CouldNotMeasure(f"Model {name!r} needs {what}, and {variable} is not set. Set it.")
 
     def _no_sign_in(self, error: Exception) -> CouldNotMeasure:
         return CouldNotMeasure(
-            f"Model {self._spec.name!r} could not sign in ({describe(error, self.secrets)}). "
+            f"Model {self.spec.name!r} could not sign in ({describe(error, self.secrets)}). "
             f"Check {self.key_env}."
         )
 
 
-def _request(spec: ModelSpec, messages: Messages, parameters: Mapping[str, Any]) -> Table:
+def _request(spec: ModelSpec, messages: list[Table], parameters: Table) -> Table:
     body = {_RENAMED.get(name, name): value for name, value in parameters.items()}
     if isinstance(body.get("stop_sequences"), str):
         body["stop_sequences"] = [body["stop_sequences"]]

@@ -5,40 +5,37 @@ The `openai` package is not used: importing it takes a second, and it doubles a 
 
 import json
 import os
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models.faults import ApiError, read_error
-from medrel_checks.models.headers import read_headers
-from medrel_checks.models.http import CONNECT_SECONDS, Http, Response
+from medrel_checks.models.hosted import HostedModel
+from medrel_checks.models.http import Http, Response
 from medrel_checks.models.prices import price_of
 from medrel_checks.models.protocol import Reply, TryAgain
-from medrel_checks.models.redaction import public_url, quote
+from medrel_checks.models.redaction import parameter_secrets, public_url, quote
 from medrel_checks.models.spec import ModelSpec
-from medrel_checks.models.transports import Messages, Transport, responses
+from medrel_checks.models.transports import responses
 from medrel_checks.models.transports.keys import Tokens, find_key
 from medrel_checks.models.transports.routes import Route, routes
-from medrel_checks.models.wire import as_table, as_text, parse_json, read_completion
+from medrel_checks.models.wire import Table, as_table, as_text, parse_json, read_completion
 
 OPENAI_URL = "https://api.openai.com/v1"
 GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta/openai"
 
 
-class OpenAITransport(Transport):
+class OpenAIModel(HostedModel):
     def __init__(self, spec: ModelSpec) -> None:
         if spec.provider == "azure" and not spec.endpoint:
             raise CouldNotMeasure(
                 f"Model {spec.name!r} has no server. Set AZURE_OPENAI_ENDPOINT or give --endpoint."
             )
         endpoint = spec.endpoint or (GEMINI_URL if spec.provider == "gemini" else OPENAI_URL)
-        self._spec = spec
         self.key_env, key = find_key(spec, endpoint)
-        self._headers, secrets = read_headers(spec, endpoint)
-        self._headers.merge({} if spec.provider == "gemini" else _account_headers())
-        self._headers.merge(Accept="application/json")
-        self.secrets = [key, *secrets]
+        super().__init__(spec, endpoint, key)
+        account = {} if spec.provider == "gemini" else _account_headers()
+        self.headers.merge(account, Accept="application/json")
+        self.secrets += parameter_secrets(account)
         self.http = Http(endpoint, self.secrets)
         self._tokens = Tokens(spec.key_function, self.secrets) if spec.key_function else None
         is_token = bool(self._tokens) or self.key_env.endswith("_AD_TOKEN")
@@ -49,8 +46,8 @@ class OpenAITransport(Transport):
         self._phased = False
         self._priced: set[tuple[str | None, str]] = set()
 
-    async def send(self, messages: Messages, parameters: Mapping[str, Any]) -> Reply | ApiError:
-        route, model = self._route, self._spec.target
+    async def send(self, messages: list[Table], parameters: Table) -> Reply | ApiError:
+        route, model = self._route, self.spec.target
         body = {"model": model, "messages": messages, **parameters}
         if route.responses:
             body = responses.request(model, messages, parameters, phased=self._phased)
@@ -68,25 +65,21 @@ class OpenAITransport(Transport):
             error = responses.in_chat_terms(error, parameters)
         return self._reroute(route, error)
 
-    async def model_names(self) -> list[str]:
+    async def list_models(self) -> list[str]:
         route, path = self._routes[0], "models"
-        if self._spec.provider == "azure":
+        if self.spec.provider == "azure":
             # Azure's `models` is its catalogue, and only this old version lists deployments.
             query, path = route.query | {"api-version": "2022-12-01"}, "openai/deployments"
             route = replace(route, base=route.base.rpartition("/openai/")[0], query=query)
-        try:
-            async with self.http.timeout(CONNECT_SECONDS):
-                listed = json.loads((await self._call("GET", route, path)).content)
-            models = listed if isinstance(listed, list) else listed["data"]
-            prefix = "models/" if self._spec.provider == "gemini" else ""
-            return [model["id"].removeprefix(prefix) for model in models]
-        except Exception:  # It only adds a hint to another error.
-            return []
+        listed = json.loads((await self._call("GET", route, path)).content)
+        models = listed if isinstance(listed, list) else listed["data"]
+        prefix = "models/" if self.spec.provider == "gemini" else ""
+        return [model["id"].removeprefix(prefix) for model in models]
 
     async def _call(
         self, method: str, route: Route, path: str = "", content: bytes = b""
     ) -> Response:
-        headers = self._headers.copy()
+        headers = self.headers.copy()
         headers.merge(route.key_headers)  # The user's own win.
         if not (tokens := self._tokens):
             return await self.http.send(method, route.url(path), headers, content)
@@ -127,15 +120,15 @@ class OpenAITransport(Transport):
         if (model, tier) in self._priced:
             return
         self._priced.add((model, tier))
-        if not (counted := price_of(self._spec)) or not counted.output:
+        if not (counted := price_of(self.spec)) or not counted.output:
             return
-        used = price_of(self._spec, model, tier) or price_of(self._spec, tier=tier)
+        used = price_of(self.spec, model, tier) or price_of(self.spec, tier=tier)
         if used and used.output <= counted.output:
             return
         if used:
             rise = max(used.output / counted.output, used.input / (counted.input or 1))
             self.surcharge = max(self.surcharge, rise)
-        served = quote(f"{model or self._spec.target} at its {tier or 'usual'} tier", self.secrets)
+        served = quote(f"{model or self.spec.target} at its {tier or 'usual'} tier", self.secrets)
         self._note(f"The server used {served}, which costs more than what was asked for.")
 
 

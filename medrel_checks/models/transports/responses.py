@@ -1,13 +1,18 @@
 """Between the terms of chat completions, which the rest of medrel speaks, and the Responses API."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from medrel_checks.models.faults import ApiError
 from medrel_checks.models.protocol import Reply
-from medrel_checks.models.transports import Messages
-from medrel_checks.models.wire import FILTERED, Table, as_table, as_tables, as_text, read_reply
+from medrel_checks.models.wire import (
+    FILTERED,
+    Table,
+    as_table,
+    as_tables,
+    as_text,
+    read_reply,
+)
 
 LEAST_CAP = 16
 """OpenAI refuses a smaller `max_output_tokens`."""
@@ -20,7 +25,7 @@ _MOVED = {
 }
 
 
-def request(model: str, messages: Messages, parameters: Mapping[str, Any], phased: bool) -> Table:
+def request(model: str, messages: list[Table], parameters: Table, phased: bool) -> Table:
     """`phased` says that the model labels its messages. Only final answers enter a history."""
     if phased:
         final = {"phase": "final_answer"}
@@ -85,7 +90,7 @@ def has_phases(body: Table) -> bool:
     return any(item.get("phase") for item in as_tables(body.get("output")))
 
 
-def in_chat_terms(error: ApiError, parameters: Mapping[str, Any]) -> ApiError:
+def in_chat_terms(error: ApiError, parameters: Table) -> ApiError:
     """It names a parameter as the caller did, and has the status that chat completions gives."""
     param, status = error.param, error.status
     if param == "max_output_tokens":
