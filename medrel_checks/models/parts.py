@@ -91,14 +91,13 @@ def fields_in(text: str) -> dict[str, Any]:
 
 def search(path: str, document: Any) -> Any:
     import jmespath
+    from jmespath.exceptions import JMESPathError, JMESPathTypeError
 
     try:
         return jmespath.search(path, document)
-    except (
-        jmespath.exceptions.JMESPathTypeError
-    ):  # A function was given a part that this reply lacks.
+    except JMESPathTypeError:  # A function was given a part that this reply lacks.
         return None
-    except jmespath.exceptions.JMESPathError as error:
+    except JMESPathError as error:
         raise CouldNotMeasure(f"The path {path!r} cannot be used: {quote(str(error))}.") from None
 
 

@@ -87,7 +87,7 @@ def test_other_names_go_to_the_endpoint_whole(install, name):
     spec = resolve(name, {}, URL)
     model = connect(spec)
     asyncio.run(model.aclose())
-    assert (type(model).__name__, spec.target, spec.endpoint) == ("HostedModel", name, URL)
+    assert (type(model).__name__, spec.target, spec.endpoint) == ("OpenAIModel", name, URL)
 
 
 def test_a_built_in_prefix_cannot_be_taken_over(install):
