@@ -256,8 +256,8 @@ class Archive:
 
     @cached_property
     def store(self) -> Store | None:
-        has_one = self.run and (self.run / STORE).is_file()
-        return Store(self.run / STORE, read_only=True) if self.run and has_one else None
+        path = self.run and self.run / STORE
+        return Store(path, read_only=True) if path and path.is_file() else None
 
 
 def create_run(report_dir: Path, manifest: Manifest) -> Path:
@@ -267,11 +267,9 @@ def create_run(report_dir: Path, manifest: Manifest) -> Path:
         report_dir.mkdir(parents=True, exist_ok=True)
         for attempt in count(1):
             folder = report_dir / (stem if attempt == 1 else f"{stem}-{attempt}")
-            try:
+            with suppress(FileExistsError):
                 folder.mkdir()
                 break
-            except FileExistsError:
-                continue
         _keep_out_of_git(folder)
         write_whole(folder / MANIFEST, json.dumps(asdict(manifest), default=datetime.isoformat))
     except OSError as error:
@@ -346,9 +344,13 @@ def baseline_folder(name: str, settings: Settings) -> Path:
     return Path(name) if is_path else settings.root / "fixtures" / "baselines" / name
 
 
-def find_archive(name: str, settings: Settings, command: str = "medrel check") -> Archive | None:
+def _places(name: str, settings: Settings) -> list[Path]:
     """A baseline by name, a run by name, or the folder of either, in that order."""
-    for folder in (baseline_folder(name, settings), Path(settings.report_dir) / name, Path(name)):
+    return [baseline_folder(name, settings), Path(settings.report_dir) / name, Path(name)]
+
+
+def find_archive(name: str, settings: Settings, command: str = "medrel check") -> Archive | None:
+    for folder in _places(name, settings):
         if recorded := read_archive(folder):
             if recorded.contents.damage:
                 target = name if folder == baseline_folder(name, settings) else str(folder)
@@ -375,7 +377,7 @@ def is_reference(folder: Path, settings: Settings) -> bool:
     """By whatever name, path or link the two are given."""
     if not (name := settings.reference):
         return False
-    places = (baseline_folder(name, settings), Path(settings.report_dir) / name, Path(name))
+    places = _places(name, settings)
     found = next((p for p in places if any(p.glob("*.jsonl")) or any(p.glob("*.json"))), places[0])
     if found.exists() and folder.exists():
         return found.samefile(folder)

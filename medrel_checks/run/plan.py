@@ -33,7 +33,7 @@ from medrel_checks.run.archive import (
     read_archive,
 )
 from medrel_checks.run.reuse import build_of, find_run
-from medrel_checks.run.settings import Settings, from_root, load_settings, to_root
+from medrel_checks.run.settings import Settings, from_root, load_settings
 
 Named = TypeVar("Named", ItemSet, Prompt)
 _bundled = cache(load_items)
@@ -175,9 +175,6 @@ def make_plan(
     reference = _baseline(settings.reference, settings, len(models), command, update=False)
     compared = _manifest_of(baseline if baseline and baseline.snapshots else reference)
 
-    def judge_after(run: Manifest) -> str | None:
-        return settings.judge or run.judge or compared.judge
-
     @cache
     def spec_of(name: str) -> ModelSpec:
         return models.get(name) or resolve(name, settings.models, settings.endpoint)
@@ -186,15 +183,15 @@ def make_plan(
     def fingerprint_of(name: str) -> str:
         return fingerprint(spec_of(name), in_process.get(name))
 
+    def judge_after(run: Manifest) -> str | None:
+        return settings.judge or run.judge or compared.judge
+
     def fingerprints(run: Manifest) -> dict[str, str]:
         return {name: fingerprint_of(name) for name in [*models, judge_after(run)] if name}
 
     reused, earlier = None, compared
     if settings.reuse:
-        chosen = [to_root(source, settings.root) for source in settings.items or ()]
-        reused, earlier = find_run(
-            settings.reuse, Path(settings.report_dir), list(models), chosen, fingerprints
-        )
+        reused, earlier = find_run(settings, list(models), fingerprints)
         settings = settings.model_copy(update={"build": build_of(reused, earlier, settings.build)})
     elif settings.offline:
         raise UsageError("--offline asks nothing, so it needs replies: add --reuse RUN.")
@@ -209,8 +206,8 @@ def make_plan(
         _check_model(spec_of(name), settings, in_process)
         if (judge := as_called(spec_of(name))).is_app:
             raise UsageError(f"{name} is an app, which is never sent a judge's question.")
-    items = dict.fromkeys(settings.items or _here(earlier.items, settings) or ["starter"])
-    prompts = dict.fromkeys(settings.prompt or _here(earlier.prompts, settings) or ["direct"])
+    items = _sources(settings.items, earlier.items, "starter", settings.root)
+    prompts = _sources(settings.prompt, earlier.prompts, "direct", settings.root)
     item_sets = _by_name("--items", map(settings.load_items, items))
     baseline = baseline and _with_keys_of(item_sets, baseline)
     reference = reference and _with_keys_of(item_sets, reference)
@@ -334,8 +331,9 @@ def _manifest_of(baseline: Baseline | None) -> Manifest:
     )
 
 
-def _here(sources: Iterable[str], settings: Settings) -> list[str]:
-    return [from_root(source, settings.root) for source in sources]
+def _sources(given: list[str] | None, earlier: Iterable[str], usual: str, root: Path) -> list[str]:
+    """Those that are given, else those of the reused run or the baseline, else the usual one."""
+    return list(dict.fromkeys(given or [from_root(each, root) for each in earlier] or [usual]))
 
 
 def _check_model(spec: ModelSpec, settings: Settings, in_process: Collection[str]) -> None:

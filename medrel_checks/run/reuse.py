@@ -7,23 +7,22 @@ from pathlib import Path
 from medrel_checks.engine import Store
 from medrel_checks.errors import UsageError
 from medrel_checks.run.archive import MANIFEST, STORE, Manifest, read_manifest
+from medrel_checks.run.settings import Settings, to_root
 
 LAST = "last"
 
 
 def find_run(
-    name: str,
-    report_dir: Path,
-    models: Sequence[str],
-    items: Sequence[str],
-    fingerprints: Callable[[Manifest], Mapping[str, str]],
+    settings: Settings, models: Sequence[str], fingerprints: Callable[[Manifest], Mapping[str, str]]
 ) -> tuple[Path, Manifest]:
-    """A run by its name or folder, or `last`: the latest of these models, on these items if any.
+    """A run by its name or folder, or `last`: the latest of these models, on the items if any.
 
     `fingerprints` gives those of the models and the judge that would go on from a run.
     """
-    if name != LAST:
-        return _named(name, report_dir, models)
+    report_dir = Path(settings.report_dir)
+    if settings.reuse and settings.reuse != LAST:
+        return _named(settings.reuse, report_dir, models)
+    items = [to_root(source, settings.root) for source in settings.items or ()]
     folders = (path.parent for path in report_dir.glob(f"*/{MANIFEST}"))
     runs = [(folder, read_manifest(folder)) for folder in folders if (folder / STORE).is_file()]
     runs = [(folder, run) for folder, run in runs if set(run.models) & set(models)]
