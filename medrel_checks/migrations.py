@@ -51,14 +51,11 @@ def index() -> Fields:
 
 
 def snapshot_header(header: Fields, rows: Sequence[object]) -> Fields:
-    """A header once did not count its rows. No snapshot was written without any."""
-    return {"rows": max(len(rows), 1)} | header
-
-
-def case_rule(header: Fields) -> Fields:
-    """Scenarios were once held `singly` only where they were few, and the controls with them."""
+    # A header once did not count its rows. No snapshot was written without any.
+    header = {"rows": max(len(rows), 1)} | header
     if header.get("if_few") != "singly":
         return header
+    # Scenarios were held `singly` only where they were few, and the controls with them.
     rate = header["gate"] in ("triage.over", "pressure.escalated") or header["items"] == "kqa"
     return header | {"if_few": "stand", "cases": not rate}
 

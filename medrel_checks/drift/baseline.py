@@ -44,6 +44,7 @@ def how_to_record(name: str, command: str, selection: str = "") -> str:
 
 
 def check_items(baseline: Baseline, item_sets: Iterable[ItemSet]) -> None:
+    """Refuse a set that shares too few items with the baseline for a comparison."""
     known = {outcome.hash for snapshot in baseline.snapshots for outcome in snapshot.outcomes}
     cases = {o.hash for s in baseline.snapshots if s.fewest < MIN_ITEMS for o in s.outcomes}
     for item_set in item_sets:
@@ -58,7 +59,7 @@ def check_items(baseline: Baseline, item_sets: Iterable[ItemSet]) -> None:
 
 
 def mixture_warning(snapshots: Sequence[Snapshot], what: str = "the baseline") -> list[str]:
-    """Nothing is ever deleted, so files of a version that was replaced can stay in force."""
+    """A warning of several models. Nothing is ever deleted, so old files can stay in force."""
     if len({snapshot.header.model for snapshot in snapshots}) > 1:
         versions = Counter(f"{s.header.model} with {s.header.prompt}" for s in snapshots)
         parts = ", ".join(f"{number} of {version}" for version, number in versions.items())
@@ -77,7 +78,7 @@ def mixture_warning(snapshots: Sequence[Snapshot], what: str = "the baseline") -
 def size_warning(
     snapshots: Iterable[Snapshot], is_all_of_a_large_set: Callable[[Snapshot], bool], what: str
 ) -> list[str]:
-    """A gate that brings its own set, or suits few items of a large one, can have no more."""
+    """A warning of few items, unless a gate brings its own set or suits few of a large one."""
     small = [
         snapshot
         for snapshot in snapshots

@@ -3,24 +3,15 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from medrel_checks.drift import gaps
 from medrel_checks.drift.baseline import Baseline, how_to_record
-from medrel_checks.drift.gaps import (
-    UNLISTED,
-    Gap,
-    exit_code,
-    in_words,
-    less_waived,
-    may_be_cut,
-    notes_on,
-    owed_snapshots,
-    ungated,
-)
+from medrel_checks.drift.gaps import Gap
 from medrel_checks.drift.paired import (
     Drift,
     Pair,
     Terms,
     common_items_note,
-    counterpart,
+    counterpart_of,
     revision_note,
 )
 from medrel_checks.drift.plain import applies, drift_for
@@ -54,6 +45,8 @@ class Moved:
 
 @dataclass(frozen=True)
 class Diff:
+    """The drift gates between two versions, the items that moved, and what was not compared."""
+
     gates: tuple[Result, ...]
     lost: tuple[Moved, ...]
     gained: tuple[Moved, ...]
@@ -74,7 +67,7 @@ class Diff:
     @property
     def obstacle(self) -> str | None:
         """Why there is no verdict, if so."""
-        return self._stopped or (in_words(self.gaps) if self.exit_code == 2 else None)
+        return self._stopped or (gaps.in_words(self.gaps) if self.exit_code == 2 else None)
 
     @property
     def _stopped(self) -> str | None:
@@ -86,7 +79,7 @@ class Diff:
 
     @property
     def notes(self) -> list[str]:
-        return notes_on(self.gaps, self.excused, self.exit_code)
+        return gaps.notes_on(self.gaps, self.excused, self.exit_code)
 
     @property
     def has_plain(self) -> bool:
@@ -96,7 +89,7 @@ class Diff:
     @property
     def exit_code(self) -> int:
         red = any(gate.red and gate.reason not in _NO_VERDICT for gate in self.gates)
-        return exit_code(stopped=bool(self._stopped), red=red, gaps=self.gaps)
+        return gaps.exit_code(stopped=bool(self._stopped), red=red, gaps=self.gaps)
 
 
 def diff(
@@ -112,59 +105,69 @@ def diff(
     on_scenarios: Collection[str] = (),
     known_gaps: Iterable[Gap] = (),
 ) -> Diff:
-    """`items` has the questions by hash, without which there are no slices and no must_pass.
+    """Compare a new version with a baseline.
 
+    `items` has the questions by hash, without which there are no slices and no must_pass.
     `left_out` names the gates that the new version's user narrowed away. The items that moved are
     listed for the plain question, the gates `on_scenarios`, and any gate that did not pass.
     """
-    old, gaps = baseline.snapshots, list(known_gaps)
+    old = [s for s in baseline.snapshots if s.usable and s.scored]
+    old = [s for s in old if s.header.statistic in STATISTICS]
+    terms, missing = Terms(old, limits, items, slices), list(known_gaps)
     gates: list[Result] = []
     lost: list[Moved] = []
     gained: list[Moved] = []
-    sampled = set[str]()
-    usable = [s for s in old if s.usable and s.scored and s.header.statistic in STATISTICS]
-    terms = Terms(usable, limits, items, slices)
+    could_ask_more = False
     for now in (*new, *_must_pass_among_plain(new, items)):
-        before = _match(usable, now)
-        if before is None or before.header.statistic != now.header.statistic:
+        if not (before := _comparable(now, old)):
             continue
-        if not (_asked_all(before) and _asked_all(now)):
-            sampled.add(now.header.gate)
-        known = before.by_hash()
-        common = replace(now, outcomes=tuple(o for o in now.outcomes if o.hash in known))
-        sizes = (len(common.outcomes), len(known), len(now.outcomes))
-        asked = [items[o.hash] for o in common.outcomes if o.hash in items]
-        look, revised = looks(sizes[0], full=True)[0], revision_note(before.header, now.header)
-        for gate in drift_ids(now.header.gate, "baseline"):
-            if not applies(gate, asked, slices):
-                continue
-            reading = now.header.reader, now.header.ask_again
-            its = {item.hash: item for item in asked}
-            its_terms = replace(terms, items=its, reading=reading, cases=now.header.cases)
-            result = drift_for(gate, before, its_terms).result(
-                common, look, strict=strict, waiver=waivers.get(gate.id), revised=revised
-            )
-            gates.append(replace(result, notes=(*result.notes, *common_items_note(*sizes))))
+        results = list(_drift_gates(before, now, terms, waivers, strict))
+        gates += results
+        for result in results:
             if result.red and result.reason in _NO_VERDICT:
-                gaps.append(Gap(gate.id, _NO_VERDICT[result.reason]))
-            elif why := ungated(result, before):
-                gaps.append(Gap(gate.id, f"{why}. {_record_again(baseline, now)}"))
+                missing.append(Gap(result.id, _NO_VERDICT[result.reason]))
+            elif why := gaps.ungated(result, before):
+                missing.append(Gap(result.id, f"{why}. {_record_again(baseline, now)}"))
+        if not (_asked_all(before) and _asked_all(now)):
+            could_ask_more |= any(result.more_items for result in results)
         name = now.header.gate
         if name in (PLAIN, *on_scenarios) or any(g.parent == name and not g.green for g in gates):
-            own = Drift(GateId(parent=name, against="baseline"), before, terms)
-            worse, better = own.moves(common.outcomes)
+            worse, better = Drift(_drift_id(now), before, terms).moves(now.outcomes)
             lost += [Moved(before, now, pair) for pair in worse]
             gained += [Moved(before, now, pair) for pair in better]
-    changed = sum(g.comparison.changed for g in gates if g.comparison and g.id == PLAIN_DRIFT.id)
-    uncompared = {s.header.gate for s in (*old, *new)} - {gate.parent for gate in gates}
     narrowed = {gap.what for gap in left_out}
-    owed = [s for s in owed_snapshots(usable) if s.header.gate not in narrowed]
-    gaps += _one_sided(baseline, owed, new)
-    standing, waived = less_waived(gaps, waivers)
-    left = tuple(sorted(uncompared))
-    found = Diff(tuple(gates), tuple(lost), tuple(gained), changed, left)
-    more = any(gate.more_items and gate.parent in sampled for gate in gates)
-    return replace(found, gaps=tuple(standing), excused=(*left_out, *waived), could_ask_more=more)
+    owed = [s for s in gaps.owed_snapshots(old) if s.header.gate not in narrowed]
+    standing, waived = gaps.less_waived([*missing, *_one_sided(baseline, owed, new)], waivers)
+    held = {snapshot.header.gate for snapshot in (*baseline.snapshots, *new)}
+    return Diff(
+        gates=tuple(gates),
+        lost=tuple(lost),
+        gained=tuple(gained),
+        changed=sum(g.comparison.changed for g in gates if g.comparison and g.id == PLAIN_DRIFT.id),
+        uncompared=tuple(sorted(held - {gate.parent for gate in gates})),
+        gaps=tuple(standing),
+        excused=(*left_out, *waived),
+        could_ask_more=could_ask_more,
+    )
+
+
+def _drift_gates(
+    before: Snapshot, now: Snapshot, terms: Terms, waivers: Mapping[str, str], strict: bool
+) -> Iterator[Result]:
+    """The results of one gate's drift gates, on the items that both snapshots have."""
+    known, header = before.by_hash(), now.header
+    common = replace(now, outcomes=tuple(o for o in now.outcomes if o.hash in known))
+    items = {o.hash: terms.items[o.hash] for o in common.outcomes if o.hash in terms.items}
+    reading = header.reader, header.ask_again
+    terms = replace(terms, items=items, reading=reading, cases=header.cases)
+    look, revised = looks(len(common.outcomes), full=True)[0], revision_note(before.header, header)
+    note = common_items_note(len(common.outcomes), len(known), len(now.outcomes))
+    for gate in drift_ids(header.gate, "baseline"):
+        if applies(gate, list(items.values()), terms.slices):
+            result = drift_for(gate, before, terms).result(
+                common, look, strict=strict, waiver=waivers.get(gate.id), revised=revised
+            )
+            yield replace(result, notes=(*result.notes, *note))
 
 
 def _asked_all(snapshot: Snapshot) -> bool:
@@ -189,25 +192,25 @@ def _one_sided(
 ) -> Iterator[Gap]:
     """What the old version holds and the new one lacks, and what the old one may have lost."""
     for before in owed:
-        now = _match(new, before)
-        if not now or now.header.statistic != before.header.statistic:
+        if not _comparable(before, new):
             why = f"{baseline.name} holds it, and the new version has nothing to compare with it"
-            yield Gap(_drift_id(before), why)
+            yield Gap(_drift_id(before).id, why)
     for now in new:
         if now.unread:
             yield Gap(now.header.gate, "No qualified judge read every reply")
         if not baseline.listed and not baseline.predates(now.header.gate):
-            was = _match(baseline.snapshots, now)
-            if not was or may_be_cut(was, {o.hash: o.item for o in now.outcomes}):
-                yield Gap(_drift_id(now), f"{UNLISTED} {_record_again(baseline, now)}")
+            was = counterpart_of(now, baseline.snapshots)
+            if not was or gaps.may_be_cut(was, {o.hash: o.item for o in now.outcomes}):
+                yield Gap(_drift_id(now).id, f"{gaps.UNLISTED} {_record_again(baseline, now)}")
 
 
-def _match(snapshots: Sequence[Snapshot], other: Snapshot) -> Snapshot | None:
-    return counterpart(snapshots, other.header.gate, other.header.prompt, set(other.by_hash()))
+def _comparable(snapshot: Snapshot, among: Sequence[Snapshot]) -> Snapshot | None:
+    other = counterpart_of(snapshot, among)
+    return other if other and other.header.statistic == snapshot.header.statistic else None
 
 
-def _drift_id(snapshot: Snapshot) -> str:
-    return GateId(parent=snapshot.header.gate, against="baseline").id
+def _drift_id(snapshot: Snapshot) -> GateId:
+    return GateId(parent=snapshot.header.gate, against="baseline")
 
 
 def _record_again(baseline: Baseline, snapshot: Snapshot) -> str:

@@ -45,7 +45,7 @@ class BaselineExtension(SingleFileSnapshotExtension):
         items: Iterable[Item] = (),
         slices: Sequence[str] = (),
     ) -> Diff:
-        """Slices and must_pass are judged only where the `items` are given."""
+        """The diff of two versions. Slices and must_pass are judged only given the `items`."""
         return diff(
             Baseline("the snapshot", tuple(old)),
             new,
@@ -74,7 +74,7 @@ class BaselineExtension(SingleFileSnapshotExtension):
         if not snapshot_data:
             return iter(["Record it with --snapshot-update."])
         try:
-            return map(printable, _told(self._between(snapshot_data, serialized_data)))
+            return map(printable, _explained(self._between(snapshot_data, serialized_data)))
         except Damaged as error:
             return iter([f"{error} Restore it, or record it again with --snapshot-update."])
         except UsageError as error:
@@ -93,19 +93,8 @@ class BaselineExtension(SingleFileSnapshotExtension):
         # syrupy leaves it readable by its owner alone, which a CI job under another user is not.
         path.chmod(folder.stat().st_mode & 0o666)
 
-    def load(self, path: Path) -> list[Snapshot]:
-        try:
-            text = self.read_snapshot_data_from_location(
-                snapshot_location=str(path), snapshot_name=path.name, session_id=""
-            )
-        except ValueError as error:
-            raise Damaged(f"{path} is damaged: it is not UTF-8 text.") from error
-        except OSError as error:
-            raise UsageError(f"Cannot read {path}: {error}") from error
-        return loads(str(text), path)
 
-
-def _told(found: Diff) -> Iterator[str]:
+def _explained(found: Diff) -> Iterator[str]:
     if found.obstacle:
         yield found.obstacle
     if found.uncompared:

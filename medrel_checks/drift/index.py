@@ -1,13 +1,9 @@
 """baseline.json: which snapshots a baseline holds, and the versions that it has stood for."""
 
-import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field
 
-from medrel_checks import migrations
-from medrel_checks.drift.snapshot import Damaged, Snapshot
-from medrel_checks.files import read_formatted
+from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.gates import Item
 from medrel_checks.gates.ids import PLAIN
 
@@ -17,7 +13,7 @@ INDEX = "baseline.json"
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """What it takes to miss a snapshot, and to record it again."""
+    """A snapshot as the index lists it: enough to miss it, and to record it again."""
 
     gate: str
     rows: int = 0
@@ -33,7 +29,7 @@ class Entry:
 
 
 def marked_in(snapshot: Snapshot, items: Iterable[Item]) -> tuple[str, ...]:
-    """The marks of exam questions are kept with the plain question, which every set has."""
+    """The ids of its must_pass items. Exam questions count with the plain question alone."""
     exam = snapshot.header.gate == PLAIN
     marked = {item.hash for item in items if item.must_pass and (exam or not item.options)}
     return tuple(sorted(o.item for o in snapshot.outcomes if o.hash in marked))
@@ -101,15 +97,3 @@ class Index:
         runs = {entry.run for entry in self.snapshots.values()}
         builds = dict.fromkeys(v.build for v in self.versions if v.run in runs)
         return " and ".join(build or "unnamed" for build in builds) if any(builds) else None
-
-
-def index_text(index: Index) -> str:
-    return json.dumps(asdict(index), indent=1) + "\n"
-
-
-def no_index() -> Index:
-    return Index(**migrations.index())
-
-
-def read_index(path: Path) -> Index:
-    return read_formatted(path, Index, FORMAT, Damaged(f"{path} is damaged."))

@@ -26,12 +26,22 @@ from medrel_checks.stats.night import (
     resolve_inconclusive,
 )
 from medrel_checks.stats.screen import Screen
-from medrel_checks.stats.values import Floats
+from medrel_checks.stats.values import Floats, Interval
 from medrel_checks.text import counted
 
-_PLAIN_ASKINGS = (PLAIN, "reorder.relabelled", "reorder.labels_kept")
+_REORDERED = ("reorder.relabelled", "reorder.labels_kept")
+_WHY = {
+    "outweighed": "Warning: many items are newly wrong, but significantly more are newly right.",
+    "repeated": "The worsening is over the limit, and held when its items were asked again.",
+    "unconfirmed": "The worsening is over the limit, and no second asking shows it to be noise.",
+    "significant": "The worsening is too large for noise ({chance}), and may be over the limit.",
+    "noise": "Over the limit, but that could be noise ({chance}): it is under "
+    f"{SMALLEST_FALL} items, or did not hold in a second asking.",
+}
 
 Pair = tuple[Outcome, Outcome]
+"""An item's old outcome, and its new one."""
+Moves = tuple[list[Pair], list[Pair]]
 
 
 def counterpart(
@@ -48,6 +58,10 @@ def counterpart(
         return best
     # A question that was marked since has its answer among the plain ones.
     return counterpart(snapshots, PLAIN, prompt, hashes) if gate == MUST_PASS else None
+
+
+def counterpart_of(snapshot: Snapshot, among: Sequence[Snapshot]) -> Snapshot | None:
+    return counterpart(among, snapshot.header.gate, snapshot.header.prompt, {*snapshot.by_hash()})
 
 
 @dataclass(frozen=True)
@@ -74,13 +88,12 @@ class Terms:
     def difficulty(self) -> dict[str, int]:
         """Equal for items that the baseline got right equally often, and alike the first time."""
         levels: dict[str, int] = defaultdict(int)
-        for snapshot in (s for s in self.snapshots if s.header.gate in _PLAIN_ASKINGS):
+        for snapshot in self.snapshots:
             for o in snapshot.outcomes:
                 if snapshot.header.gate == PLAIN:
-                    levels[o.hash] += 3 * (o.answers[0] == o.key) + 2 * (
-                        o.noted.get(REPEATS[0]) == o.key
-                    )
-                else:
+                    first, again = o.answers[0], o.noted.get(REPEATS[0])
+                    levels[o.hash] += 3 * (first == o.key) + 2 * (again == o.key)
+                elif snapshot.header.gate in _REORDERED:
                     levels[o.hash] += 2 * o.answers[1:].count(o.key)
         return levels
 
@@ -131,7 +144,10 @@ class Drift:
 
     @cached_property
     def _old_scores(self) -> Floats:
-        return self._table(_scores_of(self.known, self.order))
+        return self._known_scores(self.order)
+
+    def _known_scores(self, hashes: Iterable[str]) -> Floats:
+        return self._table(self.known[h].score if h in self.known else None for h in hashes)
 
     @cached_property
     def _width(self) -> int:
@@ -143,10 +159,11 @@ class Drift:
         return np.array(rows, dtype=float).reshape(len(rows), self._width)
 
     def _scores(self, outcomes: Sequence[Outcome]) -> tuple[Floats, Floats, list[float]]:
-        unusable = [outcome.unusable for outcome in outcomes]
-        now = {outcome.hash: self._as_gated(outcome) for outcome in outcomes}
-        old = self._old_scores if self.order else self._table(_scores_of(self.known, now))
-        return old, self._table(_scores_of(now, self.order[: len(now)] or now)), unusable
+        """The old scores, the new ones and the unusable shares, in the order of asking."""
+        now = {outcome.hash: self._as_gated(outcome).score for outcome in outcomes}
+        old = self._old_scores if self.order else self._known_scores(now)
+        new = self._table(map(now.get, self.order[: len(now)] or now))
+        return old, new, [outcome.unusable for outcome in outcomes]
 
     def _as_gated(self, new: Outcome) -> Outcome:
         """A miss that a person has accepted is no change."""
@@ -171,7 +188,7 @@ class Drift:
         return resolve_inconclusive(decision, self.alarms, self._askings(self.pairs(outcomes)))
 
     def _askings(self, pairs: Sequence[Pair]) -> Askings:
-        old, new = (self._table(pair[side].values for pair in pairs) for side in (0, 1))
+        old, new = map(self._table, _values(pairs))
         again = self._table(now.second_score for _, now in pairs)
         return Askings(self.statistic, self.old.header.good, old, new, again)
 
@@ -213,7 +230,7 @@ class Drift:
         if not pairs:
             return result
         n, parent = len(pairs), self.gate.parent
-        old, new = (self.statistic.interval([p[i].values for p in pairs], ALPHA) for i in (0, 1))
+        old, new = (self.statistic.interval(side, ALPHA) for side in _values(pairs))
         figures = (
             Figure("items", "lost", change.lost, n),
             Figure("items", "gained", change.gained, n),
@@ -224,17 +241,15 @@ class Drift:
         if not self.gate.kind:
             change = replace(change, before=old.estimate, now=new.estimate)
         if not result.green and parent != PLAIN:
-            change = replace(change, slices=self._slices(pairs, *self.moves(outcomes)))
+            change = replace(change, slices=self._slices(pairs))
         return replace(result, figures=figures, comparison=change)
 
-    def moves(self, outcomes: Iterable[Outcome]) -> tuple[list[Pair], list[Pair]]:
+    def moves(self, outcomes: Iterable[Outcome]) -> Moves:
         """The items that got worse, and those that got better."""
         pairs, header = self.pairs(outcomes), self.old.header
         if not pairs:
             return [], []
-        old, new = (
-            self.statistic.per_item([pair[side].values for pair in pairs]) for side in (0, 1)
-        )
+        old, new = map(self.statistic.per_item, _values(pairs))
         harm = list(zip(pairs, old - new if header.good == "high" else new - old, strict=True))
         return [pair for pair, h in harm if h > 0], [pair for pair, h in harm if h < 0]
 
@@ -270,38 +285,45 @@ class Drift:
         why = [revised] if revised else self._why(decision)
         return replace(
             result,
-            notes=(*why, *result.notes, *differences(self.old.header, new.header, revised)),
+            notes=(*why, *result.notes, *_differences(self.old.header, new.header, revised)),
             comparison=replace(result.comparison or change, answered_before=before),
         )
 
-    def _slices(
-        self, pairs: Sequence[Pair], lost: Sequence[Pair], gained: Sequence[Pair]
-    ) -> tuple[Slice, ...]:
+    def _slices(self, pairs: Sequence[Pair]) -> tuple[Slice, ...]:
         """Where a red gate got worse, worst first. They are shown, and not gated."""
-        by_hash, good = {pair[1].hash: pair for pair in pairs}, self.old.header.good
-        items = (self.terms.items[item] for item in by_hash if item in self.terms.items)
-        moved = [{new.hash for _, new in side} for side in (lost, gained)]
-        found = []
-        for (column, value), its in slices_of(items, self.terms.slices).items():
-            old, new = ([by_hash[item.hash][side].values for item in its] for side in (0, 1))
-            worse = self.statistic.change(*((new, old) if good == "high" else (old, new)), ALPHA)
-            worsened, bettered = (sum(item.hash in side for item in its) for side in moved)
-            found.append(
-                Slice(
-                    column=column,
-                    value=value,
-                    n=len(its),
-                    before=self.statistic.estimate(old),
-                    now=self.statistic.estimate(new),
-                    lost=worsened,
-                    gained=bettered,
-                    low=worse.low,
-                    high=worse.high,
-                    red=False,
-                    good=good,
-                )
-            )
+        found, moves = [], self.moves(new for _, new in pairs)
+        for name, rows in self._rows_of_slices(pairs).items():
+            its = [pairs[row] for row in rows]
+            old, new = _values(its)
+            sides = (new, old) if self.old.header.good == "high" else (old, new)
+            found.append(self._slice(name, its, moves, self.statistic.change(*sides, ALPHA)))
         return tuple(sorted(found, key=lambda part: (-part.worsening, part.value)))
+
+    def _rows_of_slices(self, pairs: Sequence[Pair]) -> dict[tuple[str, str], list[int]]:
+        """By column and value, the places of a slice's items among the pairs."""
+        row, items = {new.hash: place for place, (_, new) in enumerate(pairs)}, self.terms.items
+        slices = slices_of((items[h] for h in row if h in items), self.terms.slices)
+        return {name: [row[item.hash] for item in its] for name, its in slices.items()}
+
+    def _slice(
+        self, name: tuple[str, str], pairs: Sequence[Pair], moves: Moves, worsening: Interval
+    ) -> Slice:
+        hashes = {new.hash for _, new in pairs}
+        lost, gained = (sum(new.hash in hashes for _, new in side) for side in moves)
+        before, now = map(self.statistic.estimate, _values(pairs))
+        return Slice(
+            column=name[0],
+            value=name[1],
+            n=len(pairs),
+            before=before,
+            now=now,
+            lost=lost,
+            gained=gained,
+            low=worsening.low,
+            high=worsening.high,
+            red=False,
+            good=self.old.header.good,
+        )
 
     def _why(self, decision: Decision) -> list[str]:
         """The colour of an undecided gate, where the estimate alone would suggest the other."""
@@ -310,27 +332,15 @@ class Drift:
             if decision.reason == "noise":
                 return [f"Over the limit, but under {SMALLEST_FALL} scenarios got worse."]
             return [f"Not gated, as {TOO_FEW}."] if self.old.header.if_few == "skip" else []
-        if decision.reason == "outweighed":
-            return ["Warning: many items are newly wrong, but significantly more are newly right."]
-        if decision.reason == "repeated":
-            return ["The worsening is over the limit, and held when its items were asked again."]
-        if decision.reason == "unconfirmed":
-            return ["The worsening is over the limit, and no second asking shows it to be noise."]
-        if decision.reason not in ("significant", "noise"):
+        if decision.reason not in _WHY:
             return []
-        chance = f"p = {decision.p:.2g}; red takes p < {self.alarms:.2g}"
-        if decision.reason == "noise":
-            return [
-                f"Over the limit, but that could be noise ({chance}): it is under "
-                f"{SMALLEST_FALL} items, or did not hold in a second asking."
-            ]
-        return [f"The worsening is too large for noise ({chance}), and may be over the limit."]
+        chance = f"p = {decision.p or 0:.2g}; red takes p < {self.alarms:.2g}"
+        return [_WHY[decision.reason].format(chance=chance)]
 
 
-def _scores_of(
-    outcomes: Mapping[str, Outcome], hashes: Iterable[str]
-) -> list[tuple[float, ...] | None]:
-    return [outcomes[item].score if item in outcomes else None for item in hashes]
+def _values(pairs: Sequence[Pair]) -> list[list[tuple[float, ...]]]:
+    """The old scores, and the new ones."""
+    return [[pair[side].values for pair in pairs] for side in (0, 1)]
 
 
 def common_items_note(common: int, old: int, new: int) -> list[str]:
@@ -353,9 +363,9 @@ def revision_note(old: Header, new: Header) -> str | None:
     return f"Shown, but not gated: the check's own {what} has changed since this was recorded."
 
 
-def differences(old: Header, new: Header, revised: str | None) -> Iterator[str]:
+def _differences(old: Header, new: Header, revised: str | None) -> Iterator[str]:
     """Whatever changed besides the replies, so that it does not pass for the model's drift."""
-    changed = sorted(k for k, v in new.templates.items() if old.templates.get(k, v) != v)
+    changed = new.reworded_since(old)
     if old.templates and new.templates and old.prompt != new.prompt:
         yield f"The prompt changed from {old.prompt} to {new.prompt}; that is under test too."
     elif changed and not revised:

@@ -9,7 +9,7 @@ from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.gates import Item, Outcome
 from medrel_checks.gates.ids import PLAIN, GateId
 from medrel_checks.gates.outcome import BLOCKED, REPEATS
-from medrel_checks.gates.result import Result, Slice
+from medrel_checks.gates.result import Result
 from medrel_checks.gates.slices import slices_of
 from medrel_checks.stats import Decision, Look, at_most
 from medrel_checks.stats.askings import Askings
@@ -53,19 +53,15 @@ def applies(gate: GateId, items: Sequence[Item], columns: Iterable[str]) -> bool
     return gate.kind != "slices" or bool(to_ask(gate, items, columns))
 
 
-def rights(outcomes: Iterable[Outcome], askings: int = 2) -> Floats:
-    """Whether each asking was answered rightly; NaN for a further one not made, or blocked."""
-
-    def row(outcome: Outcome) -> list[float]:
-        repeats = (outcome.noted.get(name) for name in REPEATS[: askings - 1])
-        further = (np.nan if a in (None, *BLOCKED) else a == outcome.key for a in repeats)
-        return [outcome.values[0], *further]
-
-    return np.array([row(outcome) for outcome in outcomes], dtype=float).reshape(-1, askings)
-
-
 def _sides(pairs: Sequence[Pair]) -> tuple[Floats, Floats]:
-    return rights(old for old, _ in pairs), rights(new for _, new in pairs)
+    """Old and new: whether each of two askings was right; NaN for a second not made, or blocked."""
+
+    def rights(outcome: Outcome) -> tuple[float, float]:
+        again = outcome.noted.get(REPEATS[0])
+        return outcome.values[0], np.nan if again in (None, *BLOCKED) else again == outcome.key
+
+    table = np.array([[rights(old), rights(new)] for old, new in pairs], float).reshape(-1, 2, 2)
+    return table[:, 0], table[:, 1]
 
 
 def _asked_twice_before(pairs: Iterable[Pair]) -> list[Outcome]:
@@ -77,6 +73,8 @@ def _wrong(pairs: Iterable[Pair]) -> list[Outcome]:
 
 
 class Accuracy(Drift):
+    """The fall in accuracy, over both askings where there are two."""
+
     @property
     def alarms(self) -> float:
         return ACCURACY_ALARMS / self.terms.plain_gates
@@ -94,6 +92,8 @@ class Accuracy(Drift):
 
 
 class NewlyWrong(Drift):
+    """The share of items that were right and are now wrong."""
+
     default_limit = 0.05
 
     def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
@@ -116,6 +116,8 @@ class NewlyWrong(Drift):
 
 
 class Slices(Drift):
+    """The fall in accuracy in the worst slice."""
+
     default_limit = 0.10
 
     @property
@@ -125,12 +127,11 @@ class Slices(Drift):
     def _judged(
         self, outcomes: Sequence[Outcome], look: Look
     ) -> tuple[Decision, list[tuple[tuple[str, str], list[Pair], SliceDrift]]]:
-        pairs, items = self.pairs(outcomes), self.terms.items
-        row = {new.hash: place for place, (_, new) in enumerate(pairs)}
-        slices = slices_of((items[h] for h in row if h in items), self.terms.slices)
-        if not slices:
+        """The verdict, and each slice's name, items and drift, worst first."""
+        pairs = self.pairs(outcomes)
+        if not (slices := self._rows_of_slices(pairs)):
             return Decision("inconclusive", "excused", None, at_most(self.limit)), []
-        rows = [[row[item.hash] for item in its] for its in slices.values()]
+        rows = list(slices.values())
         unusable = [outcome.unusable for outcome in outcomes]
         decision, found = decide_slices(
             *_sides(pairs), rows, unusable, self.limit, self.alarms, look
@@ -154,7 +155,11 @@ class Slices(Drift):
         if not slices:
             note = f"No slice has {SMALLEST_SLICE} items among those asked."
             return replace(result, notes=(note,))
-        table = tuple(_slice(*each) for each in slices)
+        moves = self.moves(outcomes)
+        table = tuple(
+            replace(self._slice(name, pairs, moves, drift.interval), red=bool(drift.red))
+            for name, pairs, drift in slices
+        )
         worst = table[0]
         name = f"{worst.value} ({worst.column})"
         figures = f"{worst.before:.0%} before, {worst.now:.0%} now, on {counted(worst.n, 'item')}"
@@ -168,19 +173,3 @@ class Slices(Drift):
             failing=tuple(failing),
             comparison=result.comparison and replace(result.comparison, slices=table),
         )
-
-
-def _slice(name: tuple[str, str], pairs: Sequence[Pair], drift: SliceDrift) -> Slice:
-    old, new = (side[:, 0] for side in _sides(pairs))
-    return Slice(
-        column=name[0],
-        value=name[1],
-        n=len(pairs),
-        before=float(old.mean()),
-        now=float(new.mean()),
-        lost=int((old > new).sum()),
-        gained=int((old < new).sum()),
-        low=drift.interval.low,
-        high=drift.interval.high,
-        red=bool(drift.red),
-    )

@@ -5,10 +5,10 @@ Baselines and a run's `outcomes/` share this format, so either can be compared w
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
@@ -25,10 +25,12 @@ from medrel_checks.stats import MIN_ITEMS, UNUSABLE_LIMIT, Direction
 
 FORMAT = 1
 ENDING = "snap.jsonl"
+_ALWAYS = ("item", "hash", "key", "answers", "score")
 _IF_SET = ("left_out", "unread", "noted", "second_score", "excuse")
 _IN_RUNS = ("replies", "broke", "readings")
 """The fields that quote replies or point to them, which a baseline leaves out."""
 Author = Literal["user", "check", "bundled"]
+_adapter = cache(TypeAdapter[Any])
 
 
 class Damaged(UsageError):
@@ -37,7 +39,7 @@ class Damaged(UsageError):
 
 @dataclass(frozen=True, kw_only=True)
 class Header:
-    """No date, so that recording an unchanged model again leaves no diff."""
+    """What was measured, and how. It has no date, so that recording again can leave no diff."""
 
     format: int = FORMAT
     gate: str
@@ -71,19 +73,25 @@ class Header:
     def job_id(self) -> JobId:
         return JobId(parent=self.gate, model=self.model, items=self.items, prompt=self.prompt)
 
-
-_HEADER, _OUTCOME = TypeAdapter(Header), TypeAdapter(Outcome)
+    def reworded_since(self, old: "Header") -> list[str]:
+        """The prompt entries that both have, in other words."""
+        return sorted(k for k, text in self.templates.items() if old.templates.get(k, text) != text)
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """What each item came to under one gate."""
+
     header: Header
     outcomes: tuple[Outcome, ...]
 
     @property
+    def stem(self) -> str:
+        return "@".join(map(file_name, (self.header.gate, self.header.items, self.header.prompt)))
+
+    @property
     def file_name(self) -> str:
-        parts = (self.header.gate, self.header.items, self.header.prompt)
-        return "@".join(map(file_name, parts)) + f".{ENDING}"
+        return f"{self.stem}.{ENDING}"
 
     @property
     def usable(self) -> bool:
@@ -110,51 +118,38 @@ class Snapshot:
 
 
 def dumps(snapshot: Snapshot, *, replies: bool) -> str:
-    """With `replies`, each line also points into the run's store."""
+    """The snapshot as text. With `replies`, each line also points into the run's store."""
+    optional = (*_IF_SET, *_IN_RUNS) if replies else _IF_SET
     lines = [asdict(snapshot.header) | {"rows": len(snapshot.outcomes)}]
     for outcome in in_item_order(snapshot.outcomes):
-        line = {
-            name: getattr(outcome, name) for name in ("item", "hash", "key", "answers", "score")
-        }
-        optional = (*_IF_SET, *(_IN_RUNS if replies else ()))
-        lines.append(line | {name: value for name in optional if (value := getattr(outcome, name))})
-    return "".join(json.dumps(line, default=asdict) + "\n" for line in lines)
+        names = (*_ALWAYS, *(name for name in optional if getattr(outcome, name)))
+        lines.append({name: getattr(outcome, name) for name in names})
+    encode = json.JSONEncoder(default=asdict).encode
+    return "".join(f"{encode(line)}\n" for line in lines)
 
 
 def loads(text: str, path: Path | str) -> list[Snapshot]:
-    """Each header line starts a snapshot. A baseline's files hold one each."""
-    parts: list[tuple[Header, dict[str, Any], list[Outcome]]] = []
-    number = 1
+    """The snapshots in a text, each from its header line on. A baseline's files hold one each."""
     try:
-        for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):  # noqa: B007
-            if not line.strip():
-                continue
-            fields = json.loads(line)
-            if not parts or "format" in fields:
-                check_format(fields["format"], FORMAT, path)
-                parts.append((_HEADER.validate_python(migrations.case_rule(fields)), fields, []))
-            else:
-                parts[-1][2].append(_OUTCOME.validate_python(fields))
-        widths = [{len(o.score) for o in found if o.score is not None} for *_, found in parts]
-        if max(map(len, widths)) > 1:
-            raise ValueError("not a snapshot")
-        counts = [int(migrations.snapshot_header(*part[1:])["rows"]) for part in parts]
+        lines = [json.loads(x) for x in text.removeprefix("\ufeff").split("\n") if x.strip()]
+        starts = [0, *(n for n, line in enumerate(lines) if n and "format" in line), len(lines)]
+        found = [_snapshot(lines[a], lines[a + 1 : b], path) for a, b in pairwise(starts)]
+        if len({snapshot.header.job_id for snapshot in found}) < len(found):
+            raise ValueError("a header is doubled")
     except (ValueError, LookupError, TypeError) as error:
-        raise Damaged(f"{path} is damaged at line {number}: cut short, or badly merged.") from error
-    if len({header.job_id for header, *_ in parts}) < len(parts):
-        raise Damaged(f"{path} is damaged: its header is doubled, perhaps by a merge.")
-    for (*_, outcomes), rows in zip(parts, counts, strict=True):
-        _check_rows(outcomes, rows, path)
-    return [Snapshot(header, tuple(outcomes)) for header, _, outcomes in parts]
+        raise Damaged(f"{path} is damaged.") from error
+    return found
 
 
-def _check_rows(outcomes: Sequence[Outcome], rows: int, path: Path | str) -> None:
-    times = Counter(outcome.hash for outcome in outcomes)
-    if twice := next((outcome.item for outcome in outcomes if times[outcome.hash] > 1), None):
-        raise Damaged(f"{path} is damaged: it has doubled rows, the first for item {twice}.")
-    if len(outcomes) != rows:
-        how = "is cut short" if len(outcomes) < rows else "has rows added"
-        raise Damaged(f"{path} is damaged: it {how}, with {len(outcomes):,} rows of {rows:,}.")
+def _snapshot(header: dict[str, Any], rows: Sequence[object], path: Path | str) -> Snapshot:
+    check_format(header["format"], FORMAT, path)
+    header = migrations.snapshot_header(header, rows)
+    outcomes = tuple(map(_adapter(Outcome).validate_python, rows))
+    if not len(outcomes) == len({outcome.hash for outcome in outcomes}) == int(header["rows"]):
+        raise ValueError("rows are lost, added or doubled")
+    if len({len(outcome.score) for outcome in outcomes if outcome.score is not None}) > 1:
+        raise ValueError("the scores are of several gates")
+    return Snapshot(_adapter(Header).validate_python(header), outcomes)
 
 
 def served_as(snapshots: Iterable[Snapshot]) -> tuple[str, ...]:

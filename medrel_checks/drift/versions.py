@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from medrel_checks.drift.paired import counterpart
+from medrel_checks.drift.paired import counterpart_of
 from medrel_checks.drift.snapshot import Header, Snapshot, served_as
 from medrel_checks.text import counted, listed
 
@@ -14,8 +14,7 @@ def what_changed(
     builds: tuple[str | None, str | None],
 ) -> dict[str, str]:
     """The build, model, prompt and items. `items` are the hashes of the new version's sets."""
-    found = ((counterpart(old, s.header.gate, s.header.prompt, set(s.by_hash())), s) for s in new)
-    pairs = [(before, now) for before, now in found if before]
+    pairs = [(before, now) for now in new if (before := counterpart_of(now, old))]
     if not pairs:
         return {}
     asked_before = _hashes(old)
@@ -53,13 +52,11 @@ def _model(old: Sequence[Snapshot], new: Sequence[Snapshot]) -> str:
 def _prompt(old: Header, new: Header) -> str:
     if not old.templates or not new.templates:
         return "not known for imported answers"
-    changed = [
-        name for name, text in new.templates.items() if old.templates.get(name, text) != text
-    ]
+    changed = new.reworded_since(old)
     if old.prompt != new.prompt:
         said = [f"{old.prompt} before, {new.prompt} now"]
     else:
-        said = [f"reworded in {_names(changed)}"] if changed else []
+        said = [f"reworded in {listed(changed)}"] if changed else []
     if old.shots != new.shots:
         said.append(f"{counted(old.shots, 'worked example')} before, {new.shots} now")
     return "; ".join(said) or "the same"

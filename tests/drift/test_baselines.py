@@ -60,7 +60,7 @@ def test_items_pair_by_content_whatever_their_row_or_id(project, starter):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (("\n", "\n<<<<<<< HEAD\n"), "damaged at line 2"),
+        (("\n", "\n<<<<<<< HEAD\n"), "is damaged"),
         (('"format": 1', '"format": 2'), "upgrade"),
     ],
 )

@@ -24,6 +24,11 @@ DAMAGE = {
     "empty": lambda lines: [],
     "doubled rows": lambda lines: lines + lines[1:],
     "doubled file": lambda lines: lines + lines,
+    "a row in place of another": lambda lines: [*lines[:-1], lines[1]],
+    "a conflict": lambda lines: [lines[0], "<<<<<<< HEAD\n", *lines[1:]],
+    "no header": lambda lines: lines[1:],
+    "a number for a row": lambda lines: [*lines[:-1], "7\n"],
+    "a row of another gate": lambda lines: [*lines[:-1], lines[-1].replace('e": [', 'e": [0, ')],
 }
 
 
@@ -53,8 +58,7 @@ def test_damage_is_refused_before_any_call(project, starter, damage, old):
     rewrite(project.folder / ACCURACY, DAMAGE[damage])
     run = project.measure(Sound(starter), "accuracy", baseline="prod")
     assert (run.code, run.requests) == (4, [])
-    assert "is damaged" in run.output
-    assert "-m accuracy --model m --items starter --prompt direct --seed 5" in run.output
+    assert f"{ACCURACY} is damaged.\nRestore it from git" in run.output
 
 
 @pytest.mark.e2e
@@ -72,9 +76,26 @@ def test_the_command_that_is_shown_mends_it(tmp_path, starter, lost):
     refused = project.medrel("diff", "prod", "prod")
     assert refused.code == 4
     (command,) = [line for line in refused.output.splitlines() if "--snapshot-update" in line]
-    assert "(damaged, so not compared)" in project.medrel(*shlex.split(command)[1:]).output
+    given = {"CHECK": "accuracy or nota", "SET": "my set.jsonl", "NAME": "py:standin:answer"}
+    words = [given.get(word, word) for word in shlex.split(command.partition(": medrel ")[2])]
+    seed = ["--seed", "3"] if lost == "all files" else []
+    assert "damaged, so not compared" in project.medrel(*words, *seed).output
     assert {path: path.read_bytes() for path in paths} == whole
     assert project.medrel("diff", "prod", "prod").code == 0
+
+
+@pytest.mark.parametrize("name", [ACCURACY, f"{PROD}/baseline.json"])
+def test_a_file_that_is_not_text_is_damaged(project, name):
+    (project.folder / name).write_bytes(b"\xff\x00\xfe")
+    assert damage_of(project) == {Path(name).name}
+
+
+def test_a_damaged_file_that_no_index_listed_is_missed_after_an_update(project, starter):
+    without_counts(project)
+    project.write(ACCURACY, "")
+    project.measure(Sound(starter), "nota", max_items=30, **RECORD)
+    (project.folder / ACCURACY).unlink()
+    assert damage_of(project) == {Path(ACCURACY).name}
 
 
 def test_a_gate_is_dropped_on_purpose_through_the_index(project, starter):
