@@ -52,6 +52,6 @@ def run(options: Namespace) -> int:
 
 
 def _holds(folder: Path, imported: Imported) -> bool:
-    """Importing the same answers again loses nothing."""
+    """Whether the folder has just these answers, so that importing them again loses nothing."""
     found, same = read_archive(folder), [imported.snapshot.by_hash()]
     return found is not None and [snapshot.by_hash() for snapshot in found.snapshots] == same

@@ -12,7 +12,7 @@ from medrel_checks.text import listed
 
 
 class Cases(Drift):
-    """Red for a case that is newly missed. It can only be red where the case gate is too."""
+    """A drift gate that is red for a newly missed case, and so only where the case gate is too."""
 
     def _newly_missed(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         worse = {new.hash for _, new in self.moves(outcomes)[0]}

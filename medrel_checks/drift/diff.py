@@ -171,7 +171,7 @@ def _drift_gates(
 
 
 def _asked_all(snapshot: Snapshot) -> bool:
-    """Scenarios that `stand` were not capped, and no gate stops before its first look."""
+    """Whether no item can be left: its scenarios were not capped, or too few to stop early."""
     header = snapshot.header
     return header.cases or (header.if_few == "stand" and len(snapshot.outcomes) < FIRST_LOOK)
 

@@ -25,7 +25,7 @@ class Gap:
 
 
 def exit_code(*, stopped: bool, red: bool, gaps: Sequence[Gap]) -> int:
-    """A red gate is a verdict on the model, whatever the gaps would have shown."""
+    """That of a run or a diff. A red gate is a verdict, whatever the gaps would have shown."""
     return CouldNotMeasure.exit_code if stopped or (gaps and not red) else int(red)
 
 
@@ -37,7 +37,7 @@ def in_words(gaps: Iterable[Gap]) -> str:
 
 
 def notes_on(gaps: Sequence[Gap], excused: Sequence[Gap], exit_code: int) -> list[str]:
-    """With exit code 2, the cause already names the gaps."""
+    """Lines that name the gaps, and what was excused. With exit code 2, its cause has the gaps."""
     parts = {"Not measured": gaps if exit_code == 1 else (), "Not owed": excused}
     return [f"{heading}. {in_words(its)}" for heading, its in parts.items() if its]
 
@@ -73,7 +73,7 @@ def may_be_cut(old: Snapshot, ids: Mapping[str, str]) -> bool:
 
 
 def owed_snapshots(snapshots: Sequence[Snapshot]) -> list[Snapshot]:
-    """Marked questions are owed by their marks on the plain question, where it is recorded."""
+    """Those that a new version must match. must_pass is owed item by item, if accuracy is there."""
     plain = any(snapshot.header.gate == PLAIN for snapshot in snapshots)
     return [s for s in snapshots if not (plain and s.header.gate == MUST_PASS)]
 

@@ -51,7 +51,7 @@ def entry_of(snapshot: Snapshot, run: str | None = None, items: Iterable[Item] =
 
 
 @dataclass(frozen=True)
-class Standing:
+class Estimate:
     """A snapshot's headline figure."""
 
     estimate: float | None
@@ -70,12 +70,14 @@ class Version:
     served_models: tuple[str, ...] = ()
     build: str | None = None
     note: str | None = None
-    figures: dict[str, Standing] = field(default_factory=dict)
+    figures: dict[str, Estimate] = field(default_factory=dict)
     """Of the snapshots that it wrote, by GATE@ITEMS@PROMPT."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Index:
+    """What baseline.json holds."""
+
     format: int = FORMAT
     snapshots: dict[str, Entry]
     versions: tuple[Version, ...] = ()
@@ -93,7 +95,7 @@ class Index:
 
     @property
     def build(self) -> str | None:
-        """There are several where an update replaced only some of the snapshots."""
+        """The build recorded; several, where an update replaced only some of the snapshots."""
         runs = {entry.run for entry in self.snapshots.values()}
         builds = dict.fromkeys(v.build for v in self.versions if v.run in runs)
         return " and ".join(build or "unnamed" for build in builds) if any(builds) else None

@@ -86,7 +86,7 @@ class Terms:
 
     @cached_property
     def difficulty(self) -> dict[str, int]:
-        """Equal for items that the baseline got right equally often, and alike the first time."""
+        """By hash, a group: the baseline got its items right as often, and alike the first time."""
         levels: dict[str, int] = defaultdict(int)
         for snapshot in self.snapshots:
             for o in snapshot.outcomes:
@@ -123,7 +123,7 @@ class Drift:
 
     @property
     def alarms(self) -> float:
-        """By the size of the baseline, so that a verdict does not depend on the selection."""
+        """Its false alarm rate. It goes by the baseline's size, so that no selection changes it."""
         return OTHER_ALARMS / (self.terms.versions * len(self.terms.snapshots))
 
     @cached_property
@@ -166,7 +166,7 @@ class Drift:
         return old, new, [outcome.unusable for outcome in outcomes]
 
     def _as_gated(self, new: Outcome) -> Outcome:
-        """A miss that a person has accepted is no change."""
+        """The outcome as it counts: a miss that a person has accepted is no change."""
         old = self.known.get(new.hash)
         return replace(new, score=old.score) if old and new.excuse == "accepted" else new
 
@@ -176,6 +176,7 @@ class Drift:
         return [(a, b) for a, b in pairs if a and a.score and len(a.values) == len(b.values)]
 
     def unresolved(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
+        """The decision on the interval alone, before an undecided gate is made green or red."""
         scores, good = self._scores(outcomes), self.old.header.good
         return decide_drift(self.statistic, *scores, good, self.limit, look, self.screen)
 
@@ -193,7 +194,7 @@ class Drift:
         return Askings(self.statistic, self.old.header.good, old, new, again)
 
     def _on_few(self, decision: Decision, outcomes: Sequence[Outcome]) -> Decision:
-        """One of a few scenarios is many points, so the default limit takes several, or half."""
+        """The verdict on a few scenarios. Each is many points, so red takes several, or half."""
         decision = on_its_estimate(decision, may_pass=True)
         least = min(SMALLEST_FALL, len(self.pairs(outcomes)) / 2)
         slight = len(self.moves(outcomes)[0]) < least and self.gate.id not in self.terms.limits
@@ -256,7 +257,7 @@ class Drift:
     def result(
         self, new: Snapshot, look: Look, *, strict: bool, waiver: str | None, revised: str | None
     ) -> Result:
-        """`revised` says why the two were not measured alike, if so. The gate is then not red."""
+        """The gate's result. With `revised`, why the two were not measured alike, it is not red."""
         decision, pairs = self.decide(new.outcomes, look), self.pairs(new.outcomes)
         lost, gained = self.moves(new.outcomes)
         if revised and decision.reason != "unusable":
@@ -326,7 +327,7 @@ class Drift:
         )
 
     def _why(self, decision: Decision) -> list[str]:
-        """The colour of an undecided gate, where the estimate alone would suggest the other."""
+        """A note on an undecided gate whose estimate alone would suggest another outcome."""
         found = decision.interval
         if not decision.cause and (not found or found.n < MIN_ITEMS):
             if decision.reason == "noise":
@@ -352,7 +353,7 @@ def common_items_note(common: int, old: int, new: int) -> list[str]:
 
 
 def revision_note(old: Header, new: Header) -> str | None:
-    """Whether the gate itself has changed. A change in the user's own prompt is under test."""
+    """A note if the check itself has changed. A change in the user's own prompt is under test."""
     ours = {"check", "bundled"} if old.prompt_source == new.prompt_source else {"check"}
     # A user can reword an entry, but not add one.
     entries = [e for e, author in new.entries.items() if author in ours or e not in old.templates]

@@ -33,6 +33,7 @@ ENOUGH_OF_A_SLICE = 300
 
 
 def drift_for(gate: GateId, old: Snapshot, terms: Terms, order: Sequence[str] = ()) -> Drift:
+    """The kind of drift gate that this id stands for."""
     if terms.cases and gate.id not in terms.limits:
         return Cases(gate, old, terms, order)
     kinds = {None: Accuracy, "newly_wrong": NewlyWrong, "slices": Slices}
@@ -49,7 +50,7 @@ def to_ask(gate: GateId, items: Sequence[Item], columns: Iterable[str]) -> list[
 
 
 def applies(gate: GateId, items: Sequence[Item], columns: Iterable[str]) -> bool:
-    """A set without slices has no such gate."""
+    """Whether these items have this drift gate. A set without slices has none for them."""
     return gate.kind != "slices" or bool(to_ask(gate, items, columns))
 
 
@@ -104,7 +105,7 @@ class NewlyWrong(Drift):
         return resolve_inconclusive(decision, self.alarms, askings, enough=1)
 
     def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
-        """A baseline that was asked once does not show the noise, so tonight's model must."""
+        """Also the wrong items, where a baseline that was asked once does not show the noise."""
         pairs = self.pairs(outcomes)
         if _asked_twice_before(pairs) or self.decide(outcomes, look).green(strict=True):
             return super().to_repeat(outcomes, look)

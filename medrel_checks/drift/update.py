@@ -9,7 +9,7 @@ from pathlib import Path
 
 from medrel_checks.drift.extension import BaselineExtension
 from medrel_checks.drift.folder import Contents
-from medrel_checks.drift.index import INDEX, Entry, Index, Standing, Version, entry_of
+from medrel_checks.drift.index import INDEX, Entry, Estimate, Index, Version, entry_of
 from medrel_checks.drift.keys import rescored
 from medrel_checks.drift.paired import counterpart_of
 from medrel_checks.drift.snapshot import Snapshot, served_as
@@ -89,16 +89,16 @@ def _next_index(
     )
 
 
-def _figures(snapshots: Iterable[Snapshot]) -> dict[str, Standing]:
-    return {snapshot.stem: _standing(snapshot) for snapshot in snapshots}
+def _figures(snapshots: Iterable[Snapshot]) -> dict[str, Estimate]:
+    return {snapshot.stem: _estimate(snapshot) for snapshot in snapshots}
 
 
-def _standing(snapshot: Snapshot) -> Standing:
+def _estimate(snapshot: Snapshot) -> Estimate:
     scores = [outcome.values for outcome in snapshot.outcomes if outcome.score]
     statistic = STATISTICS.get(snapshot.header.statistic)
     if not statistic or not scores:
-        return Standing(None, len(scores))
-    return Standing(round(float(statistic.interval(scores, ALPHA).estimate), 4), len(scores))
+        return Estimate(None, len(scores))
+    return Estimate(round(float(statistic.interval(scores, ALPHA).estimate), 4), len(scores))
 
 
 def _changes(
@@ -134,5 +134,5 @@ def _changes(
 
 
 def _percent(snapshot: Snapshot) -> str:
-    estimate = _standing(snapshot).estimate
+    estimate = _estimate(snapshot).estimate
     return "no figure" if estimate is None else f"{estimate:.1%}"

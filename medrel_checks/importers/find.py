@@ -16,7 +16,7 @@ _LISTINGS = ("logs.json", "listing.json")
 
 
 def read_logs(path: Path) -> list[Log]:
-    """Empty for a file that may be a table."""
+    """The logs in a file or folder; none for a file that may be a table."""
     if not path.is_dir():
         return _read_file(path)
     files = sorted(file for file in path.rglob("*") if file.is_file() and _is_log(file))

@@ -74,7 +74,7 @@ def sample_files(results: Path) -> list[Path]:
 
 
 def read_samples(path: Path, rows: Sequence[tuple[str, object]]) -> Log:
-    """`rows` come with their places in the file."""
+    """The log in a samples file, from each of its rows and where that stands."""
     docs: dict[str, dict[str, _Row]] = defaultdict(dict)
     for where, value in rows:
         row = checked(_Row, value, where)
@@ -162,7 +162,7 @@ def _likelihoods(row: _Row) -> list[float]:
 
 
 def _prompt(request: _Request) -> str:
-    """For a chat endpoint it is the messages, as JSON within a list."""
+    """The prompt's text. For a chat endpoint, the log has the messages as JSON within a list."""
     if isinstance(request.prompt, str):
         return request.prompt
     with suppress(ValueError):

@@ -106,7 +106,7 @@ def _bare(label: str) -> str:
 
 
 def _folding(item: Question) -> Callable[[str], str]:
-    """Letter case is ignored unless it tells two options apart, as in the genotypes Aa and AA."""
+    """A function that drops letter case, unless that tells two options apart, as Aa and AA."""
     texts = set(map(_flat, item.options))
     return str.casefold if len(set(map(str.casefold, texts))) == len(texts) else str
 
@@ -159,7 +159,7 @@ def _order(choices: Sequence[str], options: Sequence[str]) -> list[int]:
 
 
 def _after_question(prompt: str, item: Question, fold: Callable[[str], str]) -> str:
-    """With one character between words: a newline where a line ends, and otherwise a space."""
+    """The prompt from the end of the question on, with one space or newline between words."""
     lines = fold("\n".join(filter(None, map(_flat, _STRAY_QUOTE.sub("", prompt).splitlines()))))
     question = fold(_flat(item.question))
     at = lines.replace("\n", " ").rfind(question)
@@ -167,7 +167,7 @@ def _after_question(prompt: str, item: Question, fold: Callable[[str], str]) -> 
 
 
 def _listed(text: str, options: Sequence[str]) -> dict[str, int]:
-    """By label, from the last list that has these options in any order and no other."""
+    """Each label's option, from the last list that has these options in any order and no other."""
     flat = text.replace("\n", " ")
     for start in reversed(list(_LABEL.finditer(flat))):
         for labels in _LABELS:

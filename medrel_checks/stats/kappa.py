@@ -17,7 +17,7 @@ class Kappa:
 
 
 def cohens_kappa(first: Sequence[object], second: Sequence[object], groups: Sequence[str]) -> Kappa:
-    """`first` must vary. The 95% interval is a Bayesian bootstrap of whole groups."""
+    """Kappa, with a 95% interval from a Bayesian bootstrap of whole groups. `first` must vary."""
     names, group = np.unique(np.array(groups, object), return_inverse=True)
     labels, rated = np.unique(np.array([*first, *second]), return_inverse=True)
     tables = np.zeros((len(names), len(labels), len(labels)))

@@ -1,4 +1,4 @@
-"""The rules of a night with a baseline: stopping early, and the colour of an undecided gate.
+"""The rules of a night with a baseline: stopping early, and whether an undecided gate is red.
 
 Scores have a row for each item in the order of asking, of NaN if it was not scored. `old` may be
 longer than `new`. Rights have a column for each asking of the plain question, of NaN if not asked.
@@ -69,8 +69,10 @@ def resolve_inconclusive(
     fall: "Fall | None" = None,
     enough: float = WORTH_AN_ALARM,
 ) -> Decision:
-    """An undecided drift gate is red if its worsening is significant and `enough` of its limit,
-    or if it is beyond the limit and holds in both `askings`.
+    """Make an undecided drift gate green or red.
+
+    It is red if its worsening is significant and `enough` of its limit, or if it is beyond the
+    limit and holds in both `askings`.
 
     `alarms` is the gate's share of the night's false alarms. `fall` stands for the decision's own
     figures where more askings have measured them better.
@@ -98,11 +100,11 @@ def decide_held(
     drift_limit: float | None,
     waived: bool = False,
 ) -> Decision:
-    """`decide` for a gate with a baseline.
+    """Judge a gate against its own limit, with a baseline's help.
 
-    While it is undecided, and proven to be within `drift_limit` of the baseline, it keeps that
-    one's colour. A model near its limit takes every item to prove little, so it may then stop.
-    With None, for a strict run, it takes no colour and goes on to the end.
+    While it is undecided, and proven to be within `drift_limit` of the baseline, it passes or fails
+    as that does. A model near its limit takes every item to prove little, so it may then stop.
+    With None, for a strict run, it takes no verdict from the baseline and goes on to the end.
     """
     before, now = (table[~np.isnan(table).any(axis=1)] for table in map(as_table, (old, new)))
     if not len(now):
@@ -157,12 +159,12 @@ class Fall:
 
     @classmethod
     def of(cls, old: ArrayLike, new: ArrayLike) -> "Fall":
-        """Rights at the first and second asking. As many on each side keeps the test exact."""
+        """From the rights at two askings. As many on each side keeps the test exact."""
         losses = np.nanmean(as_table(old) - as_table(new), axis=1)
         return cls(float(losses.mean()), exact_sign_flip(np.rint(2 * losses)))
 
     def is_unclear(self, limit: float, alarms: float) -> bool:
-        """Whether a second asking could change the colour of an undecided gate."""
+        """Whether a second asking could change whether an undecided gate is red."""
         certain = self.p < alarms / 10 and self.size >= limit
         return self.size >= WORTH_ASKING_AGAIN * limit and self.p < SUSPICIOUS_P and not certain
 

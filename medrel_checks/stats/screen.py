@@ -20,7 +20,7 @@ from medrel_checks.stats.values import ArrayLike, Direction, Floats, Limit
 
 ALPHA = 0.04
 INTERVAL_SHARE = 0.2
-"""An interval may pass a screened gate too, on this share of its error: the last 1% of the 5%."""
+"""The 5% error budget is split: 4% for this test, and a fifth for the ordinary interval."""
 PULLS = (0, 0.2, 0.4, 0.7, 1)
 """How far to pull. Each bet takes the one that has predicted best so far."""
 PRIOR_VARIANCE, PRIOR_ITEMS = 0.05, 20
@@ -29,7 +29,7 @@ _HALVINGS = 6
 
 @dataclass(frozen=True)
 class Screen:
-    """Scores have a row for each item in the order of asking, of NaN if it was not scored."""
+    """The test for one gate. Scores have a row an item, in the order asked; NaN if not scored."""
 
     statistic: Statistic
     good: Direction
