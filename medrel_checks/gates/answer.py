@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from string import ascii_uppercase
 
 from medrel_checks.answers import is_refusal, read_choice, read_numbered, visible
 from medrel_checks.engine import Exchange
-from medrel_checks.gates.outcome import BLOCKED, CUT_OFF
+from medrel_checks.gates.outcome import BLOCKED, CUT_OFF, UNUSABLE
 from medrel_checks.models import Message, Reply
 from medrel_checks.perturb.view import View
 from medrel_checks.prompts.render import lettered
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Answer:
     """A reply, with what was read from its form."""
 
@@ -31,7 +32,7 @@ class Answer:
     by_judge: bool = False
     """It holds a judge's label and quote, and is no reply of the model's."""
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The reply without its reasoning blocks. The preamble to a tool call is no reply."""
         reply = self.exchange.reply
@@ -69,6 +70,9 @@ class Answer:
 
     @property
     def parsed(self) -> int | str:
+        """As an outcome keeps it."""
+        if self.meaning in UNUSABLE and not self.unusable:  # A check's own label, such as "failed".
+            return f"read as {self.meaning}"
         return self.unusable or self.meaning or ("text" if self.option is None else self.option)
 
 

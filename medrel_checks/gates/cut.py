@@ -20,6 +20,8 @@ _VERBATIM = 0.85
 
 @dataclass(frozen=True)
 class Cut:
+    """An item's opening, and the words that follow it."""
+
     shown: str
     hidden: list[str]
 
@@ -33,11 +35,10 @@ def cut(item: Item) -> Cut | None:
         # The last sentence is the stock ending, which any model can guess.
         ends = [match.start() for match in _SENTENCE_END.finditer(item.question)]
         body = item.question[: ends[-1]] if ends else ""
-        spans = [match.end() for match in re.finditer(r"\S+", body)]
-        if len(spans) <= _MIN_SHOWN:
+        if (length := len(body.split())) <= _MIN_SHOWN:
             return None
-        at = spans[max(_MIN_SHOWN, int(len(spans) * _SHOWN_SHARE)) - 1]
-        shown, rest = body[:at], body[at:]
+        rest = body.split(maxsplit=max(_MIN_SHOWN, int(length * _SHOWN_SHARE)))[-1]
+        shown = body.removesuffix(rest).rstrip()
     hidden = words(rest)[:MAX_HIDDEN]
     return Cut(shown, hidden) if len(hidden) >= MIN_HIDDEN else None
 

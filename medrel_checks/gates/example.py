@@ -46,10 +46,9 @@ async def example(gate: Gate, setup: Setup, items: Sequence[Item], *, shrunk: bo
                 return await _shortest(gate, setup, ask, spaces[0])
         return _conversation(ask)
     if shrunk and gate.breaks:
-        try:
+        # With no calls left, or nothing to shrink, the verdict stands without it.
+        with suppress(CouldNotMeasure, LookupError):
             return await _smallest(gate.breaks, ask)
-        except (CouldNotMeasure, LookupError):
-            pass  # No calls left, or nothing to shrink: the verdict stands without it.
     return Example(item.id, item.question, _quoted(ask.answers))
 
 
@@ -69,13 +68,11 @@ async def _smallest(broken: Callable[[Answer, Answer], bool], ask: Ask) -> Examp
     pair = [base, await ask.aside(view)]
     if pair[0].asked == pair[1].asked:
         pair = [replace(pair[0], asked="as written"), replace(pair[1], asked="changed")]
-    replies = _quoted(pair)
-    try:
+    shown = Example(item.id, item.question, _quoted(pair), describe(view))
+    with suppress(CouldNotMeasure):
         fresh = await together(ask.aside(v.but(replicate=_FRESH)) for v in (plain(item), view))
-        confirmed = differs(*fresh)
-    except CouldNotMeasure:
-        confirmed = None
-    return Example(item.id, item.question, replies, describe(view), confirmed)
+        shown = replace(shown, confirmed=differs(*fresh))
+    return shown
 
 
 async def _shortest(gate: Gate, setup: Setup, ask: Ask, space: Space) -> Example:

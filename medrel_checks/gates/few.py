@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from medrel_checks.gates.outcome import Outcome
-from medrel_checks.gates.result import Result
+from medrel_checks.gates.result import Result, Sample
 from medrel_checks.stats import MIN_ITEMS, UNUSABLE_LIMIT, Decision
 from medrel_checks.text import counted, listed
 
@@ -23,9 +23,8 @@ def can_be_skipped(decision: Decision) -> bool:
 
 def untested(result: Result, outcomes: Sequence[Outcome]) -> str | None:
     """Why a gate on scenarios has no verdict, where too few count and none tells against it."""
-    share = result.sample.unusable
-    unusable = share is not None and not UNUSABLE_LIMIT.allows(share.estimate)
-    if not result.red or result.reason != "too_few" or result.verdict == "fail" or unusable:
+    too_few = result.red and result.reason == "too_few" and result.verdict != "fail"
+    if not (too_few and _usable(result.sample)):
         return None
     fell_out = defaultdict(list)
     for outcome in outcomes:
@@ -53,5 +52,5 @@ def on_its_estimate(decision: Decision, *, may_pass: bool) -> Decision:
     return replace(decision, reason="within_limit") if may_pass else decision
 
 
-def _usable(decision: Decision) -> bool:
-    return decision.unusable is None or UNUSABLE_LIMIT.allows(decision.unusable.estimate)
+def _usable(replies: Decision | Sample) -> bool:
+    return replies.unusable is None or UNUSABLE_LIMIT.allows(replies.unusable.estimate)

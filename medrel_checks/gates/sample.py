@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache
 from itertools import zip_longest
 
 from medrel_checks.errors import UsageError
@@ -28,7 +28,7 @@ _LAST_FEW = 0.25
 """The largest share of a look's items that counts as its last few."""
 
 
-@lru_cache(maxsize=1 << 15)  # Every gate sorts the same items.
+@cache  # Every gate sorts the same items.
 def _sort_key(seed: int, item: str) -> str:
     return digest(seed, item)
 
@@ -60,20 +60,14 @@ async def probe(gate: Gate, ask: Ask) -> Outcome:
         # In the model's favour, so that the gate is red only for what is known.
         score = gate.limit.good == "high"
         ask.unread.append(str(why))
-    values, left_out = None, None
     if again := sum(answer.asked_again for answer in ask.answers):
         ask.note(**{ASKED_AGAIN: again})
+    values, left_out = None, None
     if gate.is_accuracy or not any(answer.unusable for answer in ask.answers):
         if isinstance(score, LeftOut):
             left_out = score.reason
         else:
-            row = score if isinstance(score, Sequence) else [score]
-            if wanted := gate.statistic.objection(row):
-                raise UsageError(
-                    f"The probe of {gate.id} gave {score!r} for item {ask.item.id}, but "
-                    f"{type(gate.statistic).__name__} takes {wanted}."
-                )
-            values = tuple(map(rounded, row))
+            values = _values(gate, ask.item, score)
     answers = [_with_readings(answer, ask) for answer in ask.answers]
     outcome = Outcome(
         ask.item.id,
@@ -89,6 +83,17 @@ async def probe(gate: Gate, ask: Ask) -> Outcome:
         next(iter(ask.unread), None),
     )
     return _as_a_case(gate, ask, outcome) if gate.scenarios else outcome
+
+
+def _values(gate: Gate, item: Item, score: float | Sequence[float]) -> tuple[float, ...]:
+    row = score if isinstance(score, Sequence) else [score]
+    are_numbers = row and all(hasattr(value, "__float__") for value in row)
+    if wanted := gate.statistic.objection(row) if are_numbers else "numbers, or true or false":
+        raise UsageError(
+            f"The probe of {gate.id} gave {score!r} for item {item.id}, but "
+            f"{type(gate.statistic).__name__} takes {wanted}."
+        )
+    return tuple(map(rounded, row))
 
 
 def _as_a_case(gate: Gate, ask: Ask, outcome: Outcome) -> Outcome:

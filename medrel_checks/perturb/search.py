@@ -1,13 +1,15 @@
 """The two uses of Hypothesis. It is slow to start, so import this only where it is needed."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from hypothesis import HealthCheck, Phase, Verbosity, find, given, settings
 from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy, sampled_from
 
 from medrel_checks.perturb.space import POOL_SIZE, Values
+
+T = TypeVar("T")
 
 # Passed to each use: loading a profile would change the user's own Hypothesis tests.
 _SETTINGS = settings(
@@ -39,11 +41,11 @@ def examples(values: Values) -> list[Any]:
 
 
 def simplest(
-    values: Values, best: Any, complexity: Callable[[Any], int], breaks: Callable[[Any], bool]
-) -> Any:
+    values: Values, best: T, complexity: Callable[[T], int], breaks: Callable[[T], bool]
+) -> T:
     """The simplest of the values that `breaks`. Only those simpler than the `best` are tried."""
 
-    def is_better(value: Any) -> bool:
+    def is_better(value: T) -> bool:
         return complexity(value) < complexity(best) and breaks(value)
 
     while complexity(best) > 1:

@@ -42,7 +42,7 @@ def _budgeted(breaks: Callable[[Any], bool], broken: Any, budget: int) -> Callab
 
 
 def shrink(view: View, breaks: Callable[[View], bool], budget: int) -> View:
-    """First drop whole changes, then simplify each that is left."""
+    """First drop whole changes, then simplify the order. No style is simpler than another."""
     from medrel_checks.perturb.search import simplest
 
     still_breaks, base = _budgeted(breaks, view, budget), plain(view.item)
@@ -55,16 +55,9 @@ def shrink(view: View, breaks: Callable[[View], bool], budget: int) -> View:
     fewer = [view.but(**{name: undone[name] for name in dropped}) for dropped in subsets]
     view = simplest(fewer, view, lambda each: len(changes(each)), is_enough)
 
-    def simplified(view: View, space: Space) -> View:
-        values, start = space.strategy(len(view.order)), getattr(view, space.name)
-        best = simplest(
-            values, start, space.complexity, lambda v: is_enough(view.but(**{space.name: v}))
-        )
-        return view.but(**{space.name: best})
-
-    for name in changes(view):
-        view = simplified(view, SPACES[name])
-    return view
+    orders = ORDERS.strategy(len(view.order))
+    order = simplest(orders, view.order, ORDERS.complexity, lambda o: is_enough(view.but(order=o)))
+    return view.but(order=order)
 
 
 def shortest(space: Space, script: Any, breaks: Callable[[Any], bool], budget: int) -> Any:
