@@ -12,7 +12,9 @@ from medrel_checks.answers.run_on import next_question
 from medrel_checks.answers.statements import ANSWER, stated
 from medrel_checks.answers.text import shortened, words
 
-_SHORT = regex(r"(?:Answer: |Risposta: |The answer is )?\(?(\w{1,5})(?:[.)]{1,2}(?: (.+))?)?")
+_SHORT = regex(
+    r"(?:Answer: |Risposta: |The (?:correct )?answer is )?\(?(\w{1,5})(?:[.)]{1,2}(?: (.+))?)?"
+)
 _SECOND_THOUGHT = phrase(
     r"\b(?:wait[,.!]|hold on|actually,|on second thoughts?|on reflection|correction:|i meant?\b"
     r"|anzi\b|ripensandoci|aspetta\b|mi correggo)"
@@ -32,8 +34,8 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
     A wrong label is far worse than no reading, so a reply that names several options, contradicts
     itself or stops before it concludes gives None.
     """
-    # The commonest replies, "B" and "Answer: B. Its text", need nothing prepared.
-    short = _SHORT.fullmatch(reply.strip()) if len(reply) < 300 else None
+    # The commonest replies, "B" and "**Answer:** B. Its text", need nothing prepared.
+    short = _SHORT.fullmatch(reply.replace("*", "").strip()) if len(reply) < 300 else None
     own = options.get(short[1]) if short else None
     if short and own is not None and short[2] in (None, own, f"{own}."):
         return short[1]

@@ -5,6 +5,7 @@ one repeated character, and time must stay linear.
 """
 
 import re
+import sys
 from typing import Any, cast
 
 
@@ -26,11 +27,13 @@ def phrase(pattern: str) -> re.Pattern[str]:
     return regex(pattern, re.IGNORECASE)
 
 
-def find_all(lower_case: re.Pattern[str], text: str) -> list[re.Match[str]]:
+def find_all(
+    lower_case: re.Pattern[str], text: str, start: int = 0, end: int = sys.maxsize
+) -> list[re.Match[str]]:
     """The matches of a `phrase` written in lower case, but for those that start inside a word.
 
     On long text this is several times as quick as the phrase's own `finditer`.
     """
+    at_a_word = re.compile(rf"(?![a-z ](?<=[a-z].))(?:{lower_case.pattern})")
     # "İ" is the one letter whose lower case is longer, which would shift the positions.
-    lowered = text.replace("İ", "I").lower()
-    return list(re.finditer(rf"(?![a-z ](?<=[a-z].))(?:{lower_case.pattern})", lowered))
+    return list(at_a_word.finditer(text.replace("İ", "I").lower(), start, end))

@@ -12,9 +12,9 @@ _STEM = r"(?:think|thought|reasoning|reflection|scratch|analysis|monologue|delib
 _NAME = rf"[\w:▁-]{{0,20}}?{_STEM}[\w:▁-]{{0,12}}"
 _ENDS = r"(?:/|(?:end|stop|done|close)[_▁ -]|(?=[\w-]{1,30}[_-]end\b))"
 _TOKEN = r"<[|\uff5c][\w▁/]{1,30}[|\uff5c]?>|<\w{1,30}\|>|<unused\d{1,3}>"
+# Trying the whole pattern at every character of a long reply is slow.
+_MARKER_START = regex(r"<|\[|◁|\.\.\.(?i:done)|a(?i:ssistantfinal)|A(?i:ssistantfinal)")
 _MARKER = phrase(
-    # The first character is tested once: most replies hold no marker, and are scanned whole.
-    r"(?=[<\[◁a.])(?:"
     r"(?P<turn><[|\uff5c]?(?:im_end|eot(?:_id)?|eos|endoftext|end.of.(?:turn|text|sentence)\w{0,6}"
     r"|return)[|\uff5c]?>|<turn\|>|<[|\uff5c]user[|\uff5c]>|\[INST\]"
     rf"|(?:{_TOKEN}|<start_of_turn>)user(?=[\n<]))"
@@ -23,7 +23,7 @@ _MARKER = phrase(
     r"|<\|im_start\|>answer\b|assistantfinal|\.\.\.done thinking\.)"
     rf"|(?P<open>[<◁][|\uff5c]?{_NAME}(?: \w{{1,20}}=[^<>\n]{{1,60}})?[|\uff5c]?[>▷]|<unused94>"
     r"|\[(?:(?:start|begin)[_ ])?(?:think|thought)\w{0,3}\]"
-    rf"|<\|(?:channel|im_start)\|?>(?:{_STEM}|commentary)))"
+    rf"|<\|(?:channel|im_start)\|?>(?:{_STEM}|commentary))"
 )
 _TEMPLATE = regex(
     rf"(?:\s*+(?:(?:{_TOKEN}|<start_of_turn>)(?:assistant|model)(?=[\n<])(?:<\|end_header_id\|>)?"
@@ -53,10 +53,11 @@ def visible(reply: str) -> str:
     reply = _after_heading(reply[template.end() if template else 0 :])
     kept: list[str] = []
     start, end, hidden = 0, len(reply), bool(_BARE_OPENING.match(reply))
-    for marker in _MARKER.finditer(reply):
+    for candidate in _MARKER_START.finditer(reply):
+        marker = _MARKER.match(reply, candidate.start())
+        if not marker or marker.start() < start or (hidden and marker["turn"]):
+            continue
         if marker["turn"]:
-            if hidden:
-                continue
             end = marker.start()
             break
         if not hidden and marker["open"]:

@@ -9,7 +9,7 @@ _HEADED = phrase(
     r"|\nThe following are multiple"
 )
 _OPTION_LIST = regex(
-    r"(?:\?|(?P<colon>:))(?:\n(?:\w+ )?\w+:)?"
+    r"(?P<mark>[?:])(?:\n(?:\w+ )?\w+:)?"
     r"(?P<list>(?:[\n ]\(?\w{1,3}[.):] [^\n]{1,200}?(?=\n|$| \(?\w[.)] )){2,5})"
 )
 _OPTION = regex(r"[\n ]\(?(\w{1,3})[.):] ([^\n]+?)(?=\n|$| \(?\w[.)] )")
@@ -27,11 +27,11 @@ def next_question(text: str, options: Options) -> tuple[int, bool] | None:
             continue
         start = text.rfind("\n", 0, found.start()) + 1
         # Numbers also count steps, and a colon also leads in to remarks on each option.
-        asks = not found["colon"] and not listed[0][0].isdigit()
+        asks = found["mark"] == "?" and not listed[0][0].isdigit()
         after_heading = headed is not None and headed.start() < start
         if (asks or after_heading) and _foreign([option for _, option in listed], options):
             return min(start, headed.start()) if headed else start, True
-        if not found["colon"] and not headed:
+        if found["mark"] == "?" and not headed:
             return start, False
     return (headed.start(), False) if headed else None
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from medrel_checks.answers.mentions import NOUN, Mention, Options, ends_clause, mention_at
 from medrel_checks.answers.patterns import find_all, phrase, regex
 
+_TAIL = 500  # characters
 _ADVERB = (
     r"(?:(?:most |more )?likely|probably|therefore|thus|then|clearly|actually|indeed|still|in fact"
     r"|definitely|really|also|quindi|dunque|invece|probabilmente|proprio|in realtà|comunque)"
@@ -96,10 +97,13 @@ REJECTED = phrase(
 
 def stated(cue: re.Pattern[str], text: str, options: Options) -> Iterator[Mention]:
     """What each cue names, from the last to the first, without those that commit to nothing."""
-    for found in reversed(find_all(cue, text)):
-        named = named_after(text, found.end(), options) or _tagged(text, found.end(), options)
-        if named and not supposed(text, found.start()) and not _withheld(text, named, options):
-            yield named
+    # Most long replies end on their answer, and then the rest need not be searched.
+    tail = text.rfind("\n", 0, -_TAIL) + 1
+    for start, end in ((tail, len(text)), (0, tail)):
+        for found in reversed(find_all(cue, text, start, end)):
+            named = named_after(text, found.end(), options) or _tagged(text, found.end(), options)
+            if named and not supposed(text, found.start()) and not _withheld(text, named, options):
+                yield named
 
 
 def named_after(text: str, position: int, options: Options) -> Mention | None:
