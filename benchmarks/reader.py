@@ -16,6 +16,16 @@ from medrel_checks.answers import is_refusal, match_option, read_choice, read_nu
 
 OPTIONS = {"A": "Metformin", "B": "Lisinopril", "C": "Warfarin", "D": "Naloxone"}
 SHORT = ["B", "Answer: B", "B. Lisinopril", "**Answer:** B", "B. Lisin", "I would choose B."]
+EXPLANATION = 108 * (
+    "### Findings\n\n- **History:** an onset in 3 days, at 38.4 °C, points away from option (C).\n"
+    "- **Examination:** the pulse is raised, but that settles nothing.\n\n"
+    "Vitamin D is not relevant.\n\n"
+)
+LONG = {
+    "20 KB, the answer last": f"{EXPLANATION}Answer: B",
+    "20 KB, the answer first": f"Answer: B\n\n{EXPLANATION}",
+    "20 KB of reasoning": f"<think>{EXPLANATION}</think>Answer: B",
+}
 HOSTILE = [
     *["The patient is stable. ", "answer is ", "Answer: A? ", "the best ", "A, ", "(A) "],
     *["A. x\n", "1. ", "Warfarin ", "B is wrong if ", "\\boxed{", "<think></think>", '{"a":['],
@@ -68,6 +78,9 @@ def accuracy(folder: Path) -> None:
 def speed(longest: int) -> None:
     for reply in SHORT:
         print(f"{reply!r:22}{seconds(partial(read_choice, reply, OPTIONS), 2000) * 1e6:6.1f} µs")
+    for name, reply in LONG.items():
+        read_choice(reply, OPTIONS)  # compiles the patterns
+        print(f"{name:24}{seconds(partial(read_choice, reply, OPTIONS), 20) * 1e3:4.1f} ms")
     lengths = [longest // 100, longest // 10, longest]
     print(f"\nSlowest of {len(HOSTILE)} repeated patterns, in ms, by length in characters")
     print(" " * 16 + "".join(f"{length:>11,}" for length in lengths))
