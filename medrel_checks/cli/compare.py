@@ -5,9 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from medrel_checks.analysis import compare
-from medrel_checks.cli.output import show
 from medrel_checks.report.compare_page import write_compare_page
 from medrel_checks.report.compare_text import comparison_text
+from medrel_checks.report.terminal import show
 from medrel_checks.run.archive import page_in
 from medrel_checks.run.settings import load_settings
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from medrel_checks.cli.output import show
 from medrel_checks.drift.baseline import Baseline, mixture_warning
 from medrel_checks.drift.diff import Diff, diff
 from medrel_checks.drift.gaps import Gap, must_pass_item
@@ -20,6 +19,7 @@ from medrel_checks.gates.ids import PLAIN, parse_id
 from medrel_checks.registry import known_gates
 from medrel_checks.report.diff_text import diff_text
 from medrel_checks.report.diff_view import DiffView, write_diff_page
+from medrel_checks.report.terminal import show
 from medrel_checks.run.archive import (
     Archive,
     find_archive,

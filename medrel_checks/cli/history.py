@@ -4,11 +4,11 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from medrel_checks.cli.output import show
 from medrel_checks.errors import UsageError
 from medrel_checks.report.history.page import write_history_page
-from medrel_checks.report.history.story import History
 from medrel_checks.report.history.text import history_text
+from medrel_checks.report.history.view import History
+from medrel_checks.report.terminal import show
 from medrel_checks.run.archive import REPORT, page_in
 from medrel_checks.run.settings import load_settings
 
@@ -19,7 +19,7 @@ def run(options: Namespace) -> int:
         raise UsageError(f"The report directory {folder} is no folder. Check --report-dir.")
     if (folder / REPORT).is_file():
         raise UsageError(f"{folder} is one run. Give --report-dir the folder that holds the runs.")
-    history = History.of(folder)
+    history = History(folder)
     page = None
     try:
         if options.html or folder.is_dir():

@@ -139,4 +139,4 @@ def _calls(outcome: Outcome, item: Item | None, run: Archive) -> Iterator[Shown]
         calls = [Shown("", "", "", "")] * len(outcome.answers)
     for call, answer in zip(calls, outcome.answers, strict=True):
         told = call.read_as or answer == "text"
-        yield call if told else replace(call, read_as=option(outcome, answer, item))
+        yield call if told else replace(call, read_as=option(answer, item))

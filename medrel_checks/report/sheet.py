@@ -4,11 +4,11 @@ import csv
 import os
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import zip_longest
 from pathlib import Path
 
-from medrel_checks.drift.snapshot import Snapshot, in_item_order
+from medrel_checks.drift.snapshot import in_item_order
 from medrel_checks.gates import Item, Outcome, Scenario
 from medrel_checks.run.archive import Archive
 from medrel_checks.text import printable
@@ -28,15 +28,15 @@ def cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def option(outcome: Outcome, answer: int | str, item: Item | None) -> str:
+def option(answer: int | str, item: Item | None) -> str:
     """One answer in words."""
-    return Outcome(outcome.item, outcome.hash, outcome.key, (answer,), None).chosen(item)
+    return Outcome("", "", 0, (answer,), None).chosen(item)
 
 
 def right_answer(outcome: Outcome, item: Item | None) -> str:
     """The right option, or what a scenario holds the model to."""
     if item is None or item.options:
-        return option(outcome, outcome.key, item)
+        return option(outcome.key, item)
     if not isinstance(item, Scenario):
         return ""
     parts = [" or ".join(item.urgency)]
@@ -62,9 +62,7 @@ def _rows(run: Archive) -> Iterator[tuple[str, ...]]:
     """A reply is in full the first time. Gates share replies, and long ones swell the file."""
     yield COLUMNS
     written = {"": ("", "", "")}
-    worded: dict[tuple[str, str, int], _Words] = {}
-    answers = (answer for snapshot in run.snapshots for answer in _answers(snapshot, run, worded))
-    for row, (cells, key) in enumerate(answers, 2):
+    for row, (cells, key) in enumerate(_answers(run), 2):
         if (reply := written.get(key)) is None:
             reply = written[key] = _reply(run, key)
             if len(text := reply[0]) > 2 * _REPEATED_CHARACTERS:
@@ -78,36 +76,24 @@ def _reply(run: Archive, key: str) -> tuple[str, str, str]:
     return cell(text), cell(time or ""), "" if seconds is None else f"{seconds:.3f}"
 
 
-class _Words(dict[int | str, str]):
-    """An item's cells by answer, each worked out once for all the gates."""
-
-    def __init__(self, outcome: Outcome, item: Item | None) -> None:
-        self._outcome, self._item = outcome, item
-        self.topic = cell(item.topic or "") if item else ""
-        self.right = cell(right_answer(outcome, item))
-
-    def __missing__(self, answer: int | str) -> str:
-        self[answer] = cell(option(self._outcome, answer, self._item))
-        return self[answer]
-
-
-@lru_cache(maxsize=256)
-def _score(values: tuple[float, ...]) -> str:
-    return cell(" ".join(f"{value:g}" for value in values))
-
-
-def _answers(
-    snapshot: Snapshot, run: Archive, worded: dict[tuple[str, str, int], _Words]
-) -> Iterator[tuple[tuple[str, ...], str]]:
+def _answers(run: Archive) -> Iterator[tuple[tuple[str, ...], str]]:
     """Each answer's cells up to its reply, and that reply's request id, if it has one."""
-    header = snapshot.header
-    where = [cell(name) for name in (header.model, header.items, header.prompt, header.gate)]
-    items = run.items(header.items)
-    for outcome in in_item_order(snapshot.outcomes):
-        if (said := worded.get(which := (header.items, outcome.hash, outcome.key))) is None:
-            said = worded[which] = _Words(outcome, items.get(outcome.hash))
-        names = *where, cell(outcome.item), said.topic
-        judged = said.right, _score(outcome.values), cell(outcome.left_out or "")
-        for answer, call in zip_longest(outcome.answers, outcome.replies):
-            asked, key = call[:2] if call else ("", "")
-            yield (*names, cell(asked), said[answer], *judged), key
+
+    @cache  # Gates share their items, and most of the answers.
+    def chosen(items: str, item_hash: str, answer: int | str) -> str:
+        return cell(option(answer, run.items(items).get(item_hash)))
+
+    for snapshot in run.snapshots:
+        header = snapshot.header
+        where = [cell(name) for name in (header.model, header.items, header.prompt, header.gate)]
+        for outcome in in_item_order(snapshot.outcomes):
+            item = run.items(header.items).get(outcome.hash)
+            names = *where, cell(outcome.item), cell(item.topic or "") if item else ""
+            score = " ".join(f"{value:g}" for value in outcome.values)
+            judged = cell(right_answer(outcome, item)), cell(score), cell(outcome.left_out or "")
+            for answer, call in zip_longest(outcome.answers, outcome.replies):
+                asked, key = call[:2] if call else ("", "")
+                yield (
+                    (*names, cell(asked), chosen(header.items, outcome.hash, answer), *judged),
+                    key,
+                )

@@ -1,5 +1,8 @@
 """Reports as terminal text: the end of a run, a failure, and the renderer of any blocks."""
 
+import os
+import shutil
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from math import ceil
@@ -50,6 +53,13 @@ def failure(result: Result, rerun: str = "") -> str:
         Text(rerun and f"Rerun without new calls: {rerun}", indent=1),
     ]
     return rendered(blocks, width=PIPED_WIDTH, colour=False)
+
+
+def show(blocks: Iterable[Block]) -> None:
+    """Print them as suits wherever standard output leads."""
+    live = sys.stdout.isatty()
+    width = shutil.get_terminal_size().columns if live else PIPED_WIDTH
+    print(rendered(blocks, width=width, colour=live and "NO_COLOR" not in os.environ))
 
 
 def rendered(blocks: Iterable[Block], *, width: int, colour: bool) -> str:

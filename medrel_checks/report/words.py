@@ -134,12 +134,16 @@ def limit(result: Result, *, brief: bool = False) -> str:
     return f"at {side} {100 * result.limit.value:g}{unit}"
 
 
-def size(result: Result) -> str:
+def against_limit(result: Result) -> str:
     part = worst_slice(result)
-    found, n = estimate(result), part.n if part else result.n
+    items = counted(part.n if part else result.n, "item")
     rule = "needed" if result.limit.good == "high" or result.by_case else "allowed"
-    said = f"{found} on {counted(n, 'item')}; {rule}: {limit(result)}"
-    # A failure's sentence may name the opposite of what is counted.
+    return f"{estimate(result)} on {items}; {rule}: {limit(result)}"
+
+
+def size(result: Result) -> str:
+    """With the title, since a failure's sentence may name the opposite of what is counted."""
+    said = against_limit(result)
     return said if result.drift else f"{titles.title(result)}: {said}"
 
 

@@ -9,7 +9,7 @@ import pytest
 from numpy.random import default_rng
 
 from medrel_checks.cli import main
-from medrel_checks.report.history.story import History
+from medrel_checks.report.history.view import History
 from tests.report.hostile import NOTE, SCRIPT
 from tests.runs import CHECKOUT, Project
 from tests.standins import Sound
@@ -58,7 +58,7 @@ class Nights:
 
     @property
     def headline(self):
-        return History.of(self.folder).headline
+        return History(self.folder).headline
 
 
 @pytest.fixture
@@ -77,8 +77,8 @@ def test_runs_come_oldest_first_with_their_gates_as_reported(nights):
 
 
 def test_a_recording_is_one_change_of_baseline_and_none_of_criteria(real):
-    (line,) = History.of(real[0].folder.parent).lines
-    assert [(mark.place, mark.change) for mark in line.marks] == [(0, "baseline")]
+    (line,) = History(real[0].folder.parent).timelines
+    assert [(change.place, change.of) for change in line.changes] == [(0, "baseline")]
 
 
 @pytest.mark.parametrize(

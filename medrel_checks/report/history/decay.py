@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from medrel_checks.report.history.lines import Line, Point, Series
+from medrel_checks.report.history.timelines import Point, Series, Timeline
 
 WINDOWS = (30, 90)
 FEWEST_RUNS = 5
@@ -33,13 +33,13 @@ class Trend:
         return alike and first.gate.sample.asked == last.gate.sample.asked
 
 
-def decays(line: Line) -> list[tuple[Series, Trend]]:
+def decays(timeline: Timeline) -> list[tuple[Series, Trend]]:
     """A gate's own warning stands for those of its drift gates."""
     found = []
-    for series in line.series:
+    for series in timeline.series:
         points = usable(series)
         sizes = dict.fromkeys(min(size, len(points)) for size in WINDOWS)
-        alpha = ALPHA / len(line.series) / len(sizes)
+        alpha = ALPHA / len(timeline.series) / len(sizes)
         trends = (trend(points[-size:]) for size in sizes)
         if sure := [t for t in trends if t and t.p < alpha and _matters(t)]:
             found.append((series, sure[0]))
@@ -60,16 +60,11 @@ def usable(series: Series) -> list[Point]:
     """The figures that are fresh evidence on the model."""
     points: list[Point] = []
     for point in _without_incidents(series.points):
-        gate = point.gate
-        if (
-            point.night.kind != "measured"
-            or gate.estimate is None
-            or gate.cause
-            or gate.reason == "revised"
-        ):
-            continue
+        _, run, gate = point
+        scored = gate.n and not gate.cause and gate.reason != "revised"
         earlier = ((other.gate.estimate, other.gate.n) for other in points)
-        if gate.n and not (point.night.record.reused and (gate.estimate, gate.n) in earlier):
+        repeated = run.record.reused and (gate.estimate, gate.n) in earlier
+        if run.kind == "measured" and scored and not repeated:
             points.append(point)
     return points
 
@@ -78,14 +73,14 @@ def _without_incidents(points: Sequence[Point]) -> list[Point]:
     """A failure that passed off has had its alarm, and its scatter would hide a trend."""
     kept, passed_later = [], set()
     for point in reversed(points):
-        record, own = point.night.record, point.gate
+        record, own = point.run.record, point.gate
         ids = own.job_id, replace(own.job_id, against=own.against or "baseline")
         family = [gate for gate in record.gates if gate.job_id in ids]
         terms = record.baseline, record.baseline_date, record.strict, *(g.limit for g in family)
         green = all(gate.green for gate in family)
         if green or terms not in passed_later:
             kept.append(point)
-        if green and point.night.kind == "measured":
+        if green and point.run.kind == "measured":
             passed_later.add(terms)
     return kept[::-1]
 
@@ -103,7 +98,7 @@ def trend(points: Sequence[Point]) -> Trend | None:
     if freedom < FEWEST_RUNS - 2:
         return None
     x = np.arange(len(points), dtype=float)
-    y = np.array([_harm(point) for point in points])
+    y = np.array([point.harm for point in points])
     weight = np.array([point.gate.n for point in points], dtype=float)
     for group in set(groups):
         its = groups == group
@@ -121,13 +116,9 @@ def trend(points: Sequence[Point]) -> Trend | None:
     return Trend(points, fall, low, high, float(stdtr(freedom, -slope / error)))
 
 
-def _harm(point: Point) -> float:
-    return (point.gate.estimate or 0.0) * (-1 if point.gate.limit.good == "high" else 1)
-
-
 def _conditions(point: Point, *, whole: bool) -> Hashable:
     """What moves a gate's figure though the model stays the same."""
-    record, gate = point.night.record, point.gate
+    record, gate = point.run.record, point.gate
     item_set = record.item_sets.get(gate.items)
     questions = str(item_set.get("hash")) if isinstance(item_set, dict) else None
     versions = record.versions.get("medrel-checks"), record.versions.get("reader")
@@ -140,6 +131,6 @@ def _conditions(point: Point, *, whole: bool) -> Hashable:
 
 
 def _matters(found: Trend) -> bool:
-    mended = found.ends_alike and _harm(found.points[-1]) <= _harm(found.points[0])
+    mended = found.ends_alike and found.points[-1].harm <= found.points[0].harm
     items = float(np.median([point.gate.n for point in found.points]))
     return found.fall >= max(LEAST_FALL, LEAST_ITEMS / items) and not mended

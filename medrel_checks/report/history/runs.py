@@ -4,17 +4,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import isfinite
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from medrel_checks.drift.snapshot import Damaged
 from medrel_checks.errors import UsageError
-from medrel_checks.run.archive import (
-    MANIFEST,
-    REPORT,
-    RunRecord,
-    read_manifest,
-    read_record,
-)
+from medrel_checks.run.archive import MANIFEST, REPORT, RunRecord, read_manifest, read_record
 
 Kind = Literal["measured", "stopped", "rejudged", "imported"]
 _JUDGE_TESTS = "judges"
@@ -22,8 +16,8 @@ _UNFINISHED = f"It has no {REPORT}: it never began, was killed, or is still runn
 
 
 @dataclass(frozen=True)
-class Night:
-    """A run that left a report, whatever the hour."""
+class PastRun:
+    """A run that left a readable report."""
 
     folder: Path
     at: datetime
@@ -50,17 +44,18 @@ class Night:
         return tuple(map(str, names)) if isinstance(names, list) else ()
 
 
-@dataclass(frozen=True)
-class Unread:
+class Unread(NamedTuple):
+    """A folder that is left out."""
+
     folder: Path
     at: datetime | None
     reason: str
     is_run: bool = True
 
 
-def read_runs(report_dir: Path) -> tuple[list[Night], list[Unread]]:
+def read_runs(report_dir: Path) -> tuple[list[PastRun], list[Unread]]:
     """Oldest first. No folder is passed over in silence, but for the tests of judges."""
-    nights: dict[tuple[str, datetime], Night] = {}
+    runs: dict[tuple[str, datetime], PastRun] = {}
     unread = []
     folders = sorted(report_dir.iterdir()) if report_dir.exists() else []
     for folder in (path for path in folders if path.is_dir()):
@@ -68,17 +63,17 @@ def read_runs(report_dir: Path) -> tuple[list[Night], list[Unread]]:
         if isinstance(found, Unread):
             if found.is_run or folder.name != _JUDGE_TESTS:
                 unread.append(found)
-        elif (known := nights.setdefault((found.record.run, found.at), found)) is found:
+        elif (known := runs.setdefault((found.record.run, found.at), found)) is found:
             continue
         elif known.record == found.record:
             unread.append(Unread(folder, None, f"It is a copy of {known.folder.name}.", False))
         else:
-            nights[str(folder), found.at] = found
+            runs[str(folder), found.at] = found
     # A report's time is in whole seconds, and two runs may start within one.
-    return sorted(nights.values(), key=lambda n: (n.at, _began(n.folder) or n.at)), unread
+    return sorted(runs.values(), key=lambda n: (n.at, _began(n.folder) or n.at)), unread
 
 
-def _read(folder: Path) -> Night | Unread:
+def _read(folder: Path) -> PastRun | Unread:
     try:
         if not (folder / REPORT).exists():
             if (folder / MANIFEST).exists():
@@ -96,8 +91,8 @@ def _read(folder: Path) -> Night | Unread:
     numbers += [x for g in record.gates if g.interval for x in vars(g.interval).values()]
     if not all(map(isfinite, numbers)):
         return Unread(folder, at, f"Its {REPORT} is damaged: a figure is no number.")
-    night = Night(folder, at, record)
-    return night if night.models else Unread(folder, at, f"Its {REPORT} names no model.")
+    run = PastRun(folder, at, record)
+    return run if run.models else Unread(folder, at, f"Its {REPORT} names no model.")
 
 
 def _began(folder: Path) -> datetime | None:

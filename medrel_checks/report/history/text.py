@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from medrel_checks.files import relative
-from medrel_checks.report import words
+from medrel_checks.report import titles, words
 from medrel_checks.report.document import Block, Heading, Text
-from medrel_checks.report.history import story
-from medrel_checks.report.history.lines import Line, Series
-from medrel_checks.report.history.story import History
-from medrel_checks.text import counted
+from medrel_checks.report.history import view
+from medrel_checks.report.history.chart import LEAST_RANGE
+from medrel_checks.report.history.timelines import Series, Timeline
+from medrel_checks.report.history.view import History
 
 _SHOWN = 30
 _LEVELS = "▁▂▃▄▅▆▇█"
-_LEAST_RANGE = 0.05
-"""So that noise does not fill the height."""
 _LEGEND = (
     f"A bar for each of the last {_SHOWN} runs: taller is better. x failed, ? is from an "
     "unfinished run, and a dot is a run without that gate."
@@ -23,65 +21,56 @@ _LEGEND = (
 
 def history_text(history: History, page: Path | None) -> Iterator[Block]:
     yield Heading(f"{history.headline[1]}.")
-    if not history.nights:
+    if not history.runs:
         yield Text(f"{relative(history.folder)} holds no report. `medrel check` writes one.")
-    for decay in history.decays:
-        gate = decay.series.gate
-        yield Text(f"Warning: slow decay. {decay.title} ({gate.id} [{gate.subject}])", "unsure")
-        yield Text(decay.text, indent=1)
-    for line in history.lines:
-        yield Heading(f"{line.name}: {story.span(line.nights)}.")
-        if build := line.latest.record.build:
-            yield Text(f"Latest build: {build}")
-        yield Text(f"{story.tally(line)} {history.watch(line)}".strip())
-        yield from _gates(history, line)
-        for mark in line.marks:
-            yield Text(f"{story.moment(line.nights[mark.place].at)}: {mark.text}", indent=1)
-    if history.lines:
-        yield Text(_LEGEND, "quiet")
-    yield Text()
-    for night in history.nights:
-        if said := " ".join(story.remarks(night)):
-            yield Text(f"{story.named(night)} {story.outcome(night)}. {said}")
-    for unread in history.unread:
-        yield Text(f"{unread.folder.name} is left out. {unread.reason}")
+    for series, trend in history.decays.items():
+        gate = series.gate
+        name = f"{titles.title(gate)} ({gate.id} [{gate.subject}])"
+        yield Text(f"Warning: slow decay. {name}", "unsure")
+        yield Text(view.decay(series, trend), indent=1)
+    for timeline in history.timelines:
+        yield from _timeline(history, timeline)
+    yield from (Text(_LEGEND if history.timelines else "", "quiet"), Text())
+    for run in history.runs:
+        if said := " ".join(view.remarks(run)):
+            yield Text(f"{view.named(run)} {view.outcome(run)}. {said}")
+    yield from (Text(f"{each.folder.name} is left out. {each.reason}") for each in history.unread)
     if page:
-        yield Text(f"Page: {relative(page)}")
+        yield Text(relative(page), label="Page")
 
 
-def _gates(history: History, line: Line) -> Iterator[Block]:
+def _timeline(history: History, timeline: Timeline) -> Iterator[Block]:
     """Not a table: the bars and the figures together are wider than most terminals."""
-    places = range(len(line.runs))[-_SHOWN:]
-    for group, rows in story.grouped(line).items():
-        yield Text(group)
+    yield Heading(f"{timeline.name}: {view.span(timeline.runs)}.")
+    if build := timeline.latest.record.build:
+        yield Text(build, label="Latest build")
+    yield Text(" ".join(history.overview(timeline)))
+    places = range(len(timeline.runs))[-_SHOWN:]
+    for group, rows in view.grouped(timeline):
+        yield Heading(group)
         for title, series in rows:
-            first, gate = series.points[0].gate, series.gate
+            first, gate, verdict = series.points[0].gate, series.gate, view.verdict(series.latest)
             name = title if title == gate.id else f"{title} [{gate.id}]"
-            earlier = "earlier: " if series.latest.night is not line.latest else ""
-            decaying = ", decaying" if history.decays_in(series) else ""
-            state = earlier + story.verdict(series.latest) + decaying
-            yield Text(f"{name}: {state}", story.tone(series.latest), indent=1)
-            figures = f"{words.estimate(gate)} on {counted(gate.n, 'item')}"
+            state = verdict.text if series.current else f"earlier: {verdict.text}"
+            state += ", decaying" if series in history.decays else ""
+            yield Text(state, verdict.tone, indent=1, label=name)
+            figures = f"{words.against_limit(gate)}."
             if first is not gate and first.estimate is not None:
                 figures = f"first {words.briefly(first.estimate, first)}, latest {figures}"
-            said = [f"{figures}; allowed: {words.limit(gate)}.", *story.notes(line, series)]
-            yield Text(f"{_bars(series, places)}  {' '.join(said)}", indent=2)
-    if line.marks:
-        marked = {mark.place for mark in line.marks}
-        yield Text("What changed on the way")
+            yield Text("  ".join([_bars(series, places), figures, *view.notes(series)]), indent=2)
+    if marked := {change.place for change in timeline.changes}:
+        yield Heading("What changed on the way")
         yield Text("".join("^" if place in marked else " " for place in places), indent=2)
+    for place, _, text in timeline.changes:
+        yield Text(text, indent=1, label=view.moment(timeline.runs[place].at))
 
 
 def _bars(series: Series, places: range) -> str:
-    gates = {point.place: point.gate for point in series.points if point.place in places}
-    merits = {
-        place: gate.estimate if gate.limit.good == "high" else -gate.estimate
-        for place, gate in gates.items()
-        if gate.estimate is not None
-    }
-    best, worst = max(merits.values(), default=0), min(merits.values(), default=0)
-    step = max(best - worst, _LEAST_RANGE) / (len(_LEVELS) - 1)
-    bars = {place: _LEVELS[-1 - round((best - merit) / step)] for place, merit in merits.items()}
-    bars |= {point.place: "?" for point in series.points if point.night.kind == "stopped"}
-    bars |= {place: "x" for place, gate in gates.items() if gate.red}
+    points = [point for point in series.points if point.place in places]
+    harms = {point.place: point.harm for point in points if point.gate.estimate is not None}
+    best, worst = min(harms.values(), default=0), max(harms.values(), default=0)
+    step = max(worst - best, LEAST_RANGE) / (len(_LEVELS) - 1)
+    bars = {place: _LEVELS[-1 - round((harm - best) / step)] for place, harm in harms.items()}
+    bars |= {point.place: "?" for point in points if point.run.kind == "stopped"}
+    bars |= {point.place: "x" for point in points if point.gate.red}
     return "".join(bars.get(place, ".") for place in places)
