@@ -1,8 +1,7 @@
 """What `medrel diff` shows, as the terminal, the page and the JSON share it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -61,35 +60,25 @@ def _message(turn: Turn) -> dict[str, Any]:
     return {"role": "assistant" if turn.is_reply else "user", "content": turn.text, **details}
 
 
-@dataclass(frozen=True)
 class DiffView:
-    diff: Diff
-    old: Archive
-    new: Archive
-    earlier: Earlier | None = None
-    """The runs that an old baseline was recorded from."""
+    """`earlier` holds the runs that an old baseline was recorded from."""
 
-    @property
-    def headline(self) -> str:
-        code = self.diff.exit_code
-        verdict = ("NO REGRESSION", "REGRESSION", "COULD NOT COMPARE")[code]
-        return verdict + words.not_measured(code, self.diff.gaps)
-
-    @property
-    def accepted(self) -> bool:
+    def __init__(self, diff: Diff, old: Archive, new: Archive, earlier: Earlier | None = None):
+        self.diff, self.old, self.new = diff, old, new
+        self.accepted = old.run is None
         """Whether the old version is a baseline."""
-        return self.old.run is None
-
-    @property
-    def could_have_missed(self) -> str | None:
-        return could_have_missed(self.diff.gates, self.diff.exit_code)
-
-    @property
-    def counts(self) -> list[int]:
+        self._earlier = earlier if self.accepted else None
+        verdict = ("NO REGRESSION", "REGRESSION", "COULD NOT COMPARE")[diff.exit_code]
+        self.headline = verdict + words.not_measured(diff.exit_code, diff.gaps)
+        self.could_have_missed = could_have_missed(diff.gates, diff.exit_code)
+        self.counts = [len({m.outcomes[1].hash for m in its}) for its in (diff.lost, diff.gained)]
         """The items lost and gained, each once however many gates it moved in."""
-        return [
-            len({m.outcomes[1].hash for m in its}) for its in (self.diff.lost, self.diff.gained)
-        ]
+        other = other_details(diff, old, new, self._before)
+        self.lists = {
+            "Newly wrong": list(self._items(diff.lost)),
+            "Newly right": list(self._items(diff.gained)),
+            "Same result, but other tools, sources or fields": list(self._items(other)),
+        }
 
     @property
     def tally(self) -> str:
@@ -97,15 +86,6 @@ class DiffView:
         if self.diff.has_plain:
             return f"{said} Items: {lost:,} lost, {gained:,} gained, {self.diff.changed:,} changed."
         return f"{said} Items: {lost:,} lost, {gained:,} gained." if lost or gained else said
-
-    @cached_property
-    def lists(self) -> dict[str, list[MovedItem]]:
-        other = other_details(self.diff, self.old, self.new, self._before)
-        return {
-            "Newly wrong": list(self._items(self.diff.lost)),
-            "Newly right": list(self._items(self.diff.gained)),
-            "Same result, but other tools, sources or fields": list(self._items(other)),
-        }
 
     def _items(self, moves: Sequence[Moved]) -> Iterator[MovedItem]:
         """Those of red gates first."""
@@ -121,9 +101,8 @@ class DiffView:
 
     def _before(self, move: Moved) -> Recorded:
         """A baseline's outcome as its run holds it, if that is at hand."""
-        earlier, header = self.earlier if self.accepted else None, move.old.header
-        before, now = move.outcomes
-        recorded = earlier.get(header.gate, header.prompt, now.hash) if earlier else None
+        header, (before, now) = move.old.header, move.outcomes
+        recorded = self._earlier and self._earlier.get(header.gate, header.prompt, now.hash)
         return recorded or (before, self.old)
 
     def as_json(self) -> dict[str, Any]:

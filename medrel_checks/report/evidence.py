@@ -12,7 +12,7 @@ from medrel_checks.gates.result import Result
 from medrel_checks.report import conversations, titles
 from medrel_checks.report.conversations import Turn
 from medrel_checks.report.formatted import formatted
-from medrel_checks.report.review import cases_of
+from medrel_checks.report.review import Cases
 from medrel_checks.report.sheet import option, right_answer
 from medrel_checks.run.archive import Archive, RunRecord, Shown
 from medrel_checks.run.review.earlier import Earlier
@@ -43,7 +43,7 @@ class Evidence:
     """
 
     def __init__(self, record: RunRecord, run: Archive, earlier: Earlier) -> None:
-        self.cases, self._run, self._earlier = cases_of(record, run, earlier), run, earlier
+        self.cases, self._run, self._earlier = Cases(record, run, earlier), run, earlier
         self._texts: dict[str, int] = {}
         self._characters = 0
         self._html = cache(lambda reply: formatted(_clipped(reply)))

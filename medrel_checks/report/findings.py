@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from medrel_checks.gates.ids import MUST_PASS, PLAIN
 from medrel_checks.gates.result import Result, Slice
@@ -34,8 +35,7 @@ _STEPS = {
 }
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     gate: Result
     what: str
     size: str

@@ -36,7 +36,7 @@ def summary(record: RunRecord, folder: Path) -> Iterator[Block]:
     tone: Tone = "bad" if record.exit_code else "good"
     yield Heading(words.headline(record), tone, record.stopped or words.totals(record))
     kept = record.calls or record.reused or not record.started
-    if record.stopped and kept and "--reuse" not in record.stopped:
+    if record.stopped and kept and record.resumable:
         yield Text(f"The replies are kept. To go on, add: --reuse {record.run}")
     if not record.stopped:
         yield from sections.explanation(record.gates, record.exit_code, record.unmeasured)

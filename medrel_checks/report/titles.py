@@ -12,10 +12,7 @@ from medrel_checks.registry import known_gates
 
 G = TypeVar("G", bound=JobId)
 
-_ON_PLAIN = {
-    "newly_wrong": "Answers newly wrong since the {}",
-    "slices": "Worst slice since the {}",
-}
+_KINDS = {"newly_wrong": "Answers newly wrong", "slices": "Worst slice"}
 
 
 def behaviour(gate: JobId) -> str | None:
@@ -26,17 +23,15 @@ def behaviour(gate: JobId) -> str | None:
 
 def title(gate: JobId) -> str:
     """It stands alone."""
+    if gate.kind:
+        return f"{_KINDS[gate.kind]} since the {gate.against}"
     own = behaviour(gate) or gate.parent
-    if not (version := gate.against):
-        return own
-    return _on_plain(gate, version) or f"{own}, against the {version}"
+    return f"{own}, against the {gate.against}" if gate.drift else own
 
 
 def short_title(gate: JobId, above: Iterable[JobId]) -> str:
     """Under its own gate's row, a drift need not repeat that title."""
-    if (version := gate.against) and follows(gate, above):
-        return _on_plain(gate, version) or f"Since the {version}"
-    return title(gate)
+    return f"Since the {gate.against}" if follows(gate, above) and not gate.kind else title(gate)
 
 
 def follows(gate: JobId, above: Iterable[JobId]) -> bool:
@@ -46,10 +41,6 @@ def follows(gate: JobId, above: Iterable[JobId]) -> bool:
 def subject(gate: JobId, among: Iterable[JobId]) -> str:
     """The end of its name, where the gates are of several models, sets or prompts."""
     return f" [{gate.subject}]" if any(other.subject != gate.subject for other in among) else ""
-
-
-def _on_plain(gate: JobId, version: str) -> str:
-    return _ON_PLAIN[gate.kind].format(version) if gate.kind else ""
 
 
 def by_property(gates: Iterable[G]) -> dict[str, list[G]]:

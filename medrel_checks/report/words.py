@@ -22,6 +22,7 @@ _SIDES = ("worse", "better")
 _LONGEST_NAME = 80
 _SHARES = ("rate", "worst", "points")
 """The statistics whose value is a share, and no difference."""
+_DIFFERENCES = ("drop", "clustered_drop", "gap")
 _NOTHING = 0.0005
 """Less prints as 0.0."""
 
@@ -32,9 +33,7 @@ def percent(value: float) -> str:
 
 def is_change(result: Result) -> bool:
     """Whether its number is a worsening, which is negative for a gain."""
-    if result.drift:
-        return True
-    return result.limit.good == "low" and result.statistic in ("drop", "clustered_drop", "gap")
+    return result.drift or (result.limit.good == "low" and result.statistic in _DIFFERENCES)
 
 
 def amount(value: float, result: Result, unit: str = " points") -> str:
@@ -86,9 +85,9 @@ def worst_slice(result: Result) -> Slice | None:
 def ends(result: Result) -> tuple[float, float] | None:
     """A drift gate's two values, on the items in common."""
     found = worst_slice(result) or result.comparison
-    if not found or found.before is None or found.now is None:
-        return None
-    return found.before, found.now
+    if found and found.before is not None and found.now is not None:
+        return found.before, found.now
+    return None
 
 
 def movement(result: Result) -> str:
