@@ -32,8 +32,8 @@ from medrel_checks.checks import GATES
 from medrel_checks.gates.ids import PLAIN, JobId, parse_id
 from medrel_checks.gates.result import Result, result_of
 from medrel_checks.report.history.decay import decays
-from medrel_checks.report.history.lines import lines_of
-from medrel_checks.report.history.runs import Night
+from medrel_checks.report.history.runs import PastRun
+from medrel_checks.report.history.timelines import timelines_of
 from medrel_checks.run.archive import RunRecord
 from medrel_checks.stats import Decision, Rate, decide, looks
 from medrel_checks.stats.night import OTHER_ALARMS
@@ -65,7 +65,7 @@ def judged(old: Replies, new: Replies, names: Collection[str]) -> Iterator[Resul
 
 def month(
     models: Sequence[Simulated], every: int, rng: Generator, names: Collection[str] = CORE
-) -> list[Night]:
+) -> list[PastRun]:
     """The runs that record the baseline are not in it, since people make them outside CI."""
     items, nights = rng.permutation(ITEMS), []
     for number, model in enumerate(models):
@@ -82,21 +82,21 @@ def month(
             baseline_date=recorded,
             gates=gates,
         )
-        nights.append(Night(Path(record.run), at, record))
+        nights.append(PastRun(Path(record.run), at, record))
     return nights
 
 
-def warned(nights: Sequence[Night]) -> set[str]:
+def warned(nights: Sequence[PastRun]) -> set[str]:
     """The gates that are named on any morning."""
-    mornings = (lines_of(nights[:end])[0] for end in range(1, len(nights) + 1))
+    mornings = (timelines_of(nights[:end])[0] for end in range(1, len(nights) + 1))
     return {series.gate.id for line in mornings for series, _ in decays(line)}
 
 
-def _holding(night: Night, gates: Collection[Result]) -> Night:
+def _holding(night: PastRun, gates: Collection[Result]) -> PastRun:
     return replace(night, record=replace(night.record, gates=tuple(gates)))
 
 
-def reordered(nights: Sequence[Night], every: int, rng: Generator) -> list[Night]:
+def reordered(nights: Sequence[PastRun], every: int, rng: Generator) -> list[PastRun]:
     """One version's nights under one baseline are alike, so any order is as likely a month.
 
     Judging a month takes seconds, and reordering it takes none.
@@ -105,7 +105,7 @@ def reordered(nights: Sequence[Night], every: int, rng: Generator) -> list[Night
     return [_holding(n, nights[other].record.gates) for n, other in zip(nights, order, strict=True)]
 
 
-def alarms(drawn: Sequence[list[Night]], every: int, orders: int, rng: Generator) -> str:
+def alarms(drawn: Sequence[list[PastRun]], every: int, orders: int, rng: Generator) -> str:
     found = [bool(warned(reordered(m, every, rng))) for m in drawn for _ in range(orders)]
     return f"{sum(found)} of {len(found)}"
 
