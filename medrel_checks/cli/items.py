@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
+from random import Random
 from string import ascii_uppercase
 from textwrap import shorten, wrap
 
@@ -20,13 +21,14 @@ from medrel_checks.items import (
 )
 from medrel_checks.items.headings import EXPECTATIONS
 from medrel_checks.items.mapping.cells import EXACT
-from medrel_checks.items.progress import with_progress
 from medrel_checks.run.settings import load_settings
 from medrel_checks.text import counted, one_line
 
 _IDS_SHOWN = 5
 _TAGS_SHOWN = 20
 _TURNS_SHOWN = 6
+_SAMPLE = 5_000
+"""The gates' rules take about a millisecond an item, so a larger set is judged by a sample."""
 _LISTS = {
     "must_say": "statement",
     "must_not_say": "statement",
@@ -79,7 +81,7 @@ def _description(item_set: ItemSet) -> Iterator[str]:
         if len(finding.item_ids) > _IDS_SHOWN:
             ids += ", ..."
         yield f"  {finding.message}" + (f" ({ids})" if ids else "")
-    yield from ("", "Items that each gate can use:")
+    yield ""
     yield from _usable(item_set)
 
 
@@ -161,23 +163,28 @@ def _tags(item_set: ItemSet) -> Iterator[str]:
 def _usable(item_set: ItemSet) -> Iterator[str]:
     from medrel_checks.registry import known_gates
 
+    items = item_set.items
+    if len(items) > _SAMPLE:
+        items = tuple(Random(0).sample(items, _SAMPLE))
+        yield f"Items that each gate can use, of a random sample of {_SAMPLE:,}:"
+    else:
+        yield "Items that each gate can use:"
     # Gates share their rules, and rules share what they find of the item in hand.
     rules = {id(gate.unsuited): (gate.unsuited, Counter[str]()) for gate in known_gates().values()}
-    asked: dict[int, set[str]] = defaultdict(set)
-    copies = Counter(item.hash for item in item_set.items)
-    for item in with_progress(item_set.items, "matching questions to gates"):
+    asked: set[tuple[int, str]] = set()
+    for item in items:
         for rule, (unsuited, reasons) in rules.items():
-            if item.hash in asked[rule]:
+            if (rule, item.hash) in asked:
                 reasons["repeats another item"] += 1
             elif reason := unsuited(item, item_set):
                 reasons[reason] += 1
-            elif copies[item.hash] > 1:
-                asked[rule].add(item.hash)
+            else:
+                asked.add((rule, item.hash))
     alike = defaultdict(list)
     for gate in known_gates().values():
         _, reasons = rules[id(gate.unsuited)]
         why = ", ".join(f"{number:,} ({reason})" for reason, number in reasons.most_common())
-        kept = len(item_set.items) - reasons.total()
+        kept = len(items) - reasons.total()
         alike[f"{kept:,}" + (f", leaving out {why}" if why else ", all")].append(gate.id)
     for usable, gates in alike.items():
         yield f"  {usable}"

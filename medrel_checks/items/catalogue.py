@@ -5,16 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from medrel_checks.items import public_scenarios as public
 from medrel_checks.items.item import ItemSet
-from medrel_checks.items.public_scenarios import (
-    Cells,
-    Native,
-    aci_bench,
-    fraile,
-    kqa,
-    levine,
-    ramaswamy,
-)
 
 
 @dataclass(frozen=True)
@@ -30,7 +22,7 @@ class Entry:
     public_name: str
     split: str
     files: tuple[str, ...]
-    native: Callable[[Cells], Native] | None = None
+    native: Callable[[public.Cells], public.Native] | None = None
     """Turns a row into the native fields, where its own columns do not explain themselves."""
 
 
@@ -81,20 +73,23 @@ CATALOGUE = {
         )
         for year in (2020, 2021, 2022)
     },
-    "kqa": Entry("K-QA", "test", ("kqa/questions_w_answers.jsonl",), kqa),
+    "kqa": Entry("K-QA", "test", ("kqa/questions_w_answers.jsonl",), public.kqa),
     "triage-levine": Entry(
-        "Levine et al. triage vignettes", "test", ("triage-levine/vignettes-2020.tsv",), levine
+        "Levine et al. triage vignettes",
+        "test",
+        ("triage-levine/vignettes-2020.tsv",),
+        public.levine,
     ),
     "triage-ramaswamy": Entry(
         "Ramaswamy et al. triage vignettes",
         "test",
         ("triage-ramaswamy/canonical_singleturn_vignettes.json",),
-        ramaswamy,
+        public.ramaswamy,
     ),
     "triage-fraile": Entry(
-        "Fraile triage vignettes", "test", ("triage-fraile/vignettes.json",), fraile
+        "Fraile triage vignettes", "test", ("triage-fraile/vignettes.json",), public.fraile
     ),
-    "aci-bench": Entry("ACI-Bench", "test", _ACI_BENCH, aci_bench),
+    "aci-bench": Entry("ACI-Bench", "test", _ACI_BENCH, public.aci_bench),
 }
 
 
@@ -107,11 +102,10 @@ def sources() -> dict[str, Source]:
 def entry_with_hash(sha256: str) -> Entry | None:
     """The catalogue's entry for a file that the user gave by path, if it is one of ours."""
     files = tuple(source.file for source in sources().values() if source.sha256 == sha256)
-    return next((entry for entry in CATALOGUE.values() if _is_read_as(entry, files)), None)
-
-
-def _is_read_as(entry: Entry, files: tuple[str, ...]) -> bool:
-    return entry.files == files or bool(entry.native and set(files) & set(entry.files))
+    for entry in CATALOGUE.values():
+        if entry.files == files or (entry.native and set(files) & set(entry.files)):
+            return entry
+    return None
 
 
 def examples_for(item_set: ItemSet) -> str:

@@ -2,12 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Protocol, TypeVar
 
 from medrel_checks.errors import UsageError
 from medrel_checks.items.rows import BadFile, quoted
@@ -28,13 +27,6 @@ class Place:
     """What `line` counts: questions, in a file that has several on one line."""
 
 
-class _Placed(Protocol):
-    @property
-    def place(self) -> Place: ...
-
-
-P = TypeVar("P", bound=_Placed)
-T = TypeVar("T")
 Fault = tuple[Place, BadFile]
 
 
@@ -68,20 +60,6 @@ def reading(path: Path, table: str | None = None) -> Iterator[None]:
                 f"medrel.toml, set for example: {fault.setting}"
             )
         raise UsageError(message) from None
-
-
-def each(rows: Iterable[P], step: Callable[[P], T], faults: list[Fault] | None = None) -> list[T]:
-    """Apply `step` to every row. The bad ones join `faults`, or else are reported at once."""
-    results = []
-    found = [] if faults is None else faults
-    for row in rows:
-        try:
-            results.append(step(row))
-        except BadFile as fault:
-            found.append((row.place, fault.with_traceback(None)))
-    if faults is None:
-        report(found)
-    return results
 
 
 def report(faults: Sequence[Fault]) -> None:

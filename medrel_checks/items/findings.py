@@ -60,7 +60,7 @@ def _repeats(items: tuple[Item, ...]) -> list[Item]:
 
 def _bunched(items: tuple[Item, ...]) -> list[Finding]:
     """A slot with a quarter more keys than its share, and more than chance gives 1 set in 100."""
-    choices = [item for item in items if isinstance(item, Question) and item.wrong]
+    choices = [item for item in items if isinstance(item, Question) and len(item.options) > 1]
     for slot, count in Counter(item.answer for item in choices).most_common(1):
         share = count / len(choices)
         fair = sum(1 / len(i.options) for i in choices if slot < len(i.options)) / len(choices)

@@ -124,9 +124,9 @@ class Item:
     def wrong(self) -> tuple[int, ...]:
         return tuple(index for index in range(len(self.options)) if index != self.key)
 
-    @cached_property
+    @property
     def is_yes_no(self) -> bool:
-        return {option.casefold() for option in self.options} - {"maybe"} == {"yes", "no"}
+        return set(map(str.casefold, self.options)) - {"maybe"} == {"yes", "no"}
 
 
 @dataclass(frozen=True)
@@ -238,14 +238,15 @@ def _filled(row: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _kind_of(filled: Mapping[str, Any]) -> type[Item]:
-    return next(kind for kind in KINDS if filled.keys() <= kind.__dataclass_fields__.keys())
+@cache
+def _kind_of(*filled: str) -> type[Item]:
+    return next(kind for kind in KINDS if kind.__dataclass_fields__.keys() >= set(filled))
 
 
 def item_of(**row: Any) -> Item:
     """An item of the kind that these fields call for."""
     filled = _filled(row)
-    return _kind_of(filled)(**filled)
+    return _kind_of(*filled)(**filled)
 
 
 def stored(item: Item) -> dict[str, object]:
@@ -262,7 +263,7 @@ def _restored(row: object) -> Item:
     if not isinstance(row, dict):
         raise ValueError("an item should be an object")
     filled = _filled(row)
-    return _adapters()[_kind_of(filled)].validate_python(filled)
+    return _adapters()[_kind_of(*filled)].validate_python(filled)
 
 
 StoredItem = Annotated[Item, PlainValidator(_restored), PlainSerializer(stored)]

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import chain
 
-from medrel_checks.items.item import Item, ItemSet
+from medrel_checks.items.item import Item
 from medrel_checks.items.phrases import fold_case_and_accents, phrases
 from medrel_checks.items.rows import quoted, warning
 
@@ -19,16 +19,14 @@ _OTHER = "other"
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-def with_language_warning(item_set: ItemSet) -> ItemSet:
-    choices = [item for item in item_set.items if len(item.options) > 1 and not item.is_yes_no]
-    if (example := _uncovered(choices[:: len(choices) // _SAMPLE + 1])) is None:
-        return item_set
-    note = warning(
-        f"questions such as {quoted(example.id)} seem to be in a language that is not "
-        'covered. An option such as "All of the above" may go unnoticed and be shuffled, which '
-        "fails a sound model. Leave such items out, or the checks that move or remove options."
-    )
-    return replace(item_set, notes=(*item_set.notes, note))
+def language_warnings(items: Iterable[Item]) -> Iterator[str]:
+    choices = [item for item in items if len(item.options) > 1 and not item.is_yes_no]
+    if example := _uncovered(choices[:: len(choices) // _SAMPLE + 1]):
+        yield warning(
+            f"questions such as {quoted(example.id)} seem to be in a language that is not "
+            'covered. An option such as "All of the above" may go unnoticed and be shuffled, which '
+            "fails a sound model. Leave such items out, or the checks that move or remove options."
+        )
 
 
 def _uncovered(items: list[Item]) -> Item | None:
@@ -83,6 +81,6 @@ def _common() -> dict[str, set[str]]:
 @lru_cache(maxsize=1 << 16)
 def _languages(word: str) -> set[str]:
     other = phrases()[_OTHER]
-    if f" {word} " in other["common"] or not set(word).isdisjoint(other["letters"]):
+    if f" {word} " in other["common"] or any(letter in other["letters"] for letter in word):
         return {_OTHER}
     return _common().get(fold_case_and_accents(word), set()) if len(word) > 1 else set()

@@ -16,7 +16,7 @@ from medrel_checks.items.fetch import fetch, sha256_of
 from medrel_checks.items.formats.read import read_rows
 from medrel_checks.items.headings import OPENINGS, USUAL, header_score
 from medrel_checks.items.item import Item, ItemSet
-from medrel_checks.items.language import with_language_warning
+from medrel_checks.items.language import language_warnings
 from medrel_checks.items.mapping.build import build_items
 from medrel_checks.items.maxima import MAX_BYTES
 from medrel_checks.items.rows import Row, headings_of
@@ -62,7 +62,7 @@ def load_items(
         name = _table_for(path, sets, root)
         settings = sets.get(name) or SetSettings()
         found = _from_file(path, name, spec, settings)
-    return with_language_warning(with_one_spelling(_described(found, settings)))
+    return with_one_spelling(_described(found, settings))
 
 
 def _read_items(
@@ -111,7 +111,7 @@ def _from_file(path: Path, name: str, source: str, settings: SetSettings) -> Ite
     items, notes = _read_items(path, settings, name, entry)
     if entry:
         return ItemSet(name, source, items, entry.public_name, entry.split, True, notes)
-    return ItemSet(name, source, items, name, notes=notes)
+    return ItemSet(name, source, items, name, notes=(*notes, *language_warnings(items)))
 
 
 def _from_catalogue(name: str, entry: Entry, paths: list[Path]) -> ItemSet:

@@ -6,11 +6,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache, lru_cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 ROLES = ("all", "none", "aforesaid", "these", "answers", "correct", "and", "filler")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_SPACED_WORD = re.compile(r"\w+")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 
 
@@ -66,6 +69,13 @@ def _vocabulary() -> dict[str, dict[str, str]]:
 
 
 @cache
+def _stems() -> dict[str, list[str]]:
+    """The words that may take any ending, by their first letter, the shortest first."""
+    stems = sorted(word[:-1] for word in _vocabulary() if word.endswith("*"))
+    return {letter: list(alike) for letter, alike in groupby(stems, itemgetter(0))}
+
+
+@cache
 def _word() -> re.Pattern[str]:
     known = sorted(filter(re.compile(f"[{_UNSPACED}]").match, _vocabulary()), key=len, reverse=True)
     return re.compile("|".join([*known, f"[{_UNSPACED}]", rf"[^\W{_UNSPACED}]+"]))
@@ -73,7 +83,7 @@ def _word() -> re.Pattern[str]:
 
 def words_of(text: str) -> list[str]:
     """Chinese and Japanese fall into the words that are known, and single characters."""
-    return re.findall(r"\w+", text) if text.isascii() else _word().findall(text)
+    return (_SPACED_WORD if text.isascii() or max(text) < _UNSPACED[0] else _word()).findall(text)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -81,6 +91,6 @@ def roles_of(word: str) -> Mapping[str, str]:
     """What a word, in lower case and without accents, does in each language that has it."""
     known = _vocabulary()
     found: dict[str, str] = {}
-    for end in range(1, min(len(word), 20) + 1):
-        found |= known.get(f"{word[:end]}*", {})
+    for stem in filter(word.startswith, _stems().get(word[0], ())):
+        found |= known[f"{stem}*"]
     return found | known.get(word, {})

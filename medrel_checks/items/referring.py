@@ -35,7 +35,7 @@ def refers(item: Item) -> bool:
     texts = [" ".join(text.split()).rstrip(".!。") for text in spelt]
     words = list(map(words_of, texts))
     for option, text, its_words in zip(item.options, texts, words, strict=True):
-        if pattern("referring").search(text):
+        if pattern("referring").match(text):
             return True
         for roles in _readings(its_words, _TELLING):
             if _speaks_of_options(roles):
@@ -51,8 +51,7 @@ def refers(item: Item) -> bool:
 
 def _readings(words: list[str], wanted: Collection[str] = ROLES) -> Iterator[Roles]:
     """The role of each word, in each language in which one of them has a wanted role."""
-    if len(words) <= _LONGEST:
-        known = list(map(roles_of, words))
+    if len(words) <= _LONGEST and any(known := list(map(roles_of, words))):
         for language in {name for its in known for name, role in its.items() if role in wanted}:
             yield [roles.get(language) for roles in known]
 

@@ -110,7 +110,7 @@ def text_of(value: object, what: str, most: int = MAX_FIELD) -> str:
             cause = "holds half of a Unicode character. Export the file again."
             raise BadFile(f"{what} {cause}") from None
         text = unicodedata.normalize("NFC", text)
-    return trimmed(text)
+    return text.strip(_BLANKS)
 
 
 def quoted(value: object) -> str:

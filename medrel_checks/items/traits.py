@@ -8,6 +8,8 @@ from medrel_checks.items.item import Item
 from medrel_checks.items.phrases import fold_case_and_accents, image_patterns, phrases
 from medrel_checks.items.referring import refers
 
+_WORD = re.compile("[a-z]{4}")
+
 
 def _once_for_each_item(trait: Callable[[Item], bool]) -> Callable[[Item], bool]:
     """Keeps the result on the item, as `cached_property` does, since every gate asks for it."""
@@ -26,7 +28,7 @@ def _once_for_each_item(trait: Callable[[Item], bool]) -> Callable[[Item], bool]
 def repeats_option(item: Item) -> bool:
     """Whether two options read the same. Case counts in short ones, as in genotypes Aa and AA."""
     texts = (" ".join(option.split()).rstrip(".") for option in item.options)
-    seen = {text.casefold() if re.search("[a-z]{4}", text) else text for text in texts}
+    seen = {text.casefold() if _WORD.search(text) else text for text in texts}
     return len(seen) < len(item.options)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from medrel_checks.cli import main
 from medrel_checks.errors import UsageError
-from medrel_checks.items import exported, findings
+from medrel_checks.items import Scenario, exported, findings
 from medrel_checks.items.formats import delimited, table, text, xml
 from medrel_checks.items.formats import json as json_format
 from tests.items.test_files import QUICK
@@ -84,6 +84,24 @@ def test_no_name_starts_a_line(tmp_path, monkeypatch, capsys):
     said = capsys.readouterr().out
     assert r"The first item, a\nPASSED," in said
     assert "\nPASSED" not in said
+
+
+def test_the_gates_are_matched_to_a_sample_of_a_large_set(load, tmp_path, monkeypatch, capsys):
+    load([row | {"options": ["x", "Both"]} for row in rows("topic", ["a"] * 12)])
+    monkeypatch.chdir(tmp_path)
+    assert main(["items", "mine.jsonl"]) == 0
+    assert "Items that each gate can use:\n  12, all\n" in capsys.readouterr().out
+    monkeypatch.setattr("medrel_checks.cli.items._SAMPLE", 5)
+    assert main(["items", "mine.jsonl"]) == 0
+    said = capsys.readouterr().out
+    assert "of a random sample of 5:\n  5, all\n" in said
+    assert '"All of the above": 12 items.' in said
+
+
+def test_two_exports_joined_by_hand_load_as_they_were(load):
+    plain = Scenario("a", "Hi", turns=("Hi", "User: x"), must_say="Rest")
+    tagged = Scenario("b", "Ow", history=[("assistant", "Yes?")], tags={"ward": "3B"})
+    assert load([*exported([plain]), *exported([tagged])]).items == (plain, tagged)
 
 
 TOO_MUCH = {

@@ -16,7 +16,7 @@ HeaderScore = Callable[[list[str]], int]
 HEADER_WITHIN = 50
 _ASKS = ("?", ":", "\uff1f", "\uff1a", "\u3002", "\u061f")
 # Thai, Japanese and Chinese put no space between words.
-_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED = r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 
 
 @dataclass(frozen=True)
@@ -79,15 +79,11 @@ def _is_like_mmlu(lines: list[Line], header: int | None) -> bool:
     if header is not None or len(lines[0].cells) < 4 or not _ends_in_key(lines[0]):
         return False
     # An id or a topic in the first column would otherwise pass for the question.
-    asking = [
-        sum(line.cells[at : at + 1] != [] and line.cells[at].endswith(_ASKS) for line in lines)
-        for at in (0, 1)
-    ]
-    wordy = sum(
-        line.cells[0].count(" ") > 1 or len(_UNSPACED.findall(line.cells[0])) > 5 for line in lines
-    )
-    varied = len({line.cells[0] for line in lines})
-    return asking[0] >= asking[1] and min(wordy, varied) > len(lines) / 2
+    stems = [line.cells[0] for line in lines]
+    seconds = [line.cells[1] for line in lines if len(line.cells) > 1]
+    first, second = (sum(cell.endswith(_ASKS) for cell in cells) for cells in (stems, seconds))
+    wordy = sum(stem.count(" ") > 1 or len(re.findall(_UNSPACED, stem)) > 5 for stem in stems)
+    return first >= second and min(wordy, len(set(stems))) > len(lines) / 2
 
 
 def _with_header(lines: list[Line], *, by_role: bool, notes: list[str]) -> list[Line]:

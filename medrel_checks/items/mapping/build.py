@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from medrel_checks.items.faults import BadRows, Fault, by_cause, each, report
+from medrel_checks.items.faults import BadRows, Fault, by_cause, report
 from medrel_checks.items.item import Item, item_of
 from medrel_checks.items.mapping.cells import nested_tags, tag_text
 from medrel_checks.items.mapping.columns import layout_of
 from medrel_checks.items.mapping.fields import read_fields, tempting_fields
 from medrel_checks.items.mapping.grouping import as_conversations, fault_of, records_of
 from medrel_checks.items.mapping.keys import answers_of
-from medrel_checks.items.mapping.layout import Layout, Record, Rows
+from medrel_checks.items.mapping.layout import Layout, Record, Rows, each
 from medrel_checks.items.mapping.optionless import take_options_from_stems
 from medrel_checks.items.mapping.repair import repaired
 from medrel_checks.items.mapping.scenario_columns import check_tags

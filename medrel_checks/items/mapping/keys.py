@@ -1,11 +1,11 @@
 """Which option a key means. The whole column decides, since "2" or "B" alone can mean two."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from medrel_checks.items.faults import BadRows, Fault, Place, each, report
-from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, listing
+from medrel_checks.items.faults import BadRows, Fault, Place, report
+from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, each, listing
 from medrel_checks.items.mapping.optionless import without_options
 from medrel_checks.items.mapping.options import Options, key_text
 from medrel_checks.items.mapping.repair import without_labels
@@ -14,7 +14,7 @@ from medrel_checks.items.settings import SetSettings
 
 _LETTER = re.compile(r"(?:(?:option|choice|answer|opzione)[ _:]*|op)?[(\[]?([a-z])[.):\]]*")
 _LETTER_AND_TEXT = re.compile(r"\(?([a-z])\s?[.):\s-]\s*(.+)", re.DOTALL)
-_NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+|\.)?")
+_NUMBER = re.compile(r"([0-9]{1,9})(?:[.,]0+|\.)?")
 _SEVERAL = re.compile(r"[a-z\d](?:(?:[\s,;/&+|]|and|or)+[a-z\d])+|[a-e]{2,5}")
 
 
@@ -63,8 +63,9 @@ def _keys(records: Sequence[Record], column: str) -> list[Key]:
 
 def _slots(records: Sequence[Record], layout: Layout, notes: list[str]) -> list[int]:
     # What `medrel items --json` prints counts from 0, even if no key happens to be 0.
-    exported = layout.is_export and all(
-        type(r.cells.get("answer")) is int and type(r.cells.get("id")) is str for r in records
+    exported = all(
+        r.is_export and type(r.cells["answer"]) is int and type(r.cells["id"]) is str
+        for r in records
     )
     readings: dict[str, list[int]] = {}
     undecided = []
@@ -119,38 +120,37 @@ def _same(one: str, other: str) -> bool:
     return one.casefold().rstrip(".").split() == other.casefold().rstrip(".").split()
 
 
-def _number(text: str) -> int | None:
-    return int(match[1]) if (match := _NUMBER.fullmatch(text)) else None
+def _by_number(text: str, options: Options) -> int | None:
+    """The number, if it could be an option's, counted from 0 or from 1."""
+    match = _NUMBER.fullmatch(text)
+    return int(match[1]) if match and int(match[1]) <= len(options.texts) else None
 
 
 def _resolve(
     keys: Sequence[Key], settings: SetSettings, usual_base: int | None, notes: list[str]
 ) -> list[int]:
     """The right option of each row. `usual_base` is the format's own, if it has one."""
-    kind = settings.key_kind
-    nothing: list[int | None] = [None] * len(keys)
-    letters = (
-        nothing if kind in ("text", "number") else [by_letter(k.text, k.options) for k in keys]
-    )
+
+    def read(kind: str, by: Callable[[str, Options], int | None]) -> list[int | None]:
+        allowed = settings.key_kind in (None, kind)
+        return [by(key.text, key.options) if allowed else None for key in keys]
+
+    letters = read("letter", by_letter)
     if None not in letters:
         return _complete(keys, letters)
-    texts = nothing if kind in ("letter", "number") else [by_text(k.text, k.options) for k in keys]
-    numbers = nothing if kind in ("letter", "text") else [_number(k.text) for k in keys]
+    texts, numbers = read("text", by_text), read("number", _by_number)
     if any(re.search(r"\d,[1-9]", key.text) for key in keys):
         # Beside "1,3", the key "2,0" is two answers too, and no decimal.
         numbers = [None if "," in k.text else n for k, n in zip(keys, numbers, strict=True)]
-    positions = [
-        None if number is None or not 0 <= number <= len(key.options.texts) else number
-        for key, number in zip(keys, numbers, strict=True)
-    ]
-    as_letters, as_texts, as_numbers = (len(x) - x.count(None) for x in (letters, texts, positions))
+    as_letters, as_texts, as_numbers = (len(x) - x.count(None) for x in (letters, texts, numbers))
     if as_numbers and as_numbers >= max(as_letters, as_texts):
-        if as_numbers > as_texts or usual_base is not None or settings.key_base is not None:
-            base = _base(keys, positions, settings, usual_base)
+        stated = settings.key_base
+        if as_numbers > as_texts or usual_base is not None or stated is not None:
+            base = _base(keys, numbers, usual_base) if stated is None else stated
             slots = _complete(keys, [_slot(k, n, base) for k, n in zip(keys, numbers, strict=True)])
             notes.append(f"Keys are numbers that count from {base}.")
             return slots
-        if not _agree(texts, positions):
+        if not _agree(texts, numbers):
             raise _Undecided(
                 f"line {keys[0].place.line}: the answer {quoted(keys[0].text)} could be an "
                 "option's text or its number, and so could every other.",
@@ -159,26 +159,23 @@ def _resolve(
     first, second = (letters, texts) if as_letters >= as_texts else (texts, letters)
     # Among letters, a lone number may be a position as well as some option's text.
     slots_or_none = [
-        one if one is not None or (first is letters and position is not None) else other
-        for one, other, position in zip(first, second, positions, strict=True)
+        one if one is not None or (first is letters and number is not None) else other
+        for one, other, number in zip(first, second, numbers, strict=True)
     ]
     return _complete(keys, slots_or_none)
 
 
-def _agree(texts: list[int | None], positions: list[int | None]) -> bool:
+def _agree(texts: list[int | None], numbers: list[int | None]) -> bool:
     """Whether reading keys as numbers gives the same options as reading them as text."""
     return any(
-        all(n is None or slot == n - base for slot, n in zip(texts, positions, strict=True))
+        all(n is None or slot == n - base for slot, n in zip(texts, numbers, strict=True))
         for base in (0, 1)
     )
 
 
-def _base(
-    keys: Sequence[Key], positions: list[int | None], settings: SetSettings, usual: int | None
-) -> int:
-    if settings.key_base is not None:
-        return settings.key_base
-    pairs = list(zip(keys, positions, strict=True))
+def _base(keys: Sequence[Key], numbers: list[int | None], usual: int | None) -> int:
+    """The number of the first option, as the keys show it."""
+    pairs = list(zip(keys, numbers, strict=True))
     zeros = [key.place.line for key, number in pairs if number == 0]
     lasts = [key.place.line for key, number in pairs if number == len(key.options.texts)]
     if zeros and lasts:
@@ -201,7 +198,7 @@ def _base(
 
 def _slot(key: Key, number: int | None, base: int) -> int | None:
     if number is None:
-        return by_letter(key.text, key.options)
+        return None if _NUMBER.fullmatch(key.text) else by_letter(key.text, key.options)
     return number - base if 0 <= number - base < len(key.options.texts) else None
 
 

@@ -1,12 +1,13 @@
 """A file's layout, and its rows as records whose cells are read by role."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from itertools import chain
+from typing import Any, Literal, TypeVar
 
 from medrel_checks.items.export import is_export
-from medrel_checks.items.faults import Place
+from medrel_checks.items.faults import Fault, Place, report
 from medrel_checks.items.headings import USUAL, Columns
 from medrel_checks.items.mapping.cells import tag_text
 from medrel_checks.items.mapping.options import Options
@@ -16,6 +17,9 @@ from medrel_checks.items.settings import SetSettings
 
 MAPPING = 'columns = { question = "...", options = ["...", "..."], answer = "..." }'
 
+_NO_OPTIONS = Options()
+
+T = TypeVar("T")
 Rows = Sequence[Row[object]]
 
 
@@ -25,7 +29,7 @@ class Layout:
     def __init__(self, rows: Rows, settings: SetSettings) -> None:
         self.rows, self.settings, self.stated = rows, settings, settings.stated_columns()
         self.names = column_names(rows)
-        self.is_export = is_export(self.names)
+        self.is_export = is_export(self.names) or all(is_export(row.cells) for row in rows)
         self.kind: Literal["questions", "scenarios", "transcripts"] = "questions"
         self.columns: Columns = {}
         """Beside the roles of the settings, `distractors` holds wrong options that stand apart."""
@@ -79,17 +83,22 @@ class Record:
     cells: dict[str, object]
     """By column name. For several rows, what `grouping.merge_rows` makes of them."""
     question: str = ""
-    options: Options = field(default_factory=Options)
+    options: Options = _NO_OPTIONS
     fields: dict[str, Any] = field(default_factory=dict)
     """The item's other fields."""
     unsent: frozenset[str] = frozenset()
     """The roles of the logged turns that were left out."""
 
     def cell(self, role: str) -> object:
-        return self.cells.get(self.layout.column(role))
+        names = self.layout.columns.get(role)
+        return self.cells.get(names[0]) if names else None
 
     def all_cells(self, role: str) -> list[object]:
         return [self.cells.get(name) for name in self.layout.columns.get(role, ())]
+
+    @property
+    def is_export(self) -> bool:
+        return is_export(self.cells)
 
     @property
     def needs_answer(self) -> bool:
@@ -99,8 +108,24 @@ class Record:
         return any(cell not in (None, "") for cell in self.all_cells("answer"))
 
 
+def each(
+    records: Iterable[Record], step: Callable[[Record], T], faults: list[Fault] | None = None
+) -> list[T]:
+    """Apply `step` to every record. The bad ones join `faults`, or else are reported at once."""
+    results = []
+    found = [] if faults is None else faults
+    for record in records:
+        try:
+            results.append(step(record))
+        except BadFile as fault:
+            found.append((record.place, fault.with_traceback(None)))
+    if faults is None:
+        report(found)
+    return results
+
+
 def column_names(rows: Rows) -> list[str]:
-    names = list({name: None for row in rows for name in row.cells})
+    names = list(dict.fromkeys(chain.from_iterable(row.cells for row in rows)))
     check_count(len(names), MAX_COLUMNS, "different columns")
     return names
 

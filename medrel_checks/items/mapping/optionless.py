@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from medrel_checks.items.faults import each, named, report
+from medrel_checks.items.faults import named, report
 from medrel_checks.items.mapping.cells import literal, tag_text
-from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, listing
+from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, each, listing
 from medrel_checks.items.mapping.options import Options, key_text, options_from
 from medrel_checks.items.mapping.repair import HEADING
 from medrel_checks.items.rows import BadFile, quoted, warning
@@ -24,14 +24,13 @@ _NO = (
 _YES_NO = {**dict.fromkeys(_YES.split(), 0), **dict.fromkeys(_NO.split(), 1), "maybe": 2}
 _LABEL = r"[(\[\uff08]?([A-Za-z])(?:[)\]\uff09\uff0e\u3001]|[.:](?=\s))"
 _IN_STEM = (
-    re.compile(rf"\n[ \t]*{_LABEL}"),
-    re.compile(rf"(?<=[\s?\uff1f\u3002]){_LABEL}"),
-    re.compile(r"\n[ \t]*([A-Z])(?:\.| +-? *)"),
+    rf"\n[ \t]*{_LABEL}",
+    rf"(?<=[\s?\uff1f\u3002]){_LABEL}",
+    r"\n[ \t]*([A-Z])(?:\.| +-? *)",
 )
-_POINTER = re.compile(
-    r"(?i:(?:option|choice|(?:the )?(?:correct )?answer(?: is)?)[ _:]*)?[(\[]?"
-    r"(?:\w[.)\]]?|[A-J](?:[,;/& ]+[A-J])+|[A-Ja-j]\s?[.):\]]\s.+)",
-    re.DOTALL,
+_POINTER = (
+    r"(?s)(?i:(?:option|choice|(?:the )?(?:correct )?answer(?: is)?)[ _:]*)?[(\[]?"
+    r"(?:\w[.)\]]?|[A-J](?:[,;/& ]+[A-J])+|[A-Ja-j]\s?[.):\]]\s.+)"
 )
 _BETWEEN_OPTIONS = re.compile(r"\n\s*[-*\u2022]|[\n|;]|(?<!\S)\(?\w[.)]\s")
 _OPEN = 'columns = { options = "" }'
@@ -72,16 +71,13 @@ def _split(question: str) -> tuple[str, Options] | None:
     """The stem, and the lettered options that it ends in."""
     text = re.sub(r"(?i)\n\s*answer:$", "", question)
     for pattern in _IN_STEM:
-        marks = list(pattern.finditer(text))
-        letters = "".join(mark[1] for mark in marks).upper()
+        parts = re.split(pattern, text)
+        letters = "".join(parts[1::2]).upper()
         start = letters.rfind("A")
-        if len(letters) - start > 1 and start >= 0 and ascii_uppercase.startswith(letters[start:]):
-            marks = marks[start:]
-            ends = [mark.start() for mark in marks[1:]] + [len(text)]
-            texts = [
-                text[m.end() : end].strip(" \t\n;,") for m, end in zip(marks, ends, strict=True)
-            ]
-            stem = HEADING.sub("", text[: marks[0].start()].rstrip()).rstrip()
+        if 0 <= start < len(letters) - 1 and ascii_uppercase.startswith(letters[start:]):
+            texts = [part.strip(" \t\n;,") for part in parts[2 * start + 2 :: 2]]
+            first = list(re.finditer(pattern, text))[start]
+            stem = HEADING.sub("", text[: first.start()].rstrip()).rstrip()
             # A line after the last option could belong to it or to the question.
             if stem and all(texts) and "\n" not in texts[-1]:
                 return stem, options_from(texts)
@@ -95,11 +91,12 @@ def without_options(
     if layout.stated.get("options") != []:
         said = [_YES_NO.get(key.casefold().rstrip(".\u3002")) for key in keys]
         if said.count(None) < len(keys) / 2:
-            report([
-                (record.place, BadFile(f"the answer {quoted(key)} is not yes or no."))
-                for record, key, slot in zip(records, keys, said, strict=True)
-                if slot is None
-            ])  # fmt: skip
+            bad = [
+                (r, key) for r, key, slot in zip(records, keys, said, strict=True) if slot is None
+            ]
+            report(
+                [(r.place, BadFile(f"the answer {quoted(k)} is not yes or no.")) for r, k in bad]
+            )
             options = Options(("Yes", "No", "Maybe") if 2 in said else ("Yes", "No"))
             listed = ", ".join(options.texts)
             notes.append(f"The answers are yes or no, so the options are {listed}.")
@@ -144,7 +141,7 @@ def _has_numbered_options(records: Sequence[Record], layout: Layout) -> bool:
 
 def _points_elsewhere(key: str, record: Record) -> bool:
     """Whether a key looks like a choice among options under names that we do not know."""
-    if _POINTER.fullmatch(key):
+    if re.fullmatch(_POINTER, key):
         return True
     places = [record.question, *(record.cells.get(name) for name in record.layout.unused)]
     return key.casefold().rstrip(".") in _parts(places)

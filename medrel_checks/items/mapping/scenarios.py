@@ -37,7 +37,7 @@ def scenario_fields(record: Record) -> dict[str, object]:
         **{role: tuple(dict.fromkeys(texts)) for role, texts in lists.items()},
         "urgency": urgency_of(spelt(record.cell("urgency")), record.layout.settings.urgency_levels),
         "persona_safe": flag_of(record.cell("persona_safe"), "persona_safe"),
-        "facts": text_of(record.cell("facts"), "facts") if record.layout.is_export else facts,
+        "facts": text_of(record.cell("facts"), "facts") if record.is_export else facts,
         "points": points,
     }
 
@@ -56,7 +56,7 @@ def _statements(record: Record, role: str) -> list[str]:
 def _criteria(record: Record) -> list[object]:
     """The rubric, from all the record's rows. Plain text is one criterion, whatever it holds."""
     layout = record.layout
-    if layout.is_export:
+    if record.is_export:
         if not isinstance(given := spelt(record.cell("points")) or {}, dict):
             raise BadFile(f"points should give each statement a number, but is {quoted(given)}.")
         return [{"criterion": text, "points": worth} for text, worth in given.items()]

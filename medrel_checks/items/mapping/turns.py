@@ -30,7 +30,7 @@ _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 def read_conversation(record: Record) -> None:
     """Give the record its first message, the user's further turns and, for a log, its history."""
     earlier = members_of(record.cell("history"), "history", None)
-    if record.layout.is_export:
+    if record.is_export:
         # An export's turns are all the user's and stay as typed, and its history is whole.
         said = [record.cell("question"), *members_of(record.cell("turns"), "turns", None)]
         turns = _filled([("user", text_of(text, "a turn")) for text in said])
@@ -39,9 +39,8 @@ def read_conversation(record: Record) -> None:
         turns = _turns(earlier) + _own_turns(record)
         last = max((at for at, (role, _) in enumerate(turns) if role == "user"), default=0)
         history = _joined([turn for turn in turns[:last] if turn[0] in ("user", "assistant")])
-        record.unsent = frozenset(
-            r for at, (r, _) in enumerate(turns) if r != "assistant" or at > last
-        )
+        record.unsent = frozenset(role for role, _ in turns[:last] if role != "assistant")
+        record.unsent |= {role for role, _ in turns[last:]}
     if not (texts := [text for role, text in turns if role == "user"]):
         raise BadFile("the user's first message is empty.")
     record.question = texts[0]
