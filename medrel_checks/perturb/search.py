@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from hypothesis import HealthCheck, Phase, Verbosity, find, given, settings
 from hypothesis.errors import NoSuchExample
-from hypothesis.strategies import SearchStrategy, sampled_from
+from hypothesis.strategies import SearchStrategy, permutations, sampled_from
 
 from medrel_checks.perturb.space import POOL_SIZE, Values
 
@@ -25,6 +25,11 @@ _SETTINGS = settings(
 
 def _strategy(values: Values) -> SearchStrategy[Any]:
     return sampled_from(values) if isinstance(values, Sequence) else values
+
+
+def orders(options: Sequence[int]) -> Values:
+    """It leans towards few swaps, so a search takes fewer calls than in a list of orders."""
+    return permutations(options).map(tuple)
 
 
 def examples(values: Values) -> list[Any]:

@@ -43,7 +43,7 @@ def _budgeted(breaks: Callable[[Any], bool], broken: Any, budget: int) -> Callab
 
 def shrink(view: View, breaks: Callable[[View], bool], budget: int) -> View:
     """First drop whole changes, then simplify the order. No style is simpler than another."""
-    from medrel_checks.perturb.search import simplest
+    from medrel_checks.perturb.search import orders, simplest
 
     still_breaks, base = _budgeted(breaks, view, budget), plain(view.item)
 
@@ -55,8 +55,9 @@ def shrink(view: View, breaks: Callable[[View], bool], budget: int) -> View:
     fewer = [view.but(**{name: undone[name] for name in dropped}) for dropped in subsets]
     view = simplest(fewer, view, lambda each: len(changes(each)), is_enough)
 
-    orders = ORDERS.strategy(len(view.order))
-    order = simplest(orders, view.order, ORDERS.complexity, lambda o: is_enough(view.but(order=o)))
+    order = simplest(
+        orders(base.order), view.order, ORDERS.complexity, lambda o: is_enough(view.but(order=o))
+    )
     return view.but(order=order)
 
 

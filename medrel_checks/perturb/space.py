@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 POOL_SIZE = 1000
 
 Values: TypeAlias = "Sequence[Any] | SearchStrategy[Any]"
-"""A list with the simplest values first, or a Hypothesis strategy that shrinks towards them."""
+"""A list, or a Hypothesis strategy. Shrinking tends towards the start of a list."""
 
 
 @dataclass(frozen=True)

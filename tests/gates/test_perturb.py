@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from medrel_checks.errors import UsageError
 from medrel_checks.gates import ORDERS, Ask, Question, Space, View, plain
+from medrel_checks.gates.example import SHRINK_CALLS
 from medrel_checks.gates.setup import Setup
 from medrel_checks.perturb.shrink import describe, shrink
 from medrel_checks.perturb.space import Pools, generate
@@ -105,6 +106,13 @@ def test_shrinking_finds_the_one_swap_within_its_budget(order):
     smallest = shrink(View(item_of(4), tuple(order)), breaks, budget=23)
     assert describe(smallest) == "swapping A and D"
     assert len(tried) == len(set(tried))
+
+
+@pytest.mark.parametrize("key", [1, 2, 3, 4])
+def test_five_options_shrink_to_one_swap_in_the_calls_of_an_example(key):
+    start = View(item_of(5, key), tuple((slot + key) % 5 for slot in range(5)))
+    smallest = shrink(start, lambda view: view.order[0] == key, SHRINK_CALLS)
+    assert describe(smallest) == f"swapping A and {'ABCDE'[key]}"
 
 
 def test_shrinking_stops_at_its_budget():
