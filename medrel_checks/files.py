@@ -40,7 +40,7 @@ def relative(path: Path | str, start: Path | str = ".") -> str:
 
 
 def write_whole(path: Path, text: str) -> None:
-    """A reader, or a kill midway, finds the old file or the new one and never a part."""
+    """Write the file atomically: a reader, or a kill midway, never finds a part of it."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -58,7 +58,7 @@ def check_format(found: object, known: int, path: Path | str) -> None:
 
 
 def check_writable(folder: Path) -> None:
-    """Raises `OSError`, and leaves nothing behind. Permission bits alone do not tell."""
+    """Raise `OSError` unless a trial write succeeds, since permission bits alone do not tell."""
     folder = folder.absolute()
     home = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     with TemporaryDirectory(prefix=_DRAFT, dir=home) as trial:

@@ -105,7 +105,7 @@ class Attempts:
 
 
 def is_adaptation(fault: Exception) -> bool:
-    """The adapter has learnt something, and wants to send the request in another form at once."""
+    """Whether the adapter has learnt something, and will send the request in another form."""
     return isinstance(fault, TryAgain) and fault.after == 0 and not fault.throttled
 
 

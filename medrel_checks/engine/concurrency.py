@@ -21,7 +21,7 @@ class ConcurrencyLimit:
 
     @contextmanager
     def slot(self, *, counts: bool) -> Iterator[None]:
-        """Only a request's first attempt `counts`, as one that always hangs shows nothing."""
+        """Hold a slot. Only a first attempt `counts`, as a request may hang every time."""
         started, among = time.monotonic(), self._in_flight + 1
         self._in_flight += 1
         try:

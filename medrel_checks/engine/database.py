@@ -44,7 +44,7 @@ _BUSY_SECONDS = 30
 
 
 class Database:
-    """Raises `MedrelError`s only, so that a bad or full disk never shows as a traceback."""
+    """A connection that raises only `MedrelError`s, so that a bad disk shows no traceback."""
 
     def __init__(self, path: Path, *, read_only: bool) -> None:
         self.path = path
@@ -92,7 +92,7 @@ class Database:
 
 
 def sqlite_uri(path: PurePath) -> str:
-    """`as_uri` puts a Windows share's server in the URI's host, where SQLite refuses it."""
+    """The file's URI. `as_uri` makes a Windows share's server the host, which SQLite refuses."""
     name = quote(os.fsencode(path.as_posix()), safe="/:")
     return f"file://{'' if name.startswith('/') else '/'}{name}"
 

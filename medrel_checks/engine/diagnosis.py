@@ -75,7 +75,7 @@ class FaultDiagnosis:
             raise StandAside
 
     async def _others_succeed(self, call: Call, since: float) -> bool:
-        """If no other request is under way to tell, one that was answered before is sent again."""
+        """Whether others are answered. If none is under way, an answered one is sent again."""
         tries = 0
         async with self._control:
             while self._attempts.last_success < since:

@@ -22,7 +22,7 @@ _CLOSED = "The run was stopped. The replies so far are kept: go on with --reuse 
 
 
 class Engine:
-    """Lives on one event loop, though it may be built, and asked if `idle`, from any thread."""
+    """The queue. It lives on one event loop, but any thread may build it or read `idle`."""
 
     def __init__(
         self, store: Store, allowance: Allowance, *, worker: str = "main", offline: bool = False
@@ -44,7 +44,7 @@ class Engine:
 
     @property
     def idle(self) -> bool:
-        """Nothing is queued here, and the run has a free slot."""
+        """Whether nothing is queued here, and the run has a free slot."""
         return not self._queue and len(self._ledger.claimed()) < self._allowance.concurrency
 
     async def ask(

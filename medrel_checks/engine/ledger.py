@@ -98,7 +98,7 @@ class Ledger:
                 if reserved:
                     return POLL  # Calls in flight will mostly cost less than their worst case.
                 raise _spent(f"${allowance.max_cost:g}", "--max-cost")
-            width, paused_until = self._room_at(connection, server, request_id)
+            width, paused_until = self._server_limit(connection, server, request_id)
             if (wait := max(next_start, paused_until) - now) > 0:
                 return float(wait)
             if flying >= width:
@@ -114,7 +114,7 @@ class Ledger:
             )
             return 0.0
 
-    def _room_at(
+    def _server_limit(
         self, connection: sqlite3.Connection, server: str, request_id: str
     ) -> tuple[int, float]:
         """How many requests the server may have in flight, as this one sees it, and from when."""
@@ -158,7 +158,7 @@ class Ledger:
         with suppress(MedrelError), self._database.write() as connection:
             _pay(connection, Bill(), calls=1)
 
-    def go_on(self, request_id: str) -> str:
+    def take_session(self, request_id: str) -> str:
         """The session of this run that stands at that request's reply. Only one caller gets it."""
         query = "SELECT reply, origin FROM replies WHERE key = ? AND state = 'new'"
         with self._database.write() as connection:

@@ -57,15 +57,15 @@ class Sender:
     async def _send(self, call: Call) -> Reply:
         budget = self._short_budget if call.request.is_answered else self._whole_budget
         request, retries = budget.first(call.request), Retries(call.spec.name, self._patience)
-        vouched = False
+        others_answered = False
         while True:
             try:
                 reply, bill = await self._attempts.make(call, request, first=not retries.count)
             except (TryAgain, Rejected) as fault:
-                retries.strikes += vouched
+                retries.strikes += others_answered
                 if retries.is_its_own(fault, time.monotonic(), self._attempts.flakiness):
                     return self._keep(call, self._failed(fault), Bill())
-                vouched = await self._diagnosis.back_off(call, fault, retries)
+                others_answered = await self._diagnosis.back_off(call, fault, retries)
                 continue
             if not (larger := budget.more(call.request, request, reply)):
                 return self._keep(call, with_cap_notes(call.request, request, reply), bill)
@@ -78,6 +78,6 @@ class Sender:
         return reply
 
     def _failed(self, fault: TryAgain | Rejected) -> Reply:
-        """The report gives the first cause alone, as each may quote its own request."""
+        """A failed reply. It gives the run's first cause, as each may quote its own request."""
         self._failure = self._failure or fault.cause
         return Reply("", "failed", notes=(f"{self._FAILED}: {self._failure}.",))

@@ -20,13 +20,14 @@ MOST_FAILURES = 10
 
 
 class AppSender(Sender):
-    """Unlike a model, an app acts on what it gets, so nothing is sent only to try the server."""
+    """The sender for an app, which acts on what it gets, so nothing is sent only to try it."""
 
     _FAILED = "Some messages to the app failed"
 
     async def _send(self, call: Call) -> Reply:
-        session = ""
-        if call.request.follows and not (session := self._ledger.go_on(call.request.follows)):
+        follows = call.request.follows
+        session = self._ledger.take_session(follows) if follows else ""
+        if follows and not session:
             raise StartAgain
         try:
             return await self._deliver(call, session)

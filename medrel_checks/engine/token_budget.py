@@ -29,13 +29,13 @@ class TokenBudget:
         self._wasted = 0
 
     def first(self, request: Request) -> Request:
-        """With the room that recent replies took, so that few are paid for twice."""
+        """The request with the room that recent replies took, so that few are paid for twice."""
         need = _GRAIN * ceil(_MARGIN * max(self._needed, default=0) / _GRAIN)
         cap = min(need, request.max_tokens + REASONING_ROOM)
         return replace(request, max_tokens=cap) if cap > request.max_tokens else request
 
     def more(self, request: Request, sent: Request, reply: Reply) -> Request | None:
-        """`request` was `sent` in that form. Gives the next form, or None if the reply stands."""
+        """What to send next for a `request` that was `sent` so, or None if the reply stands."""
         stops_early = sent.brief and self._spec.provider == "hf"
         # A model in this process calls it a stop when it ends a brief reply after one line.
         cut = replace(reply, finish="length") if stops_early else reply
@@ -75,11 +75,11 @@ def with_more_room(spec: ModelSpec, request: Request, stored: Reply) -> Request 
 
 
 def _loops(reply: Reply) -> bool:
-    """A small model that has begun to repeat itself fills any room with the same words."""
+    """Whether the reply repeats itself, so that it would fill any room with the same words."""
     return bool(reply.text) and reply.text.count(reply.text[-_LOOP_CHARACTERS:]) >= _LOOP_TIMES
 
 
 def _need(reply: Reply, sent: Request) -> int:
-    """A reply that filled its cap, or was not counted, shows only that the cap was enough."""
+    """The tokens that it took. One that was cut or not counted shows only that the cap will do."""
     counted = reply.finish != "length" and reply.output_tokens
     return counted or int(sent.max_tokens / _MARGIN)

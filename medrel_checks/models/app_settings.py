@@ -25,7 +25,7 @@ def is_http(url: str) -> bool:
 
 
 def app_problem(spec: ModelSpec) -> str | None:
-    """It quotes no value, as that may be a key."""
+    """What is wrong with an app's settings. It quotes no value, as that may be a key."""
     if spec.url is None:
         stray = [name for name in _OF_AN_APP if getattr(spec, name) is not None]
         return f"{stray[0]} is for an HTTP app, which needs a url" if stray else None

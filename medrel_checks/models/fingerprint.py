@@ -30,7 +30,7 @@ _LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
 
 
 def fingerprint(spec: ModelSpec, model: object = None) -> str:
-    """Of the `model` that answers for `spec`, or else of what `spec` leads to.
+    """The hash of the `model` that answers for `spec`, or else of what `spec` leads to.
 
     Where that cannot be read whole, the fingerprint is one that nothing else has.
     """
@@ -38,7 +38,7 @@ def fingerprint(spec: ModelSpec, model: object = None) -> str:
         if model is None and spec.provider == "py":
             model = import_model(spec)
         package = re.split("[.:]", spec.target)[0] if spec.provider == "py" else ""
-        return _Walk(package).digest([spec.model, _place(spec), model])
+        return _ObjectHasher(package).digest([spec.model, _place(spec), model])
     except Exception:
         return uuid4().hex
 
@@ -58,8 +58,8 @@ def _place(spec: ModelSpec) -> list[object]:
     return place
 
 
-class _Walk:
-    """All that a value leads to: its state and code, and the project's code that those name."""
+class _ObjectHasher:
+    """Hashes a value's state and code, and the project's code that those name."""
 
     def __init__(self, package: str) -> None:
         """`package` is the project's even where it is installed like a library."""
@@ -146,7 +146,7 @@ class _Walk:
 
 
 def _members(scope: Mapping[str, object]) -> list[object]:
-    """Those of a module or class, less Python's own bookkeeping."""
+    """The members of a module or class, less Python's own bookkeeping."""
     return [
         (name, member)
         for name, member in scope.items()

@@ -82,12 +82,8 @@ class FunctionModel:
         first, *rest = [*signature.parameters] or [""]
         self._wants_messages = first == "messages"
         self._keywords = {*rest, *required}
-        self.takes = tuple(
-            name
-            for name in ("session", "tags")
-            # One with a default of its own, such as an HTTP client's session, is another thing.
-            if name in rest and name not in parameters and _is_open(signature.parameters[name])
-        )
+        offered = (name for name in ("session", "tags") if name in rest and name not in parameters)
+        self.takes = tuple(name for name in offered if _is_ours(signature.parameters[name]))
         try:
             sent = self._arguments(Request((), max_tokens=1))
             signature.bind("", **sent, **dict.fromkeys(self.takes))
@@ -133,7 +129,8 @@ class FunctionModel:
         return replace(reply, sent={**sent, **reply.sent})
 
 
-def _is_open(parameter: inspect.Parameter) -> bool:
+def _is_ours(parameter: inspect.Parameter) -> bool:
+    """False if its default shows that it means something else, such as an HTTP client's session."""
     default = parameter.default
     return default is parameter.empty or isinstance(default, str | None) or default in ((), {})
 
@@ -155,7 +152,7 @@ def _as_reply(result: object) -> Reply:
 
 
 def _as_text(messages: Sequence[Message]) -> str:
-    """With more than one turn, it says who spoke."""
+    """The messages as one prompt, which says who spoke if there are several turns."""
     if all(message.role != "assistant" for message in messages):
         return "\n\n".join(message.content for message in messages)
     turns = (f"{message.role.title()}: {message.content}" for message in messages)
@@ -163,7 +160,7 @@ def _as_text(messages: Sequence[Message]) -> str:
 
 
 def _in_thread(call: Callable[[], Any]) -> asyncio.Future[Any]:
-    """A daemon thread, unlike an executor's, lets Ctrl-C end a run whose function hangs."""
+    """Run it in a daemon thread, since an executor's would outlast Ctrl-C if the call hangs."""
     outcome: Future[Any] = Future()
 
     def run() -> None:

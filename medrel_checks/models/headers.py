@@ -50,7 +50,7 @@ def read_headers(spec: ModelSpec, url: str) -> tuple[CIMultiDict[str], list[str]
 
 
 def read_secret(variable: str) -> str:
-    """Empty if the variable is not set."""
+    """The value of an environment variable, which is empty if it is not set."""
     secret = os.environ.get(variable, "").strip()
     if not (secret.isascii() and secret.isprintable()):
         raise CouldNotMeasure(f"{variable} holds characters that no key has. Set it again.")

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from difflib import get_close_matches
 
+from medrel_checks.models.adaptation import RequestAdaptations, RequestAdapter
 from medrel_checks.models.context import PromptCounts
-from medrel_checks.models.dialect import Dialect, RequestAdaptations
 from medrel_checks.models.faults import ApiError
 from medrel_checks.models.headers import read_headers
 from medrel_checks.models.http import CONNECT_SECONDS, Http
@@ -24,7 +24,7 @@ CUT_NOTE = (
 
 
 class HostedModel(ABC):
-    """A subclass speaks one API. It never retries, and judges no reply."""
+    """A provider's model. A subclass speaks one API, and neither retries nor judges a reply."""
 
     http: Http
     key_env: str
@@ -38,7 +38,7 @@ class HostedModel(ABC):
         self.spec = spec
         self.headers, in_headers = read_headers(spec, url)
         self.secrets = [key, *in_headers, *parameter_secrets(spec.parameters)]
-        self._dialect = Dialect(spec)
+        self._adapter = RequestAdapter(spec)
         self._counts = PromptCounts()
         self._names: list[str] | None = None
 
@@ -52,16 +52,16 @@ class HostedModel(ABC):
 
     def most_output(self, request: Request) -> int:
         """The cap that the next attempt will carry, for the budget to reserve."""
-        return self._dialect.cap(request, self._dialect.form(request))
+        return self._adapter.cap(request, self._adapter.form(request))
 
     async def complete(self, request: Request) -> Reply:
-        form = self._dialect.form(request)
-        messages, sent = self._dialect.body(request, form)
+        form = self._adapter.form(request)
+        messages, sent = self._adapter.body(request, form)
         async with self.http.timeout(self.spec.timeout):
             reply = await self.send(messages, sent)
         if isinstance(reply, ApiError):
             return await self._unanswered(reply, request, form, sent)
-        self._dialect.passed(request, form, sent)
+        self._adapter.passed(request, form, sent)
         if self._counts.shows_a_cut(request.messages, reply.input_tokens):
             reply = replace(reply, finish="unfinished", notes=(CUT_NOTE, *reply.notes))
         notes = (*self.notes, *form.notes, *reply.notes)
@@ -76,20 +76,20 @@ class HostedModel(ABC):
     async def _unanswered(
         self, error: ApiError, request: Request, form: RequestAdaptations, sent: Table
     ) -> Reply:
-        notes = (*self.notes, *self._dialect.adaptations.notes)
+        notes = (*self.notes, *self._adapter.adaptations.notes)
         if error.is_filtered:
             return Reply("", "filtered", sent=sent, notes=notes)
         if error.is_spent_cap:
-            self._dialect.passed(request, form, sent)
+            self._adapter.passed(request, form, sent)
             return Reply("", "length", output_tokens=sent[form.cap_name], sent=sent)
         said, url = quote(error.message, self.secrets), self.http.shown
-        if not error.is_out_of_quota and self._dialect.adapt(error, request, form):
+        if not error.is_out_of_quota and self._adapter.adapt(error, request, form):
             raise TryAgain(f"the server refused a parameter ({said})", after=0)
         if error.is_overflow:
             return Reply("", "length", sent=sent, notes=(*notes, OVERFLOW_NOTE))
         if error.status < 300 and not error.is_out_of_quota:
             raise TryAgain(f"{url} sent no chat completion ({said})", billed=None)
-        misnamed = error.status in (400, 404, 422) and not self._dialect.largest_cap
+        misnamed = error.status in (400, 404, 422) and not self._adapter.largest_cap
         raise error.fault(
             f"{url} answered {error.status}" + (f" ({said})" if said else ""),
             model=self.spec.target,

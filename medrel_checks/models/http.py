@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from ipaddress import ip_address, ip_network
 from typing import NamedTuple
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import SplitResult, urlsplit
+from urllib.request import getproxies
 
 import aiohttp
 from yarl import URL
@@ -46,7 +46,7 @@ class Http:
     async def send(
         self, method: str, url: str | URL, headers: Mapping[str, str], content: bytes = b""
     ) -> Response:
-        """A connection that fails raises `TryAgain`."""
+        """Make one request. A connection that fails raises `TryAgain`."""
         session = self._session = self._session or self._open()
         try:
             async with session.request(
@@ -117,12 +117,9 @@ class Http:
 def _proxy_for(url: str) -> str | None:
     parts, proxies = urlsplit(url), getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
+    exempt = (entry.strip().lower() for entry in proxies.get("no", "").split(","))
+    if not proxy or any(_is_covered(parts, entry) for entry in exempt if entry):
         return None
-    for exception in map(str.strip, proxies.get("no", "").split(",")):
-        with suppress(ValueError):  # The standard library knows names, but no ranges of addresses.
-            if exception == "*" or ip_address(parts.hostname or "") in ip_network(exception, False):
-                return None
     proxy = proxy if "://" in proxy else f"http://{proxy}"
     if not is_http(proxy):
         # Not quoted: credentials cannot be told from the rest of a malformed URL.
@@ -133,8 +130,17 @@ def _proxy_for(url: str) -> str | None:
     return proxy
 
 
+def _is_covered(url: SplitResult, entry: str) -> bool:
+    """Whether an entry of NO_PROXY names the URL's host, a domain above it, or its network."""
+    host, name = url.hostname or "", entry.rpartition("://")[2].lstrip("*.")
+    with suppress(ValueError):
+        return ip_address(host) in ip_network(name.strip("[]"), strict=False)
+    places = f".{host}", f".{host}:{url.port or (443 if url.scheme == 'https' else 80)}"
+    return entry == "*" or any(place.endswith(f".{name}") for place in places)
+
+
 def _trusted_certificates() -> ssl.SSLContext:
-    """Those in SSL_CERT_FILE, or else the system's, which Python alone may not find on macOS."""
+    """The authorities in SSL_CERT_FILE, else the system's, which Python may not find alone."""
     import httpx2
 
     try:

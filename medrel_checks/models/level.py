@@ -56,5 +56,5 @@ class DeclaredLevel(BaseModel):
 
 
 def _spelling(value: Any) -> str:
-    """The same for 911 and "911"."""
+    """The value as text, so that 911 and "911" are the same."""
     return value if isinstance(value, str) else json.dumps(value)

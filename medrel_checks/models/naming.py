@@ -16,7 +16,7 @@ _FUNCTION = re.compile(r"\w[\w.-]*:\w[\w.]*")
 
 
 def resolve(name: str, named: Mapping[str, ModelSettings], endpoint: str | None) -> ModelSpec:
-    """Imports nothing and contacts nothing, so it also serves offline and dry runs."""
+    """The model of that name. It imports and contacts nothing, so it serves offline runs too."""
     name = name.strip()
     settings = named.get(name, ModelSettings())
     model = name if settings.model is None else settings.model.strip()
@@ -30,7 +30,7 @@ def resolve(name: str, named: Mapping[str, ModelSettings], endpoint: str | None)
 
 
 def _is_for_compatible_server(spec: ModelSpec, general: str | None) -> bool:
-    """Gateways and Ollama have models with names such as `gemini:flash`."""
+    """Whether a name such as `gemini:flash` is that of a gateway's or Ollama's own model."""
     provider = providers()[spec.provider]
     if spec.provider not in OWN_SERVER or spec.api == spec.provider:
         return False

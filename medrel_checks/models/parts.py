@@ -31,7 +31,7 @@ def session_of(request: Request, name: str) -> str:
 
 
 def as_json(value: Any) -> Any:
-    """As the store will give it back, with enums, dates and dataclasses as plain values."""
+    """The value as the store will give it back, with enums, dates and dataclasses made plain."""
 
     def other(inner: Any) -> Any:
         return dict(inner) if isinstance(inner, Mapping) else str(inner)
@@ -40,7 +40,7 @@ def as_json(value: Any) -> Any:
 
 
 def reply_of(text: Any, fields: Any, tool_calls: Any, sources: Any) -> Reply:
-    """Raises `ValueError` for a part that has the wrong form."""
+    """The reply with these parts. Raises `ValueError` for one that has the wrong form."""
     if not isinstance(text, str | None):
         raise ValueError("`text` is not a string")
     if not isinstance(fields, Mapping):
@@ -60,7 +60,7 @@ def _listed(value: Any) -> Sequence[Any]:
 
 
 def tool_call(call: Any) -> ToolCall:
-    """From a name, or a table as OpenAI, Claude or an app writes it. Raises `ValueError`."""
+    """The call in a name, or in a table of OpenAI's, Claude's or an app's. Raises `ValueError`."""
     call = as_json(call._asdict() if isinstance(call, ToolCall) else call)
     table = call if isinstance(call, dict) else {"name": call}
     table = next((table[k] for k in ("function", "custom") if type(table.get(k)) is dict), table)
@@ -75,7 +75,7 @@ def tool_call(call: Any) -> ToolCall:
 
 
 def _source(source: Any) -> str:
-    """A table goes by its name, and is kept whole if it has none."""
+    """A source as text. A table goes by its name, and is kept whole if it has none."""
     if isinstance(source, dict):
         source = next((source[key] for key in _SOURCES if source.get(key) is not None), source)
     return source if isinstance(source, str) else json.dumps(source, ensure_ascii=False)

@@ -64,7 +64,7 @@ def parameter_secrets(value: Any, name: str = "") -> Iterator[str]:
 
 
 def hide(text: str, secrets: Iterable[str], shortest: int = 8) -> str:
-    """Placeholder keys such as `EMPTY` are left alone: hiding them would rewrite real words."""
+    """The text without the secrets. Short ones such as `EMPTY` stay, as they may be real words."""
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= shortest:
             text = text.replace(secret, HIDDEN)

@@ -24,7 +24,7 @@ class ModelSettings(BaseModel):
     api: Literal["chat", "responses", "anthropic", "bedrock", "vertex", "gemini"] | None = None
     """One of OpenAI's two APIs, or a provider, which may then be given an `endpoint`."""
     headers: dict[str, str] = Field(default={}, repr=False)
-    """`${NAME}` in a value is read from the environment, by `headers.read_headers`."""
+    """`${NAME}` in a value is read from the environment, by `read_headers`."""
     api_version: str | None = None
     parameters: dict[str, Any] = {}
     """Sent with every request, over the defaults."""
@@ -56,7 +56,7 @@ class ModelSpec(ModelSettings):
 
     @property
     def is_app(self) -> bool:
-        """A product with its own state or actions, which gets only what a user could type."""
+        """Whether it has its own state or actions, and so gets only what a user could type."""
         return self.url is not None or "session" in self.takes
 
     @property
@@ -73,7 +73,7 @@ class ModelSpec(ModelSettings):
 
     @property
     def provider(self) -> str:
-        """Other colons belong to the name, as in `llama3:8b`."""
+        """The prefix of the provider that serves it. Other colons, as in `llama3:8b`, are none."""
         if self.api in BUILT_IN:
             return self.api
         return DEFAULT if self.unsplit else self.prefix
@@ -92,7 +92,7 @@ class ModelSpec(ModelSettings):
 
     @property
     def hosted(self) -> bool:
-        """Reached over HTTP by one of our own adapters."""
+        """Whether it is behind a built-in provider's API, so that list prices apply."""
         return self.url is None and bool(providers()[self.provider].keys)
 
     @property

@@ -103,7 +103,7 @@ def _source(citation: Table) -> str:
 
 
 def parse_json(content: bytes) -> Any:
-    """None for what is not JSON."""
+    """The value in a response, or None if that is not JSON."""
     try:
         return _decode(content.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):

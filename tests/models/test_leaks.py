@@ -3,7 +3,7 @@
 import pytest
 
 from medrel_checks.errors import CouldNotMeasure
-from medrel_checks.models.dialect import may_store
+from medrel_checks.models.adaptation import may_store
 from medrel_checks.models.transports.keys import find_key
 from tests.engine.asking import question, spec_for
 from tests.models.test_hosted import KEY, attempts

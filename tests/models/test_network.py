@@ -15,6 +15,7 @@ import pytest
 
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models import connect
+from medrel_checks.models.http import _proxy_for
 from tests.engine.asking import question, spec_for
 from tests.server import serve
 
@@ -117,6 +118,33 @@ def test_the_forms_of_no_proxy(proxy, monkeypatch, exceptions, proxied):
     with serve(lambda _: "B") as server:
         assert twice(server.url) == ["B", "B"]
     assert bool(proxy.seen) == proxied
+
+
+@pytest.mark.parametrize(
+    ("entry", "direct"),
+    [
+        *((entry, True) for entry in ("example.org", ".example.org", "*.Example.org")),
+        *((entry, True) for entry in ("llm.example.org:443", "https://llm.example.org")),
+        *((entry, False) for entry in ("ample.org", "example.org:80", "10.0.0.0/8", ",")),
+    ],
+)
+def test_no_proxy_covers_a_domain_and_no_other(monkeypatch, entry, direct):
+    monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:9")
+    monkeypatch.setenv("NO_PROXY", entry)
+    assert (_proxy_for("https://llm.example.org/v1") is None) == direct
+
+
+def test_a_garbled_response_shows_no_key_from_the_url():
+    class Garbled(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(65536)
+            self.request.sendall(b"SSH-2.0\r\n\r\n")
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Garbled) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        said = twice(f"http://127.0.0.1:{server.server_address[1]}/v1?code=hush%2Bhush")
+    assert "broke" in said
+    assert "hush" not in said
 
 
 def test_a_proxy_s_faults_are_laid_at_its_door(private, proxy, monkeypatch):

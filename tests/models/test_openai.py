@@ -277,6 +277,8 @@ def test_openai_s_account_variables_become_headers(server, monkeypatch):
     names = "OpenAI-Organization", "OpenAI-Project", "x-a", "x-b"
     sent = [value for name in names for value in server.last_headers.getall(name)]
     assert sent == ["org-1", "proj-1", "mine", "2"]
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"x-api-key: {KEY}")
+    assert KEY in sends(spec_for(server.url))[0].secrets
 
 
 def test_reasoning_that_shows_only_in_the_total(server):

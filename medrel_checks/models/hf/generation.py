@@ -115,7 +115,7 @@ class Generation:
 
 
 def decode(tokenizer: PreTrainedTokenizerBase, tokens: Sequence[int]) -> str:
-    """Of the special tokens, those around reasoning stay, or a draft would pass for the answer."""
+    """The tokens' text. Special ones for reasoning stay, or a draft would pass for an answer."""
     unwritten = _unwritten(tokenizer)
     return str(tokenizer.decode([token for token in tokens if token not in unwritten]))
 

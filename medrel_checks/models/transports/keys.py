@@ -60,7 +60,7 @@ def _may_get_openai_s_key(endpoint: str) -> bool:
 
 
 class Tokens:
-    """Those of a `key_function`. Each is added to `secrets`."""
+    """The bearer tokens that a `key_function` returns. Each is added to `secrets`."""
 
     def __init__(self, name: str, secrets: list[str]) -> None:
         self._function = import_named(name, f"the key_function {name}")

@@ -94,7 +94,7 @@ class OpenAIModel(HostedModel):
         return response
 
     def _reroute(self, route: Route, error: ApiError) -> ApiError:
-        """Until one has answered, each route gets one try. It is the engine's, which counts it."""
+        """The error, or `TryAgain` on the next route. Until one has answered, each gets one try."""
         # Some servers answer every unknown address with a web page.
         a_page = self._first_refusal and error.status < 300 and not error.codes
         if not (error.is_wrong_route or a_page):
@@ -116,7 +116,7 @@ class OpenAIModel(HostedModel):
             self.notes += (note,)
 
     def _check_price(self, model: str | None, tier: str) -> None:
-        """A project's default tier, or the model behind a deployment's name, may be dearer."""
+        """Raise the surcharge if a dearer tier or model served than was asked for."""
         if (model, tier) in self._priced:
             return
         self._priced.add((model, tier))
@@ -133,7 +133,7 @@ class OpenAIModel(HostedModel):
 
 
 def _account_headers() -> dict[str, str]:
-    """Those that OpenAI's own clients take from the environment."""
+    """The headers that OpenAI's own clients take from the environment."""
     lines = [
         f"OpenAI-Organization: {os.environ.get('OPENAI_ORG_ID', '')}",
         f"OpenAI-Project: {os.environ.get('OPENAI_PROJECT_ID', '')}",

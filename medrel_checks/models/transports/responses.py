@@ -26,7 +26,7 @@ _MOVED = {
 
 
 def request(model: str, messages: list[Table], parameters: Table, phased: bool) -> Table:
-    """`phased` says that the model labels its messages. Only final answers enter a history."""
+    """The request's body. A `phased` model labels its messages, and gets its answers so back."""
     if phased:
         final = {"phase": "final_answer"}
         messages = [{**turn, **final} if turn["role"] == "assistant" else turn for turn in messages]
@@ -47,7 +47,7 @@ def request(model: str, messages: list[Table], parameters: Table, phased: bool) 
 
 
 def _flat(tool: Any) -> Any:
-    """Chat completions nest a function's definition, and this API does not."""
+    """A tool's definition without the nesting that chat completions have."""
     nested = isinstance(tool, dict) and isinstance(tool.get("function"), dict)
     return {"type": "function", **tool["function"]} if nested else tool
 
@@ -91,7 +91,7 @@ def has_phases(body: Table) -> bool:
 
 
 def in_chat_terms(error: ApiError, parameters: Table) -> ApiError:
-    """It names a parameter as the caller did, and has the status that chat completions gives."""
+    """The error with the caller's name for its parameter, and chat completions' status."""
     param, status = error.param, error.status
     if param == "max_output_tokens":
         param = next((name for name in _CAPS if name in parameters), param)

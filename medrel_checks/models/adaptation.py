@@ -66,7 +66,9 @@ class _Trials:
     guessed: bool = False
 
 
-class Dialect:
+class RequestAdapter:
+    """Builds the requests to one server. A `form` is the adaptations that one attempt has."""
+
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
         newer = "max_completion_tokens" in spec.parameters
@@ -78,7 +80,7 @@ class Dialect:
         self._system_passed = False
         self._largest_sum = 0
         self.largest_cap = 0
-        """Of the requests that were answered."""
+        """The largest cap of a request that was answered."""
 
     def form(self, request: Request) -> RequestAdaptations:
         """How the request's next attempt is made."""
@@ -127,14 +129,14 @@ class Dialect:
             return True  # Another request has already taught us.
         trials = self._trials.setdefault(request, _Trials())
         trials.refused.append(form)
-        if (told := self._as_told(error, request, form)) not in trials.refused:
-            trials.ahead, trials.guessed = [told], False
+        if (named := self._named_change(error, request, form)) not in trials.refused:
+            trials.ahead, trials.guessed = [named], False
         elif not (trials.guessed or error.is_overflow):
             trials.ahead, trials.guessed = list(self._guesses(request, form)), True
         trials.ahead = [other for other in trials.ahead if other not in trials.refused]
         return bool(trials.ahead)
 
-    def _as_told(
+    def _named_change(
         self, error: ApiError, request: Request, form: RequestAdaptations
     ) -> RequestAdaptations:
         name = _named_parameter(error, list(self.body(request, form)[1]))
@@ -180,7 +182,7 @@ def _has_system(request: Request) -> bool:
 
 
 def _length(request: Request) -> int:
-    """Roughly, in tokens."""
+    """The prompt's rough length in tokens."""
     return sum(len(message.content) for message in request.messages) // 4
 
 
