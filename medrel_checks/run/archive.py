@@ -33,7 +33,7 @@ from medrel_checks.items.item import StoredItem, stored
 from medrel_checks.registry import known_gates
 from medrel_checks.run.gate_json import result_fields, to_json, unmeasured_fields
 from medrel_checks.run.review.standing import Review
-from medrel_checks.run.settings import Settings, from_root
+from medrel_checks.run.settings import Settings
 from medrel_checks.text import listed
 
 FORMAT = 1
@@ -354,23 +354,17 @@ def find_archive(name: str, settings: Settings, command: str = "medrel check") -
         if recorded := read_archive(folder):
             if recorded.contents.damage:
                 target = name if folder == baseline_folder(name, settings) else str(folder)
-                raise UsageError(mending(recorded.contents, target, settings, command))
+                start = to_record(folder, settings, command)
+                raise UsageError(how_to_mend(recorded.contents, target, start))
             return recorded
         if (folder / MANIFEST).is_file():
             raise UsageError(f"The run {folder} decided no gate. Finish it with --reuse {name}.")
     return None
 
 
-def mending(contents: Contents, name: str, settings: Settings, command: str) -> str:
-    """What is wrong with a baseline, and the commands that put it right."""
-    pinned = " --reference ''" if is_reference(baseline_folder(name, settings), settings) else ""
-
-    def option(key: str, value: str) -> str | None:
-        if key == "--reuse":
-            return value if (Path(settings.report_dir) / value / STORE).is_file() else None
-        return from_root(value, settings.root) if key in ("--items", "--prompt") else value
-
-    return how_to_mend(contents, name, command + pinned, option)
+def to_record(folder: Path, settings: Settings, command: str) -> str:
+    """The start of a command that may record a baseline in this folder."""
+    return f"{command} --reference ''" if is_reference(folder, settings) else command
 
 
 def is_reference(folder: Path, settings: Settings) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from medrel_checks.drift.baseline import QUIET_FROM, mixture_warning, size_warning
-from medrel_checks.drift.folder import read_folder
+from medrel_checks.drift.folder import how_to_mend, read_folder
 from medrel_checks.drift.index import Version
 from medrel_checks.drift.snapshot import Snapshot, served_as
 from medrel_checks.drift.update import update_baseline
@@ -15,7 +15,7 @@ from medrel_checks.files import file_name, relative
 from medrel_checks.gates.result import Result
 from medrel_checks.gates.sample import suitable
 from medrel_checks.registry import known_gates
-from medrel_checks.run.archive import OUTCOMES, mending
+from medrel_checks.run.archive import OUTCOMES
 from medrel_checks.run.plan import Plan
 
 
@@ -65,7 +65,7 @@ def record_baseline(
     )
     after = read_folder(folder)
     if after.damage:
-        mend = mending(after, name, settings, plan.command)
+        mend = how_to_mend(after, name, plan.command)
         notes += f"Warning: the baseline cannot be used yet. {mend}".splitlines()
     notes += mixture_warning(sorted(after.snapshots, key=lambda s: s.header.model == version.model))
     is_large = partial(_is_all_of_a_large_set, plan, results)

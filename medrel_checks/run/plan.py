@@ -31,6 +31,7 @@ from medrel_checks.run.archive import (
     is_reference,
     of_one_model,
     read_archive,
+    to_record,
 )
 from medrel_checks.run.reuse import build_of, find_run
 from medrel_checks.run.settings import Settings, from_root, load_settings
@@ -277,9 +278,7 @@ def _baseline(
         return _to_update(name, folder, settings)
     archive = find_archive(name, settings, command)
     if archive is None:
-        how = how_to_record(
-            name, command, "--reference '' " if is_reference(folder, settings) else ""
-        )
+        how = how_to_record(name, to_record(folder, settings, command))
         raise UsageError(f"No baseline {name!r} in {folder}. {how}")
     usable = tuple(snapshot for snapshot in of_one_model(archive).snapshots if snapshot.usable)
     if not usable:
