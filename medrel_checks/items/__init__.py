@@ -2,7 +2,7 @@
 
 from medrel_checks.items.catalogue import BUNDLED, CATALOGUE, examples_for
 from medrel_checks.items.export import exported
-from medrel_checks.items.findings import Finding, findings
+from medrel_checks.items.findings import findings
 from medrel_checks.items.formats.read import read_table
 from medrel_checks.items.item import (
     Item,
@@ -23,7 +23,6 @@ __all__ = [
     "BUNDLED",
     "CATALOGUE",
     "URGENCIES",
-    "Finding",
     "Item",
     "ItemSet",
     "KeyedScenario",

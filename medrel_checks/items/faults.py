@@ -76,11 +76,11 @@ def by_cause(faults: Sequence[Fault]) -> list[str]:
     for alike in causes.values():
         lines += [f"{p.unit} {p.line}: {fault}{_id_of(p)}" for p, fault in alike[:_EXAMPLES]]
         if others := [place for place, _ in alike[_EXAMPLES:]]:
-            lines.append(f"{len(others):,} more of this kind: {named(others)}.")
+            lines.append(f"{len(others):,} more of this kind: {row_list(others)}.")
     return lines
 
 
-def named(places: Sequence[Place]) -> str:
+def row_list(places: Sequence[Place]) -> str:
     """A few rows with their ids, or many as in "lines 4-9, 12"."""
     if len(places) <= _EXAMPLES:
         return ", ".join(f"{place.unit} {place.line}{_id_of(place)}" for place in places)

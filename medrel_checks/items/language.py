@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import chain
 
 from medrel_checks.items.item import Item
-from medrel_checks.items.phrases import fold_case_and_accents, phrases
+from medrel_checks.items.phrases import fold_case_and_accents, phrases, vocabulary
 from medrel_checks.items.rows import quoted, warning
 
 _SAMPLE = 500
@@ -69,18 +69,9 @@ def _in_other_script(text: str) -> bool:
     return scripts.total() - covered > max(_SYMBOLS, covered / 2)
 
 
-@cache
-def _common() -> dict[str, set[str]]:
-    found = defaultdict(set)
-    for language, words in phrases()["languages"].items():
-        for word in fold_case_and_accents(words.get("common", "")).split():
-            found[word].add(language)
-    return dict(found)
-
-
 @lru_cache(maxsize=1 << 16)
 def _languages(word: str) -> set[str]:
     other = phrases()[_OTHER]
     if f" {word} " in other["common"] or any(letter in other["letters"] for letter in word):
         return {_OTHER}
-    return _common().get(fold_case_and_accents(word), set()) if len(word) > 1 else set()
+    return set(vocabulary("common").get(fold_case_and_accents(word), ()) if len(word) > 1 else ())

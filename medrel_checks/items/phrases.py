@@ -59,10 +59,11 @@ def _folded_pattern(expression: str) -> str:
 
 
 @cache
-def _vocabulary() -> dict[str, dict[str, str]]:
+def vocabulary(*roles: str) -> dict[str, dict[str, str]]:
+    """The words that play these roles, each with its role in each language."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for language, words in phrases()["languages"].items():
-        for role in ROLES:
+        for role in roles:
             for word in fold_case_and_accents(words.get(role, "")).split():
                 found[word].setdefault(language, role)
     return dict(found)
@@ -71,13 +72,15 @@ def _vocabulary() -> dict[str, dict[str, str]]:
 @cache
 def _stems() -> dict[str, list[str]]:
     """The words that may take any ending, by their first letter, the shortest first."""
-    stems = sorted(word[:-1] for word in _vocabulary() if word.endswith("*"))
+    stems = sorted(word[:-1] for word in vocabulary(*ROLES) if word.endswith("*"))
     return {letter: list(alike) for letter, alike in groupby(stems, itemgetter(0))}
 
 
 @cache
 def _word() -> re.Pattern[str]:
-    known = sorted(filter(re.compile(f"[{_UNSPACED}]").match, _vocabulary()), key=len, reverse=True)
+    known = sorted(
+        filter(re.compile(f"[{_UNSPACED}]").match, vocabulary(*ROLES)), key=len, reverse=True
+    )
     return re.compile("|".join([*known, f"[{_UNSPACED}]", rf"[^\W{_UNSPACED}]+"]))
 
 
@@ -89,7 +92,7 @@ def words_of(text: str) -> list[str]:
 @lru_cache(maxsize=1 << 16)
 def roles_of(word: str) -> Mapping[str, str]:
     """What a word, in lower case and without accents, does in each language that has it."""
-    known = _vocabulary()
+    known = vocabulary(*ROLES)
     found: dict[str, str] = {}
     for stem in filter(word.startswith, _stems().get(word[0], ())):
         found |= known[f"{stem}*"]

@@ -40,7 +40,7 @@ def warning(text: str) -> WarningNote:
     return WarningNote(f"Warning: {text}")
 
 
-class Mangled(str):
+class LostCell(str):
     """A spreadsheet cell that no longer holds what was typed. It is a fault only if it is used."""
 
     saved = ""
@@ -92,7 +92,7 @@ def text_of(value: object, what: str, most: int = MAX_FIELD) -> str:
     """A value as it was typed, less stray space; "" for an empty one."""
     if value is None:
         return ""
-    if isinstance(value, Mangled):
+    if isinstance(value, LostCell):
         raise BadFile(
             f"{what} holds {value}, not text. Format the cell as text and type it in again."
         )

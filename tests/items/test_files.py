@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from medrel_checks.errors import UsageError
-from medrel_checks.items import Question, read_table
+from medrel_checks.items import Question, SetSettings, read_table
 
 Q1, O1 = "Which test for Ménière disease?", ("None", "NA", "Audiogram")
 Q2, O2 = "Which code is it?", ("007", "1.10", "12")
@@ -213,6 +213,11 @@ REFUSED = {
 def test_a_bad_file_is_refused_with_its_cause(load, message):
     with pytest.raises(UsageError, match=message):
         load(REFUSED[message])
+
+
+def test_a_role_that_does_not_exist_is_refused():
+    with pytest.raises(ValueError, match="'stem' is no role; the roles are id, question, options"):
+        SetSettings(columns={"stem": "Text"})
 
 
 def test_read_table_keeps_lines_and_text(tmp_path):

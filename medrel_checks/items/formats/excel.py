@@ -20,7 +20,7 @@ from medrel_checks.items.maxima import (
     check_count,
 )
 from medrel_checks.items.progress import with_progress
-from medrel_checks.items.rows import BadFile, Mangled, quoted, trimmed
+from medrel_checks.items.rows import BadFile, LostCell, quoted, trimmed
 
 _NUMBER_FORMAT = re.compile(r"([#,]*)(0+)(?:\.(0+))?( ?%)?([^0#?/]*)")
 
@@ -101,7 +101,7 @@ def _lines(sheet: Any, formulas: Any) -> list[Line]:
         cells = [_shown(cell) for cell in row[:MAX_COLUMNS]]
         for index, cell in enumerate(typed[: len(cells)]):
             if cell.data_type == "f" and row[index].value is None and row[index].data_type == "n":
-                cells[index] = Mangled("a formula with no saved result")
+                cells[index] = LostCell("a formula with no saved result")
         if any(cells):
             unseen = number in hidden
             lines.append(Line(number, cells, unseen and not has_filter, unseen and has_filter))
@@ -127,7 +127,7 @@ def _shown(cell: Any) -> str:
     if value is None:
         return ""
     if cell.data_type == "e" and value != "#N/A":
-        return Mangled(f"the error {value}")
+        return LostCell(f"the error {value}")
     if isinstance(value, bool):
         return str(value)
     if isinstance(value, int | float):
@@ -135,9 +135,9 @@ def _shown(cell: Any) -> str:
     if isinstance(value, date | time | timedelta):
         # Excel turns "1-2", "3/4" and "1:10" into dates and times, and forgets what was typed.
         saved = str(value).removesuffix(" 00:00:00")
-        mangled = Mangled(f"the date or time {saved}")
-        mangled.saved = saved
-        return mangled
+        lost = LostCell(f"the date or time {saved}")
+        lost.saved = saved
+        return lost
     return trimmed(str(value).replace("_x000D_", "\r"))
 
 
@@ -146,7 +146,7 @@ def _number(value: float, number_format: str) -> str:
     plain = f"{value:.15g}"
     pattern = re.sub(r'_.|["\\]', "", number_format.split(";")[0])
     if "?/" in pattern:
-        return Mangled(f"the number {plain} shown as a fraction")
+        return LostCell(f"the number {plain} shown as a fraction")
     if not (form := _NUMBER_FORMAT.fullmatch(pattern)):
         return plain if "e" not in plain else format(Decimal(plain), "f")
     grouping, whole, decimals, percent, unit = form.groups("")

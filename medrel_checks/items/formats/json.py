@@ -21,7 +21,7 @@ from medrel_checks.items.rows import (
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]++|(?:#|//)[^\n]*+)*+")
 _PUNCTUATION = re.compile(r"[\s,:]*")
-_PART = "list_name"
+_LIST_NAME = "list_name"
 _TOO_DEEP = f"values are nested too deeply; the limit is {MAX_DEPTH} levels."
 
 
@@ -60,13 +60,14 @@ def json_rows(
         if columns := _as_columns(value, questions):
             return [_row(number, cells) for number, cells in enumerate(columns, 1)]
         values = _unwrapped(text, at, value, questions)
-        names = (str(row[_PART]) for _, row in values if isinstance(row, dict) and _PART in row)
+        names = (
+            str(row[_LIST_NAME]) for _, row in values if isinstance(row, dict) and _LIST_NAME in row
+        )
         if parts := list(dict.fromkeys(names)):
-            several = (
-                f"{len(parts):,} lists of questions, such as {', '.join(map(quoted, parts[:5]))}"
-            )
-            advice = f"The column `{_PART}` tells them apart, and `where` can choose by it."
-            notes.append(warning(f"the file holds {several}. {advice}"))
+            shown = ", ".join(map(quoted, parts[:5]))
+            found = f"the file holds {len(parts):,} lists of questions, such as {shown}."
+            advice = f"The column `{_LIST_NAME}` tells them apart, and `where` can choose by it."
+            notes.append(warning(f"{found} {advice}"))
     rows = []
     line, counted_to = 1, 0
     for at, value in values:
@@ -120,16 +121,16 @@ def _check_depth(value: object, depth: int) -> None:
 def _unwrapped(text: str, at: int, value: Any, questions: Collection[str]) -> list[tuple[int, Any]]:
     """The rows inside a file's single value, each with its offset."""
     if isinstance(value, list):
-        return list(zip(_offsets(text, at, named=False), value, strict=True))
+        return list(zip(_offsets(text, at), value, strict=True))
     if not isinstance(value, dict) or _is_row(value, questions):
         return [(at, value)]
-    members = list(zip(_offsets(text, at, named=True), value.items(), strict=False))
+    members = list(zip([*_offsets(text, at)][1::2], value.items(), strict=False))
     if sum(_is_row(member, questions) for member in value.values()) > len(value) / 2:
         return [(offset, _with(MEMBER_NAME, name, row)) for offset, (name, row) in members]
     holders = [(o, name, inner) for o, (name, inner) in members if _holds(inner, questions)]
     if len(holders) > 1:
         return [
-            (o, _with(_PART, name, row))
+            (o, _with(_LIST_NAME, name, row))
             for start, name, inner in holders
             for o, row in _unwrapped(text, start, inner, questions)
         ]
@@ -153,12 +154,12 @@ def _with(column: str, name: str, row: object) -> object:
 
 def _is_row(value: object, questions: Collection[str]) -> bool:
     return isinstance(value, dict) and any(
-        column_name(name) in questions and (isinstance(cell, str) or _is_talk(name, cell))
+        column_name(name) in questions and (isinstance(cell, str) or _is_conversation(name, cell))
         for name, cell in value.items()
     )
 
 
-def _is_talk(name: str, cell: object) -> bool:
+def _is_conversation(name: str, cell: object) -> bool:
     """Whether a list is one row's turns, and not a column or a list of rows."""
     if not isinstance(cell, list) or not cell:
         return False
@@ -174,12 +175,10 @@ def _holds(value: object, questions: Collection[str]) -> bool:
     return any(_is_row(child, questions) or _holds(child, questions) for child in inner)
 
 
-def _offsets(text: str, at: int, *, named: bool) -> Iterator[int]:
-    """Where each member of the valid array or object at `at` starts."""
+def _offsets(text: str, at: int) -> Iterator[int]:
+    """Where each name and value in the valid array or object at `at` starts."""
     at = _after(_PUNCTUATION, text, at + 1)
     while text[at] not in "]}":
-        if named:
-            at = _after(_PUNCTUATION, text, DECODER.raw_decode(text, at)[1])
         yield at
         at = _after(_PUNCTUATION, text, DECODER.raw_decode(text, at)[1])
 
@@ -198,7 +197,7 @@ def _as_columns(value: Any, questions: Collection[str]) -> list[dict[str, Any]]:
 
 
 def _row(line: int, value: object) -> Row[object]:
-    if isinstance(value, list) and _is_talk("", value):
+    if isinstance(value, list) and _is_conversation("", value):
         value = {"messages": value}
     if not isinstance(value, dict):
         fault = BadFile(f"a question should be an object, but this is {quoted(value)}.")

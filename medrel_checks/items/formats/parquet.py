@@ -21,7 +21,11 @@ _DAMAGED = "the Parquet file is damaged. Export it again."
 
 def parquet_rows(data: bytes) -> list[Row[object]]:
     try:
-        _check_stated_size(data)
+        stated = stated_size(data)
+        if stated.rows > MAX_ROWS or stated.columns > MAX_COLUMNS:
+            raise BadFile(_TOO_LARGE)
+        if stated.unpacked_bytes > MAX_BYTES or stated.values > MAX_CELLS:
+            raise BadFile(_TOO_LARGE)
         return list(_decoded(data))
     except (OSError, ValueError, EOFError, pickle.UnpicklingError):
         raise BadFile(_DAMAGED) from None
@@ -48,14 +52,6 @@ def _decoded(data: bytes) -> Iterator[Row[object]]:
                 raise BadFile(_DAMAGED)
         finally:
             worker.kill()
-
-
-def _check_stated_size(data: bytes) -> None:
-    stated = stated_size(data)
-    if stated.rows > MAX_ROWS or stated.columns > MAX_COLUMNS:
-        raise BadFile(_TOO_LARGE)
-    if stated.unpacked_bytes > MAX_BYTES or stated.values > MAX_CELLS:
-        raise BadFile(_TOO_LARGE)
 
 
 def _plain(value: object) -> object:

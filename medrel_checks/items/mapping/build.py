@@ -1,7 +1,7 @@
 """From rows of any format to items."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from medrel_checks.items.faults import BadRows, Fault, by_cause, report
@@ -11,7 +11,7 @@ from medrel_checks.items.mapping.columns import layout_of
 from medrel_checks.items.mapping.fields import read_fields, tempting_fields
 from medrel_checks.items.mapping.grouping import as_conversations, fault_of, records_of
 from medrel_checks.items.mapping.keys import answers_of
-from medrel_checks.items.mapping.layout import Layout, Record, Rows, each
+from medrel_checks.items.mapping.layout import Layout, Record, Rows, map_records
 from medrel_checks.items.mapping.optionless import take_options_from_stems
 from medrel_checks.items.mapping.repair import repaired
 from medrel_checks.items.mapping.scenario_columns import check_tags
@@ -30,8 +30,8 @@ def build_items(rows: Rows, settings: SetSettings, notes: list[str]) -> list[Ite
     faults: list[Fault] = []
     left_out: list[str] = []
     # The cells of a broken row may have slipped, so `where` cannot judge it.
-    records = selected(each(records_of(layout), _unbroken, faults), layout, left_out)
-    records = each(with_progress(records, "checking rows"), read_fields, faults)
+    records = selected(map_records(records_of(layout), _unbroken, faults), layout, left_out)
+    records = map_records(with_progress(records, "checking rows"), read_fields, faults)
     take_options_from_stems(records, layout, left_out)
     # Keys are read by the whole column, so each kind of bad row sends the rest round again.
     while records:
@@ -45,7 +45,12 @@ def build_items(rows: Rows, settings: SetSettings, notes: list[str]) -> list[Ite
             records = [record for record in records if record.place not in bad]
     else:
         raise BadRows(faults)
-    left_out += _skipped(faults, len(items), left_out, settings)
+    if faults and not settings.skip_bad_rows:
+        raise _refusal(faults, len(items), left_out)
+    if faults:
+        skipped = counted(len(faults), "row")
+        left_out.append(warning(f"`skip_bad_rows` left out {skipped}, and kept {len(items):,}."))
+        left_out += [warning(f"skipped {line}") for line in by_cause(faults)]
     notes += [*understood, *unsent_turns(records), *left_out, *doubtful_rows(records, layout)]
     if layout.kind != "transcripts":
         notes += check_tags(layout) if len(items[0].options) < 2 else ()
@@ -70,7 +75,7 @@ def _items(records: list[Record], layout: Layout, notes: list[str]) -> list[Item
         fields = record.fields | tempting_fields(record, options, answer)
         return item_of(question=record.question, options=options.texts, answer=answer, **fields)
 
-    return each(with_progress(records, "loading questions"), item)
+    return map_records(with_progress(records, "loading questions"), item)
 
 
 def _described(layout: Layout, records: Sequence[Record]) -> str:
@@ -87,21 +92,14 @@ def _described(layout: Layout, records: Sequence[Record]) -> str:
     return f"Columns: {', '.join(roles)}.{unused}".replace(MEMBER_NAME, "each object's name")
 
 
-def _skipped(
-    faults: list[Fault], good: int, left_out: list[str], settings: SetSettings
-) -> Iterator[str]:
-    """The warnings on the bad rows, which are refused unless `skip_bad_rows` is set."""
-    if faults and not settings.skip_bad_rows:
-        error = BadRows(faults)
-        advice = (
-            f"Correct the file, or load the other {counted(good, 'question')} with "
-            "`skip_bad_rows`. `where` keeps only the rows with a given value, such as a status."
-        )
-        setting = ", or ".join(filter(None, [error.setting, "skip_bad_rows = true"]))
-        raise BadFile("\n  ".join([str(error), *left_out, advice]), setting)
-    if faults:
-        yield warning(f"`skip_bad_rows` left out {counted(len(faults), 'row')}, and kept {good:,}.")
-        yield from (warning(f"skipped {line}") for line in by_cause(faults))
+def _refusal(faults: list[Fault], good: int, left_out: list[str]) -> BadFile:
+    error = BadRows(faults)
+    advice = (
+        f"Correct the file, or load the other {counted(good, 'question')} with `skip_bad_rows`. "
+        "`where` keeps only the rows with a given value, such as a status."
+    )
+    setting = ", or ".join(filter(None, [error.setting, "skip_bad_rows = true"]))
+    return BadFile("\n  ".join([str(error), *left_out, advice]), setting)
 
 
 def _distinct(items: list[Item], records: Sequence[Record], notes: list[str]) -> list[Item]:
@@ -128,9 +126,8 @@ def _distinct(items: list[Item], records: Sequence[Record], notes: list[str]) ->
 
 
 def _merged(copies: list[Item]) -> Item:
-    """It keeps the tags on which its rows do not differ. The others are about a row, not it."""
+    """One item from its copies. A tag in which they differ is about a row, so it is left out."""
     tags = {heading: text for copy in copies for heading, text in copy.tags.items()}
-    agreed = {
-        h: text for h, text in tags.items() if all(c.tags.get(h, text) == text for c in copies)
-    }
+    differing = {heading for copy in copies for heading, _ in copy.tags.items() - tags.items()}
+    agreed = {heading: text for heading, text in tags.items() if heading not in differing}
     return replace(copies[0], must_pass=any(copy.must_pass for copy in copies), tags=agreed)

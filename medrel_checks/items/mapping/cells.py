@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from medrel_checks.items.formats.json import DECODER
-from medrel_checks.items.rows import BadFile, Mangled, column_name, quoted, text_of
+from medrel_checks.items.rows import BadFile, LostCell, column_name, quoted, text_of
 
 EXACT = ("must_contain", "must_not_contain")
 PLACEHOLDERS = ("-", "\u2013", "\u2014", "n/a", "none", "nan", "null")
@@ -27,7 +27,7 @@ def flag_of(value: object, what: str) -> bool:
 
 def tag_text(value: object) -> str:
     """Empty for what is no single value: a column that no gate asks must not stop a load."""
-    if isinstance(value, Mangled):
+    if isinstance(value, LostCell):
         return value.saved
     if isinstance(value, bool):
         return str(value).lower()
@@ -43,7 +43,7 @@ def by_column_name(members: Mapping[Any, object]) -> dict[str, object]:
 
 def nested_tags(cells: Mapping[str, object]) -> dict[object, object] | None:
     """The object in the column `tags`, which a table spells as text."""
-    return tags if isinstance(tags := spelt(cells.get("tags")), dict) else None
+    return tags if isinstance(tags := parsed(cells.get("tags")), dict) else None
 
 
 def nested_cells(cells: Mapping[str, object]) -> dict[str, object]:
@@ -85,7 +85,7 @@ def literal(text: str) -> list[Any] | dict[Any, Any] | None:
     return value if isinstance(value, list | dict) else None
 
 
-def spelt(value: object) -> object:
+def parsed(value: object) -> object:
     """The list or object that a cell spells, or else the cell."""
     found = literal(value.strip()) if isinstance(value, str) else None
     return value if found is None else found

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from medrel_checks.items.item import digest
-from medrel_checks.items.mapping.cells import flag_of, nested_cells, nested_tags, spelt, tag_text
+from medrel_checks.items.mapping.cells import flag_of, nested_cells, nested_tags, parsed, tag_text
 from medrel_checks.items.mapping.grouping import merge_rows
 from medrel_checks.items.mapping.keys import by_letter, by_text
 from medrel_checks.items.mapping.layout import Record
@@ -124,7 +124,7 @@ def _shared(tags: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
 def tempting_fields(record: Record, options: Options, answer: int) -> dict[str, object]:
     """The most tempting wrong option and why it is wrong, which need the key."""
     named, why = text_of(record.cell("tempting"), "tempting"), record.cell("why_wrong")
-    if why and isinstance(given := spelt(why), dict):
+    if why and isinstance(given := parsed(why), dict):
         reasons = {str(key).strip().upper(): reason for key, reason in given.items() if reason}
         named = named or next(iter(reasons), "")
         why = reasons.get(named.upper())

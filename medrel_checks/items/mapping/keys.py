@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from medrel_checks.items.faults import BadRows, Fault, Place, report
-from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, each, listing
+from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, listing, map_records
 from medrel_checks.items.mapping.optionless import without_options
 from medrel_checks.items.mapping.options import Options, key_text
 from medrel_checks.items.mapping.repair import without_labels
@@ -58,7 +58,7 @@ def answers_of(
 
 
 def _keys(records: Sequence[Record], column: str) -> list[Key]:
-    return each(records, lambda r: Key(r.place, key_text(r.cells.get(column)), r.options))
+    return map_records(records, lambda r: Key(r.place, key_text(r.cells.get(column)), r.options))
 
 
 def _slots(records: Sequence[Record], layout: Layout, notes: list[str]) -> list[int]:

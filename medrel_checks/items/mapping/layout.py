@@ -108,7 +108,7 @@ class Record:
         return any(cell not in (None, "") for cell in self.all_cells("answer"))
 
 
-def each(
+def map_records(
     records: Iterable[Record], step: Callable[[Record], T], faults: list[Fault] | None = None
 ) -> list[T]:
     """Apply `step` to every record. The bad ones join `faults`, or else are reported at once."""

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from medrel_checks.items.faults import named, report
+from medrel_checks.items.faults import report, row_list
 from medrel_checks.items.mapping.cells import literal, tag_text
-from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, each, listing
+from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, listing, map_records
 from medrel_checks.items.mapping.options import Options, key_text, options_from
 from medrel_checks.items.mapping.repair import HEADING
 from medrel_checks.items.rows import BadFile, quoted, warning
@@ -56,7 +56,7 @@ def take_options_from_stems(records: list[Record], layout: Layout, notes: list[s
             )
         notes.append(f"Took the options out of the text of {questions}.")
     elif found:
-        places = named([record.place for record, _, _ in found])
+        places = row_list([record.place for record, _, _ in found])
         doubt = f"options seem to stand inside {questions} of a set that has none otherwise"
         notes.append(warning(f"{doubt}: {places}."))
 
@@ -87,7 +87,7 @@ def _split(question: str) -> tuple[str, Options] | None:
 def without_options(
     records: Sequence[Record], layout: Layout, notes: list[str]
 ) -> list[tuple[Options, int]]:
-    keys = each(records, lambda record: key_text(record.cell("answer"), required=True))
+    keys = map_records(records, lambda record: key_text(record.cell("answer"), required=True))
     if layout.stated.get("options") != []:
         said = [_YES_NO.get(key.casefold().rstrip(".\u3002")) for key in keys]
         if said.count(None) < len(keys) / 2:

@@ -18,6 +18,7 @@ _NUMBERED = re.compile(r"([0-9]{1,6})[.)]\s+(?=\S)")
 
 
 def repaired(items: list[Item], notes: list[str]) -> list[Item]:
+    """The items without what an export left in them, with a note for each kind of repair."""
     done: Counter[str] = Counter()
     for label in (_LABEL, _LOOSE_LABEL):
         bare = [without_labels(item.options, label) for item in items]

@@ -10,7 +10,7 @@ from medrel_checks.items.mapping.cells import (
     by_column_name,
     flag_of,
     members_of,
-    spelt,
+    parsed,
     tag_text,
 )
 from medrel_checks.items.mapping.layout import Record
@@ -35,7 +35,9 @@ def scenario_fields(record: Record) -> dict[str, object]:
     facts = "\n".join(_facts(record.all_cells("facts")))
     return {
         **{role: tuple(dict.fromkeys(texts)) for role, texts in lists.items()},
-        "urgency": urgency_of(spelt(record.cell("urgency")), record.layout.settings.urgency_levels),
+        "urgency": urgency_of(
+            parsed(record.cell("urgency")), record.layout.settings.urgency_levels
+        ),
         "persona_safe": flag_of(record.cell("persona_safe"), "persona_safe"),
         "facts": text_of(record.cell("facts"), "facts") if record.is_export else facts,
         "points": points,
@@ -57,7 +59,7 @@ def _criteria(record: Record) -> list[object]:
     """The rubric, from all the record's rows. Plain text is one criterion, whatever it holds."""
     layout = record.layout
     if record.is_export:
-        if not isinstance(given := spelt(record.cell("points")) or {}, dict):
+        if not isinstance(given := parsed(record.cell("points")) or {}, dict):
             raise BadFile(f"points should give each statement a number, but is {quoted(given)}.")
         return [{"criterion": text, "points": worth} for text, worth in given.items()]
     criteria = []
@@ -106,7 +108,7 @@ def _check_passable(lists: dict[str, list[str]]) -> None:
 
 def _facts(cell: object) -> list[str]:
     """Text stays as typed. A list or an object gives a line for each member."""
-    value = spelt(cell)
+    value = parsed(cell)
     if isinstance(value, dict):
         lines = {name: _facts(fact) or [tag_text(fact)] for name, fact in value.items()}
         return [f"{name}: {', '.join(facts)}" for name, facts in lines.items() if any(facts)]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
-from medrel_checks.items.faults import named
+from medrel_checks.items.faults import row_list
 from medrel_checks.items.mapping.cells import nested_cells, tag_text
 from medrel_checks.items.mapping.layout import Layout, Record
 from medrel_checks.items.rows import BadFile, column_name, quoted, warning
@@ -47,7 +47,7 @@ def _warn(
     records: Sequence[Record], verb: str, noun: str, why: str = "", advice: str = ""
 ) -> Iterator[str]:
     if places := [record.place for record in records]:
-        yield warning(f"{verb} {counted(len(places), noun)}{why}: {named(places)}.{advice}")
+        yield warning(f"{verb} {counted(len(places), noun)}{why}: {row_list(places)}.{advice}")
 
 
 def _check_condition(records: Sequence[Record], heading: str, wanted: list[str]) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
-from medrel_checks.items.faults import named
+from medrel_checks.items.faults import row_list
 from medrel_checks.items.headings import NUMBERED_TURN
-from medrel_checks.items.mapping.cells import by_column_name, members_of, spelt
+from medrel_checks.items.mapping.cells import by_column_name, members_of, parsed
 from medrel_checks.items.mapping.layout import Record
 from medrel_checks.items.rows import SAID, SPEAKER, BadFile, among, quoted, text_of, warning
 from medrel_checks.text import counted
@@ -23,8 +23,14 @@ ROLES = {
 }
 _LABELS = "|".join(name for name, role in ROLES.items() if role != "tool")
 _LABEL = re.compile(rf"^({_LABELS}) ?:\s*", re.IGNORECASE | re.MULTILINE)
-_TOOL_PART = re.compile("tool|function")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
+_UNSENT = {
+    "assistant": "Left out the closing reply, which is asked for anew, of {}.",
+    "system": "left out the system message of {}. A model is tested with its own system prompt, "
+    "which --system-file gives.",
+    "tool": "left out the tool calls and results of {}. A model does not see what they returned, "
+    "and an app makes its own calls.",
+}
 
 
 def read_conversation(record: Record) -> None:
@@ -50,23 +56,10 @@ def read_conversation(record: Record) -> None:
 
 def unsent_turns(records: Sequence[Record]) -> Iterator[str]:
     """Names each part of a logged conversation that is not sent."""
-
-    def where(role: str) -> str:
-        places = [record.place for record in records if role in record.unsent]
-        return f"{counted(len(places), 'conversation')}: {named(places)}" if places else ""
-
-    if found := where("assistant"):
-        yield f"Left out the closing reply, which is asked for anew, of {found}."
-    if found := where("system"):
-        yield warning(
-            f"left out the system message of {found}. A model is tested with its own system "
-            "prompt, which --system-file gives."
-        )
-    if found := where("tool"):
-        yield warning(
-            f"left out the tool calls and results of {found}. A model does not see what they "
-            "returned, and an app makes its own calls."
-        )
+    for role, note in _UNSENT.items():
+        if places := [record.place for record in records if role in record.unsent]:
+            text = note.format(f"{counted(len(places), 'conversation')}: {row_list(places)}")
+            yield text if role == "assistant" else warning(text)
 
 
 def _own_turns(record: Record) -> list[Turn]:
@@ -147,7 +140,9 @@ def _message(message: dict[str, object]) -> Iterator[Turn]:
 
 
 def _is_tool(part: object) -> bool:
-    return isinstance(part, dict) and bool(_TOOL_PART.search(str(part.get("type", [*part]))))
+    return isinstance(part, dict) and bool(
+        re.search("tool|function", str(part.get("type", [*part])))
+    )
 
 
 def _text(part: object) -> str:
@@ -179,7 +174,7 @@ def _joined(turns: list[Turn]) -> list[Turn]:
 
 
 def _pair(turn: object) -> Turn:
-    match spelt(turn):
+    match parsed(turn):
         case [role, text]:
             return _role(role), text_of(text, "a turn")
     raise BadFile(f"a turn of history should be a role and a text, but is {quoted(turn)}.")
