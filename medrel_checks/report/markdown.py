@@ -66,7 +66,7 @@ def _table(table: Table) -> Iterator[str]:
 
 
 def _inline(block: Text) -> str:
-    text = escape_markdown(block.text)
+    text = escape_markdown("; ".join(filter(None, (block.text, block.note))))
     if block.label:
         return f"**{escape_markdown(block.label)}:** {text}"
     return f"**{text}**" if text and block.tone == "bad" else text

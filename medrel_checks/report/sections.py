@@ -55,11 +55,12 @@ def _gate_table(every: Sequence[Result | Unmeasured], varying: Sequence[str]) ->
 def _cells(gate: Result | Unmeasured) -> dict[str, str | Text]:
     if isinstance(gate, Unmeasured):
         return {"verdict": Text("skipped" if gate.skipped else "not measured", "unsure")}
-    ends = (words.amount(value, gate, unit="") for value in words.ends(gate) or ())
+    ends = [words.amount(value, gate, unit="") for value in words.ends(gate) or ()]
+    moved = "" if ends else words.movement(gate)
     return {
         "verdict": Text(words.verdict(gate), words.tone(gate)),
         **dict(zip(("before", "now"), ends, strict=False)),
-        "estimate (interval)": words.estimate(gate),
+        "estimate (interval)": Text(words.estimate(gate), note=moved),
         "limit": words.limit(gate, brief=True),
         "n": f"{gate.n:,}",
     }

@@ -166,6 +166,17 @@ def test_newly_wrong_items_are_set_against_noise_and_never_called_better():
     assert words.estimate(moved) == "0.5 points under noise (2.0 under noise to 1.0 over noise)"
 
 
+def test_a_gate_with_no_two_values_says_what_it_lost(tmp_path):
+    change = PairedChange(lost=15, gained=4, changed=19)
+    texts = reports(tmp_path, replace(gate("drift.newly_wrong"), comparison=change))
+    for text in (*texts, (tmp_path / "summary.md").read_text()):
+        assert "15 lost, 4 gained" in text
+
+
+def test_the_worst_slice_s_figure_stands_with_its_own_items():
+    assert words.against_limit(RED).startswith("25.0 points worse (21.0 to 30.0) on 100 items;")
+
+
 def test_the_tally_counts_each_gate_once():
     gates = [RED, RED, GREEN[0], replace(GREEN[0], verdict="inconclusive")]
     assert words.tally(gates) == "4 gates: 2 failed, 2 passed (1 of them not proven)"

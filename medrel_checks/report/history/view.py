@@ -167,7 +167,7 @@ def decay(series: Series, trend: Trend) -> str:
     return (
         f"From {' to '.join(ends)}: a trend of "
         f"{words.worsening(trend.fall, trend.low, trend.high)}, over {len(sizes)} runs of "
-        f"{fewest}{counted(max(sizes), 'item')}. {seen}; allowed: {words.limit(series.gate)}."
+        f"{fewest}{counted(max(sizes), 'item')}. {seen}; limit: {words.limit(series.gate)}."
     )
 
 
