@@ -10,7 +10,7 @@ from medrel_checks.engine.call import Call, Unwanted
 from medrel_checks.engine.concurrency import ConcurrencyLimit
 from medrel_checks.engine.ledger import POLL, Ledger
 from medrel_checks.errors import CouldNotMeasure, MedrelError
-from medrel_checks.models import Model, ModelSpec, Reply, Request, TryAgain, connect
+from medrel_checks.models import Model, ModelSpec, Reply, Request, TryAgain, connect, price_of
 from medrel_checks.models.protocol import Rejected
 from medrel_checks.models.redaction import describe
 
@@ -89,6 +89,8 @@ class Attempts:
             self._billing.check_price()
             # Importing a provider can take seconds, during which other models' replies arrive.
             self.connected = await asyncio.to_thread(connect, self._spec)
+            # The table of prices loads once the first request is under way.
+            asyncio.get_running_loop().call_later(0.05, price_of, self._spec)
         return self.connected
 
     async def _permit(self, call: Call, model: Model, request: Request) -> float:
