@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from medrel_checks.markers import CHECKS
 from tests.runs import CHECKOUT
 from tests.server import serve
 from tests.standins import Sound
@@ -138,6 +139,13 @@ def test_a_file_elsewhere_works_from_the_checkout(project, starter):
     assert (gate["items"], gate["limit"]) == ("own", 0.35)
 
 
+PRODUCTS = """
+def model(messages, temperature): return "A"
+def app(message, session): return {"text": "Rest.", "tool_calls": []}
+def judge(prompt): return "A"
+"""
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_elsewhere_it_works_in_an_empty_folder(
@@ -178,3 +186,20 @@ def test_installed_elsewhere_it_works_in_an_empty_folder(
         venv / "bin" / "python", "-c", "import medrel_checks as m; print(m.__file__)"
     )
     assert where.stdout.startswith(str(packages))
+
+    project.write("products.py", PRODUCTS)
+    project.write("marked.csv", "question,A,B,answer,must_pass\nWhich?,This,That,A,yes\n")
+    project.write("rubric.csv", "message,criterion,points\nI have a burn.,Advises cool water.,9\n")
+    project.write("tools.csv", "question,urgency,must_call\nI am choking.,emergency,page_nurse\n")
+    reached = set()
+    for model, options in (
+        ("model", ["-m", "core or extended or conversation or doses or notes"]),
+        ("model", ["-m", "must_pass or rubric", "--items", "marked.csv", "--items", "rubric.csv"]),
+        ("app", ["-m", "tools or sessions", "--items", "tools.csv"]),
+    ):
+        options += ["--model", f"py:products:{model}", "--judge", "py:products:judge"]
+        run = project.run(venv / "bin" / "medrel", "check", *options, "--max-items", "2")
+        assert run.code == 1, run.output
+        gates = [*run.report["gates"], *run.report.get("unmeasured", ())]
+        reached |= {gate["id"].partition(".")[0] for gate in gates}
+    assert reached == set(CHECKS)
