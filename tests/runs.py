@@ -22,6 +22,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         "medrel_checks.plugin.start",
+        "medrel_checks.api",
         "medrel_checks.models.transports.openai",
         "genai_prices",
         "xdist",
