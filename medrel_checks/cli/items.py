@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
-from random import Random
+from heapq import nsmallest
 from string import ascii_uppercase
 from textwrap import shorten, wrap
 
@@ -165,7 +165,8 @@ def _usable(item_set: ItemSet) -> Iterator[str]:
 
     items = item_set.items
     if len(items) > _SAMPLE:
-        items = tuple(Random(0).sample(items, _SAMPLE))
+        # Drawn by hash, an item comes with its copies, so that repeats keep their share.
+        items = tuple(nsmallest(_SAMPLE, items, key=lambda item: item.hash))
         yield f"Items that each gate can use, of a random sample of {_SAMPLE:,}:"
     else:
         yield "Items that each gate can use:"

@@ -1,6 +1,6 @@
 """The rows that `medrel items --json` prints, and how a file of them is recognised."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from string import ascii_uppercase
 
 from medrel_checks.items.item import (
@@ -20,9 +20,10 @@ SPEAKER_COLUMNS = {"clinician": "clinician_label", "patient": "patient_label"}
 _FURTHER = [name for name in FURTHER_FIELDS if name not in SPEAKER_COLUMNS]
 
 
-def is_export(columns: Iterable[str]) -> bool:
-    """Only exactly these layouts count, since an export's keys are taken to count from 0."""
-    fixed = tuple(name for name in columns if name not in _FURTHER)
+def is_export(columns: Collection[str]) -> bool:
+    """Whether the columns are exactly an export's, whose keys are taken to count from 0."""
+    # Without a scenario's columns, one called `points` or `facts` is a team's own.
+    fixed = tuple(name for name in columns if name not in _FURTHER or "turns" not in columns)
     return any(fixed == start + end for start in _STARTS for end in _ENDS)
 
 

@@ -104,6 +104,49 @@ def test_two_exports_joined_by_hand_load_as_they_were(load):
     assert load([*exported([plain]), *exported([tagged])]).items == (plain, tagged)
 
 
+def test_a_sample_keeps_the_share_of_repeats(load, monkeypatch, tmp_path, capsys):
+    load(rows("topic", ["a"] * 100) * 2)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("medrel_checks.cli.items._SAMPLE", 20)
+    assert main(["items", "mine.jsonl"]) == 0
+    assert "sample of 20:\n  10, leaving out 10 (repeats another item)" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("column", ["points", "facts", "history"])
+def test_a_bank_with_one_column_of_its_own_is_no_export(load, column):
+    row = {"id": "a", "question": "Q?", "options": ["x", "y", "z"], "answer": 2, column: "3"}
+    with pytest.raises(UsageError, match="could count from 0 or from 1"):
+        load([row])
+    (item,) = load([row], key_base=1).items
+    assert (item.answer, item.tags) == (1, {column: "3"})
+
+
+@pytest.mark.parametrize(
+    ("turns", "history"),
+    [
+        ("More;Last", ()),
+        ([{"role": "user", "content": "More"}, {"role": "user", "content": "Last"}], ()),
+        (
+            "User: More\nAssistant: Why?\nUser: Last",
+            (("user", "Hi"), ("user", "More"), ("assistant", "Why?")),
+        ),
+    ],
+)
+def test_an_edited_export_takes_turns_in_any_form(load, turns, history):
+    (row,) = exported([Scenario("a", "Hi", urgency="urgent")])
+    (item,) = load([row | {"turns": turns}], list_separator=";").items
+    assert (item.question, item.turns, item.history) == ("Hi", ("More", "Last"), history)
+
+
+@pytest.mark.parametrize("ids", [("1", "", "3", "4", "5", "6"), ("1", "", "", "4", "5", "6")])
+def test_ids_that_number_the_options_may_have_gaps(load, ids):
+    options = [
+        {"id": name, "question": f"Q{at // 3}?", "option": "xyz"[at % 3], "correct": at % 3 == 2}
+        for at, name in enumerate(ids)
+    ]
+    assert [(i.options, i.answer) for i in load(options).items] == [(("x", "y", "z"), 2)] * 2
+
+
 TOO_MUCH = {
     "too long for a row": "," * 2000,
     "objects and lists": "[" + "{}," * 2000 + "{}]",

@@ -63,7 +63,10 @@ def _rubric_groups(layout: Layout) -> list[Rows]:
 def _owners(layout: Layout, texts: list[str]) -> Iterator[tuple[str, str]]:
     """The id and the text of the item that each row belongs to."""
     ids = [tag_text(row.cells.get(layout.column("id"))) for row in layout.rows]
-    if all(ids) and len(set(ids)) == len(ids):
+    given = list(filter(None, ids))
+    # A question has two options or more, so merged cells would leave half of the ids blank.
+    least = len(ids) // 2 + 1 if "option" in layout.columns else len(ids)
+    if len(set(given)) == len(given) >= least:
         ids = [""] * len(ids)  # Such ids number the rows, not the items.
     last = "", ""
     for name, text in zip(ids, texts, strict=True):

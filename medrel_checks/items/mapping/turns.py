@@ -36,10 +36,12 @@ _UNSENT = {
 def read_conversation(record: Record) -> None:
     """Give the record its first message, the user's further turns and, for a log, its history."""
     earlier = members_of(record.cell("history"), "history", None)
-    if record.is_export:
+    separator = record.layout.settings.list_separator
+    later = _listed(record.cell("turns"), separator) if record.is_export else []
+    typed = [record.cell("question"), *later]
+    if record.is_export and not any(isinstance(turn, list | dict) for turn in typed):
         # An export's turns are all the user's and stay as typed, and its history is whole.
-        said = [record.cell("question"), *members_of(record.cell("turns"), "turns", None)]
-        turns = _filled([("user", text_of(text, "a turn")) for text in said])
+        turns = _filled([("user", text_of(text, "a turn")) for text in typed])
         history = list(map(_pair, earlier))
     else:
         turns = _turns(earlier) + _own_turns(record)
