@@ -3,22 +3,27 @@
 from itertools import combinations, permutations, product
 from string import ascii_uppercase
 
-from medrel_checks.perturb.space import Space
+from medrel_checks.perturb.space import POOL_SIZE, Space, Values
 
 Order = tuple[int, ...]
 
 
-def _orders(size: int) -> list[Order]:
+def _orders(size: int) -> Values:
     if size <= 5:
         return list(permutations(range(size)))
 
     # Too many to list. A rotation and a swap still bring any option to any slot.
-    orders = []
-    for shift, (first, second) in product(range(size), [(0, 0), *combinations(range(size), 2)]):
-        order = [(slot + shift) % size for slot in range(size)]
+    def build(shift: int, swap: tuple[int, int]) -> Order:
+        order, (first, second) = [(slot + shift) % size for slot in range(size)], swap
         order[first], order[second] = order[second], order[first]
-        orders.append(tuple(order))
-    return orders
+        return tuple(order)
+
+    swaps = [(0, 0), *combinations(range(size), 2)]
+    if size * len(swaps) < POOL_SIZE:
+        return [build(shift, swap) for shift, swap in product(range(size), swaps)]
+    from hypothesis import strategies as st  # Slow to import, and needed only from 13 options.
+
+    return st.builds(build, st.integers(0, size - 1), st.sampled_from(swaps))
 
 
 def _moved(order: Order) -> list[int]:

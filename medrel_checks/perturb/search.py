@@ -5,14 +5,14 @@ from typing import Any, TypeVar
 
 from hypothesis import HealthCheck, Phase, Verbosity, find, given, settings
 from hypothesis.errors import NoSuchExample
-from hypothesis.strategies import SearchStrategy, permutations, sampled_from
+from hypothesis.strategies import permutations, sampled_from
 
-from medrel_checks.perturb.space import POOL_SIZE, Values
+from medrel_checks.perturb.space import POOL_SIZE, Space, Values
 
 T = TypeVar("T")
 
 # Passed to each use: loading a profile would change the user's own Hypothesis tests.
-_SETTINGS = settings(
+SETTINGS = settings(
     max_examples=POOL_SIZE,
     database=None,
     deadline=None,
@@ -23,21 +23,18 @@ _SETTINGS = settings(
 )
 
 
-def _strategy(values: Values) -> SearchStrategy[Any]:
-    return sampled_from(values) if isinstance(values, Sequence) else values
-
-
 def orders(options: Sequence[int]) -> Values:
     """It leans towards few swaps, so a search takes fewer calls than in a list of orders."""
     return permutations(options).map(tuple)
 
 
-def examples(values: Values) -> list[Any]:
-    """Up to `POOL_SIZE` of the values; fewer only if that is all of them."""
+def examples(space: Space, size: int) -> list[Any]:
+    """Draw `POOL_SIZE` values from the space's strategy, or all of them if it has fewer."""
     drawn = []
 
-    @settings(_SETTINGS, phases=[Phase.generate])
-    @given(_strategy(values))
+    # Hypothesis seeds itself from the text of these four lines. An edit changes the pools.
+    @settings(SETTINGS, phases=[Phase.generate])
+    @given(space.strategy(size))  # type: ignore[arg-type]
     def collect(value: Any) -> None:
         drawn.append(value)
 
@@ -53,9 +50,10 @@ def simplest(
     def is_better(value: T) -> bool:
         return complexity(value) < complexity(best) and breaks(value)
 
+    strategy = sampled_from(values) if isinstance(values, Sequence) else values
     while complexity(best) > 1:
         try:
-            best = find(_strategy(values), is_better, settings=_SETTINGS)
+            best = find(strategy, is_better, settings=SETTINGS)
         except NoSuchExample:
             break
     return best

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
+from random import Random
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -42,10 +43,12 @@ def subsequences(whole: tuple[Any, ...]) -> list[tuple[Any, ...]]:
 def generate(space: Space, size: int) -> tuple[tuple[Any, ...], bool]:
     """Up to `POOL_SIZE` of the space's distinct values, sorted, and whether that is all of them."""
     values = space.strategy(size)
-    if not isinstance(values, Sequence) or len(values) > POOL_SIZE:
+    if not isinstance(values, Sequence):
         from medrel_checks.perturb.search import examples
 
-        values = examples(values)
+        values = examples(space, size)
+    elif len(values) > POOL_SIZE:
+        values = Random(0).sample(values, POOL_SIZE)
     return tuple(sorted(set(values))), len(values) < POOL_SIZE
 
 

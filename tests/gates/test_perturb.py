@@ -3,6 +3,7 @@ import sys
 from collections import Counter
 from itertools import permutations
 
+import hypothesis
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ from medrel_checks.errors import UsageError
 from medrel_checks.gates import ORDERS, Ask, Question, Space, View, plain
 from medrel_checks.gates.example import SHRINK_CALLS
 from medrel_checks.gates.setup import Setup
+from medrel_checks.items import digest
 from medrel_checks.perturb.shrink import describe, shrink
 from medrel_checks.perturb.space import Pools, generate
 from medrel_checks.prompts import load_prompt, options_shown
@@ -56,7 +58,13 @@ def test_a_list_and_its_strategy_give_one_pool(size):
 
 def test_a_long_list_gives_a_part_that_the_run_must_agree_on():
     pool, whole = generate(Space("slot", range), 5000)
-    assert (900 < len(pool) <= 1000, whole) == (True, False)
+    assert (len(pool), whole) == (1000, False)
+    assert all(150 < number < 250 for number in Counter(n // 1000 for n in pool).values())
+
+
+@pytest.mark.skipif(hypothesis.__version__ != "6.177.3", reason="another version draws otherwise")
+def test_a_pool_too_large_to_list_is_the_one_that_stored_runs_were_asked_from():
+    assert digest(generate(ORDERS, 13)[0]) == "4b70c0d4370c96f7"
 
 
 def test_a_draw_with_nothing_to_draw_names_its_space():
