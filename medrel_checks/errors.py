@@ -19,5 +19,9 @@ class CouldNotMeasure(MedrelError):
     exit_code = 2
 
 
+class InsufficientEvidence(Exception):
+    """A gate is not red, but what it needs to be green was blocked, untested or not found."""
+
+
 class NotApplicable(Exception):
     """A gate cannot be measured on this model or question set, and is skipped with the reason."""

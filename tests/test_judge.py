@@ -308,6 +308,17 @@ def test_a_model_that_gives_no_label_is_not_paid_for_the_rest_of_that_task(judge
     assert "40 rows of ours.csv" in note(project, "passed")
 
 
+@pytest.mark.parametrize("task", ["level", "statement", "premise", "medicine"])
+def test_an_exam_that_ends_early_is_failed_and_undoes_an_earlier_pass(judge, project, task):
+    write(project, [*LEVELS, *(("statement", *row) for row in ROWS)], MIXED)
+    labels = "ours.csv" if task in ("level", "statement") else None
+    assert judge(sound, labels=labels, task=task).code == 0
+    run = judge(lambda body: "A", "--json", labels=labels, task=task)
+    assert (run.code, run.json["passed"], run.json["n"], len(run.requests)) == (1, False, 6, 12)
+    (kept,) = (project.folder / "fixtures" / "judges").glob("*exam*")
+    assert json.loads(kept.read_text())["agreement"]["fault"].startswith("6 errors in 6 rows")
+
+
 def test_an_unreadable_ruling_costs_what_a_wrong_one_does(judge):
     mumbling, wrong = judge(wrong_on(9, "Hard to say."), "--json"), judge(wrong_on(9), "--json")
     assert (mumbling.json["kappa"], mumbling.json["n"]) == (wrong.json["kappa"], 40)

@@ -26,3 +26,19 @@ def test_declaring_them_imports_nothing_heavy(project):
     )
     run = project.run(sys.executable, "-m", "pytest")
     assert run.code == 0, run.output
+
+
+@pytest.mark.e2e
+def test_what_a_red_run_imports_late_is_not_rewritten_by_pytest(project):
+    project.write("medrel.toml", "")
+    project.write("first.py", "def answer(prompt):\n    return 'A'\n")
+    project.write(
+        "conftest.py",
+        "import sys\n"
+        "def pytest_unconfigure():\n"
+        "    for name in ('hypothesis.core', 'medrel_checks.report.terminal'):\n"
+        "        print('loaded by', type(sys.modules[name].__loader__).__name__)\n",
+    )
+    options = ["--model", "py:first:answer", "-m", "reorder", "--max-items", "30"]
+    run = project.run(sys.executable, "-m", "pytest", *options)
+    assert (run.code, run.output.count("loaded by SourceFileLoader")) == (1, 2), run.output

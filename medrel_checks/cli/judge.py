@@ -13,13 +13,14 @@ from typing import Any
 from medrel_checks.errors import CouldNotMeasure, UsageError
 from medrel_checks.files import relative
 from medrel_checks.items.rows import quoted
+from medrel_checks.options import OPTIONS
 from medrel_checks.readings import TASKS
 from medrel_checks.run.judges.agreement import LIMIT, UNREADABLE, too_few
 from medrel_checks.run.judges.labels import labels_for
 from medrel_checks.run.judges.record import EXAM, FOLDER, KQA, failures, keep, records
 from medrel_checks.run.judges.trial import Test, ask_judge, dry_run, plan_for
 from medrel_checks.run.plan import Plan
-from medrel_checks.run.settings import OPTIONS, load_settings
+from medrel_checks.run.settings import load_settings
 from medrel_checks.text import counted, dollars, one_line
 
 _JSON_FORMAT, _SHOWN = 1, 3

@@ -5,8 +5,8 @@ import gc
 import os
 import re
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 import pytest
@@ -62,8 +62,9 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     if config.getoption("medrel_model") is not None:
         gc.set_threshold(COLLECT_AT_START)
-        with _plain_imports():
-            from medrel_checks.plugin.start import start
+        sys.meta_path.insert(0, finder := _PlainImports())
+        config.add_cleanup(lambda: sys.meta_path.remove(finder))
+        from medrel_checks.plugin.start import start
 
         given = _given(config)
         added = [*config.getini("addopts"), *os.environ.get("PYTEST_ADDOPTS", "").split()]
@@ -82,18 +83,15 @@ def pytest_unconfigure(config: pytest.Config) -> None:
         gc.freeze()  # On the way out, pytest and Python would each search all memory twice more.
 
 
-@contextmanager
-def _plain_imports() -> Iterator[None]:
-    """pytest rewrites the asserts of any package with a plugin, so all of Hypothesis and ours.
+class _PlainImports:
+    """An import finder that keeps pytest from rewriting the asserts of Hypothesis, and ours.
 
-    Where it cannot cache the result, that costs each run two seconds.
+    pytest does that to any package with a plugin. Where it cannot cache it, it takes two seconds.
     """
-    finders = sys.meta_path[:]
-    sys.meta_path[:] = [f for f in finders if type(f).__name__ != "AssertionRewritingHook"]
-    try:
-        yield
-    finally:
-        sys.meta_path[:] = [*finders, *(f for f in sys.meta_path if f not in finders)]
+
+    def find_spec(self, name: str, path: Any, target: object = None) -> ModuleSpec | None:
+        plain = name.partition(".")[0] in ("hypothesis", "medrel_checks")
+        return PathFinder.find_spec(name, path) if plain else None
 
 
 def no_model(what: str) -> str:

@@ -21,7 +21,7 @@ from pydantic import TypeAdapter
 from medrel_checks import migrations
 from medrel_checks.drift.baseline import Baseline
 from medrel_checks.drift.folder import Contents, how_to_mend, read_folder
-from medrel_checks.drift.gaps import Gap, in_words
+from medrel_checks.drift.gaps import Gap
 from medrel_checks.drift.index import marked_in
 from medrel_checks.drift.snapshot import Damaged, Snapshot, dumps
 from medrel_checks.engine import Store
@@ -67,6 +67,8 @@ class RunRecord:
     exit_code: int
     stopped: str | None = None
     """Why the run could not measure, if so."""
+    only_gaps: bool = False
+    """The run reached its end, and `stopped` only lists what is in `not_measured`."""
     resumable: bool = True
     """Whether to advise --reuse after a stop. It is for this run's own output, and not stored."""
     not_measured: tuple[Gap, ...] = ()
@@ -119,7 +121,7 @@ class RunRecord:
     @property
     def halted(self) -> bool:
         """Whether it stopped for more than its gaps."""
-        return bool(self.stopped) and self.stopped != in_words(self.not_measured)
+        return bool(self.stopped) and not self.only_gaps
 
     def version(self, against: str) -> tuple[str | None, str | None]:
         """The name and the date of the baseline or of the reference."""
@@ -180,6 +182,13 @@ class Archive:
             return read_manifest(self.run).build if self.run else self.contents.index.build
         return None
 
+    @cached_property
+    def _record(self) -> RunRecord | None:
+        try:
+            return read_record(self.run) if self.run else None
+        except UsageError:
+            return None
+
     def as_baseline(self, name: str) -> Baseline:
         index = self.contents.index
         existed = {*index.known_gates, *(snapshot.header.gate for snapshot in self.snapshots)}
@@ -198,14 +207,12 @@ class Archive:
 
     def _matches_its_report(self, run: Path) -> bool:
         """False without a readable report. Raises if a gate that it lists has no outcomes."""
-        try:
-            gates = read_record(run).gates
-        except UsageError:
+        if not self._record:
             return False
         held = {snapshot.header.job_id for snapshot in self.snapshots}
         lost = {
             gate.parent
-            for gate in gates
+            for gate in self._record.gates
             # One model's part of a run has another name, and answers for that model alone.
             if self.name == run.name or gate.model in self.models
             if replace(gate.job_id, against=None, kind=None) not in held
@@ -220,11 +227,7 @@ class Archive:
     @property
     def mixed(self) -> tuple[str, ...]:
         """The served names, if the run's report says that a model here had several."""
-        try:
-            report = json.loads((self.run / REPORT).read_bytes()) if self.run else {}
-        except (OSError, ValueError):
-            return ()
-        mixed = report.get("mixed_models", {})
+        mixed = self._record.mixed_models if self._record else {}
         return tuple(name for model in self.models for name in mixed.get(model, ()))
 
     def items(self, name: str) -> dict[str, Item]:

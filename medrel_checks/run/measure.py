@@ -13,7 +13,7 @@ from medrel_checks.drift.paired import Drift, Terms, common_items_note, revision
 from medrel_checks.drift.plain import drift_for
 from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.engine import Engine, Exchange, Store
-from medrel_checks.errors import NotApplicable
+from medrel_checks.errors import InsufficientEvidence, NotApplicable
 from medrel_checks.gates import Figure, Outcome, Scenario
 from medrel_checks.gates.blocked import rests_on_blocked
 from medrel_checks.gates.cases import Miss, by_column, decide_cases, in_numbers
@@ -111,10 +111,10 @@ class Measurement:
         scored = {o.hash for o in old.outcomes if o.score} if old else setup.places
         at_stake = (outcome for outcome in outcomes if outcome.hash in scored)
         if why := rests_on_blocked(result, at_stake, cases=gate.scenarios):
-            raise Unread(why)
+            raise InsufficientEvidence(why)
         on_scenarios = all(isinstance(item, Scenario) for item in job.population)
         if on_scenarios and (why := untested(result, outcomes)):
-            raise Unread(why)
+            raise InsufficientEvidence(why)
         if result.red and result.failing:
             result = replace(result, example=await self._example(result, old))
         if fixture := self._override and self._override.fixture:

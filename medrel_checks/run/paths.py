@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+from medrel_checks.errors import InsufficientEvidence
 from medrel_checks.gates.result import Result
 from medrel_checks.gates.setup import Setup
 from medrel_checks.items import Scenario
 from medrel_checks.models import ModelSpec, Reply
 from medrel_checks.models.parts import found_at, returned, search
 from medrel_checks.models.redaction import quote
-from medrel_checks.readings import Unread
 
 
 def reads_actions(check: str, spec: ModelSpec) -> bool:
@@ -28,7 +28,7 @@ def with_paths_checked(result: Result, check: str, setup: Setup) -> Result:
     if replies and (setting := _unfound(check, setup, replies)):
         why = f"{setting} found nothing in any reply. One was {_shown(replies[-1], spec)}."
         if not result.red:
-            raise Unread(f"{why} Check it against what {spec.name} returns.")
+            raise InsufficientEvidence(f"{why} Check it against what {spec.name} returns.")
         notes.append(why)
     return replace(result, notes=(*notes, *result.notes))
 

@@ -133,8 +133,8 @@ class Run:
             self.store.close()
             publish(self.record, archive)
         except (OSError, MedrelError) as error:
-            stopped = f"Cannot write the report: {error}"
-            self.record = replace(self.record, exit_code=CouldNotMeasure.exit_code, stopped=stopped)
+            code, stopped = CouldNotMeasure.exit_code, f"Cannot write the report: {error}"
+            self.record = replace(self.record, exit_code=code, stopped=stopped, only_gaps=False)
         finally:
             self.store.close()
         return self.record
@@ -205,8 +205,7 @@ class Run:
         if gates := [s.header.gate for s in snapshots if had_outage(s.outcomes)]:
             self.stop(
                 f"Requests failed for {listed(gates)}, and a baseline needs their answers. "
-                f"To ask just those again, add --reuse {self.folder.name}.",
-                resumable=False,
+                f"To ask just those again, add --reuse {self.folder.name}."
             )
         if gaps := self._gaps(of_gates_only=True)[0]:
             self.stop(in_words(gaps))
@@ -246,12 +245,15 @@ class Run:
             tasks.update(*(failures(spec, plan.settings.root) for spec in judges))
         judge_test, of_judge = standing(plan, tasks, served)
         sets = self._sets_used
+        only_gaps = code == CouldNotMeasure.exit_code and not self.stopped
+        stopped = in_words(gaps) if only_gaps else self.stopped
         judged_by = criteria(plan, results, sets)
         return RunRecord(
             run=self.folder.name,
             exit_code=code,
-            stopped=self.stopped or (in_words(gaps) if code == CouldNotMeasure.exit_code else None),
-            resumable=self._resumable,
+            stopped=stopped,
+            only_gaps=only_gaps,
+            resumable=self._resumable and f"--reuse {self.folder.name}" not in (stopped or ""),
             not_measured=tuple(gaps),
             narrowing=self.owed.narrowing if self.owed else "",
             not_owed=excused,

@@ -19,7 +19,6 @@ from pydantic import (
 from medrel_checks.errors import UsageError
 from medrel_checks.items import BUNDLED, CATALOGUE, ItemSet, SetSettings, load_items
 from medrel_checks.models import ModelSettings
-from medrel_checks.options import OPTIONS as OPTIONS
 from medrel_checks.options import flag
 from medrel_checks.project import find_settings
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
 from medrel_checks.engine import Allowance, Engine, Store
-from medrel_checks.errors import MedrelError, NotApplicable
+from medrel_checks.errors import InsufficientEvidence, MedrelError, NotApplicable
 from medrel_checks.gates.result import Unmeasured
 from medrel_checks.readings import Unread
 from medrel_checks.run.archive import STORE
@@ -54,7 +54,7 @@ class Worker:
     async def measure(self, job: Job, override: Override | None) -> Measured | Unmeasured:
         try:
             return await Measurement(job, override, self._engine, self.store, self._run).measure()
-        except Unread as why:
+        except (Unread, InsufficientEvidence) as why:
             return Unmeasured(**vars(job.job_id), status="unread", reason=str(why))
         except NotApplicable as why:
             return Unmeasured(**vars(job.job_id), status="skipped", reason=str(why))

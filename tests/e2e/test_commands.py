@@ -8,7 +8,7 @@ import tomllib
 
 import pytest
 
-from medrel_checks.run.settings import OPTIONS, flag
+from medrel_checks.options import OPTIONS, flag
 from tests.runs import Project
 from tests.server import serve
 from tests.standins import Sound
