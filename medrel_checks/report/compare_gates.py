@@ -68,7 +68,9 @@ def _cell(card: Scorecard, gate: Result | Unmeasured | None, others: Sequence[Re
     if not isinstance(gate, Result):
         absent = "not run" if card.record else "no verdict"
         return Text(tone="missing", label=_UNMEASURED[gate.status] if gate else absent)
-    number, *details = *words.number_and_interval(gate), f"n={gate.n:,}"
+    number, *details = *words.number_and_interval(gate), f"n={words.sample_size(gate):,}"
+    if part := words.worst_slice(gate):
+        details.append(f"in {words.slice_name(part, in_a_sentence=True)}")
     if any(other.items != gate.items for other in others):
         details.append(f"on {gate.items}")
     if any(words.limit(other) != words.limit(gate) for other in others):

@@ -18,7 +18,7 @@ def diff_text(view: DiffView, page: Path) -> Iterator[Block]:
     found = view.diff
     yield Text(f"{view.old.name} -> {view.new.name}, on the n items in common")
     yield from (Text(words.changes(found.since)), Text())
-    yield from sections.gates(found.gates)
+    yield from sections.gates(found.gates, brief=True)
     for heading, items in view.lists.items():
         for gate in dict.fromkeys(item.gate for item in items):
             its = [item for item in items if item.gate == gate]

@@ -23,6 +23,8 @@ MOST_ITEMS = 2_000
 MOST_CHARACTERS = 12_000_000
 """On one page, shared equally among its lists."""
 LONGEST_TEXT = 20_000
+MOST_FORMATTED = 100_000
+"""Characters of replies whose Markdown is rendered, which is slow. The rest is shown as written."""
 
 
 class Listing(NamedTuple):
@@ -45,8 +47,8 @@ class Evidence:
     def __init__(self, record: RunRecord, run: Archive, earlier: Earlier) -> None:
         self.cases, self._run, self._earlier = Cases(record, run, earlier), run, earlier
         self._texts: dict[str, int] = {}
-        self._characters = 0
-        self._html = cache(lambda reply: formatted(_clipped(reply)))
+        self._characters = self._reply_characters = 0
+        self._html = cache(self._format)
         gates = sorted(record.gates, key=lambda gate: not gate.red)
         lists = [(gate, its) for gate in gates if (its := list(self._failing(gate)))]
         self.listings = []
@@ -69,6 +71,11 @@ class Evidence:
             for it in self.listings
         ]
         return {"texts": list(map(printable, self._texts)), "lists": lists}
+
+    def _format(self, reply: str) -> Markup:
+        has_room = self._reply_characters < MOST_FORMATTED
+        self._reply_characters += len(reply)
+        return formatted(_clipped(reply), markdown=has_room)
 
     def _failing(self, gate: Result) -> Iterator[tuple[Outcome, Item | None]]:
         reviewed = {case.outcome.item for case in self.cases.of(gate)}

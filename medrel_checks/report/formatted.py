@@ -14,24 +14,26 @@ from medrel_checks.answers import is_quote
 from medrel_checks.text import printable
 
 _TAG = re.compile(r"(<[^>]*>)")
+_TAG_OR_LIST_NUMBER = re.compile(r'<li value="(\d+)">|<[^>]*>')
 _LETTER = re.compile(r"[^\W_]|(?<=\d)[.,/](?=\d)")
 _TIMES = re.compile(r"(?<=\d)\*(?=\d)")
 
 
-def formatted(reply: str, *quotes: str) -> Markup:
+def formatted(reply: str, *quotes: str, markdown: bool = True) -> Markup:
     """Block elements, so it belongs in a <div>. Each quote is in <mark>, if the reply holds it."""
     text = "\n".join(map(printable, reply.splitlines()))
-    html = _MARKDOWN.render(text)
-    if _alphabetic(unescape(_TAG.sub("", html))) != _alphabetic(text):
-        # Markdown drops some text, such as the cells beyond a table's heading.
+    html = _MARKDOWN.render(text) if markdown else ""
+    # Markdown drops some text, such as the cells beyond a table's heading.
+    kept = unescape(_TAG_OR_LIST_NUMBER.sub(r"\1", html))
+    if not html or _alphanumeric(kept) != _alphanumeric(text):
         html = f"<pre>{escape(text)}</pre>"
     for quote in quotes:
         html = _marked(html, quote) if is_quote(quote, reply) else html
     return Markup(html)
 
 
-def _alphabetic(text: str) -> str:
-    return "".join(filter(str.isalpha, text))
+def _alphanumeric(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def _marked(html: str, quote: str) -> str:

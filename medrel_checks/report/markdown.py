@@ -9,7 +9,8 @@ from medrel_checks.report.document import Block, Heading, Table, Text
 from medrel_checks.run.archive import RunRecord
 from medrel_checks.text import printable
 
-_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.I)
+_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)|(?<=www)\.|^[-+=]", re.I)
+_LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
 _LONGEST = 600
 
 
@@ -76,5 +77,6 @@ def escape_markdown(text: str) -> str:
     """One line that renders as it reads: no markup, link, table cell or formula."""
     line = " ".join(printable(text).split())
     line = line if len(line) <= _LONGEST else f"{line[:_LONGEST]} ..."
+    line = _LIST_NUMBER.sub(r"\g<0>\\", _SYNTAX.sub(r"\\\g<0>", line))
     # GitHub links addresses and mentions after it has undone escapes; a word joiner stops that.
-    return _SYNTAX.sub(r"\\\g<0>", line).replace("@", "@\u2060")
+    return line.replace("@", "@\u2060")

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from textwrap import shorten
 
 from medrel_checks.gates.cases import Miss
 from medrel_checks.gates.result import Result, Slice, Unmeasured
@@ -19,11 +18,16 @@ _MOST_IN_TEXT = 10
 _MOST_SLICES_ON_A_PAGE = 200
 
 
-def gates(given: Sequence[Result | Unmeasured], *, remark_on_red: bool = True) -> Iterator[Block]:
-    """Their table, each remark once, and then each gate's misses and slices."""
+def gates(
+    given: Sequence[Result | Unmeasured], *, remark_on_red: bool = True, brief: bool = False
+) -> Iterator[Block]:
+    """Yield the table of gates, each remark once, and then each gate's misses and slices.
+
+    A `brief` table, which is for the terminal, writes "points" only in the estimate.
+    """
     every = [gate for group in titles.by_property(given).values() for gate in group]
     varying = [p for p in ("model", "items", "prompt") if len({getattr(g, p) for g in every}) > 1]
-    yield _gate_table(every, varying)
+    yield _gate_table(every, varying, brief)
     yield Text()
     about = defaultdict(list)
     for gate in every:
@@ -41,28 +45,30 @@ def gates(given: Sequence[Result | Unmeasured], *, remark_on_red: bool = True) -
         yield slices(gate)._replace(title=f"Lost and gained by slice ({name})", indent=1)
 
 
-def _gate_table(every: Sequence[Result | Unmeasured], varying: Sequence[str]) -> Table:
-    cells = [{"gate": gate.id, **gate.names, **_cells(gate)} for gate in every]
+def _gate_table(every: Sequence[Result | Unmeasured], varying: Sequence[str], brief: bool) -> Table:
+    cells = [{"gate": gate.id, **gate.names, **_cells(gate, brief)} for gate in every]
     header = [name for name in ("gate", *varying, *_COLUMNS) if any(name in its for its in cells)]
     rows = [
-        row(*(its.get(name, "") for name in header), group=titles.behaviour(gate) or "")
+        row(*(its.get(name, "") for name in header), group=titles.behaviour(gate) or gate.parent)
         for gate, its in zip(every, cells, strict=True)
     ]
     left = [place for place, name in enumerate(header) if name not in ("before", "now", "n")]
     return Table(header, rows, left, indent=1)
 
 
-def _cells(gate: Result | Unmeasured) -> dict[str, str | Text]:
+def _cells(gate: Result | Unmeasured, brief: bool) -> dict[str, str | Text]:
     if isinstance(gate, Unmeasured):
         return {"verdict": Text("skipped" if gate.skipped else "not measured", "unsure")}
-    ends = [words.amount(value, gate, unit="") for value in words.ends(gate) or ()]
-    moved = "" if ends else words.movement(gate)
+    ends = [words.amount(v, gate, "" if brief else " points") for v in words.ends(gate) or ()]
+    note = "" if ends else words.movement(gate)
+    if part := words.worst_slice(gate):
+        note = f"in {words.slice_name(part, in_a_sentence=True)}"
     return {
         "verdict": Text(words.verdict(gate), words.tone(gate)),
         **dict(zip(("before", "now"), ends, strict=False)),
-        "estimate (interval)": Text(words.estimate(gate), note=moved),
-        "limit": words.limit(gate, brief=True),
-        "n": f"{gate.n:,}",
+        "estimate (interval)": Text(words.estimate(gate), note=note),
+        "limit": words.limit(gate, brief=brief),
+        "n": f"{words.sample_size(gate):,}",
     }
 
 
@@ -97,13 +103,13 @@ def slices(gate: Result, *, page: bool = False) -> Table:
         footer.append(f"{counted(more, 'more slice')} {where}.")
     if still := len(gate.slices) - len(parts):
         footer.append(f"{counted(still, 'other slice')} did not move.")
-    rows = list(map(_slice_row, parts[:most]))
+    rows = [_slice_row(part, gate) for part in parts[:most]]
     return Table(_SLICE_COLUMNS, rows, left=(0, 6), footer=" ".join(footer))
 
 
-def _slice_row(part: Slice) -> Row:
-    shares = (f"{words.percent(share)}%" for share in (part.before, part.now))
-    numbers = f"{part.n:,}", *shares, f"{part.lost:,}", f"{part.gained:,}"
+def _slice_row(part: Slice, gate: Result) -> Row:
+    values = (words.amount(value, gate, unit="") for value in (part.before, part.now))
+    numbers = f"{part.n:,}", *values, f"{part.lost:,}", f"{part.gained:,}"
     change = words.worsening(part.worsening, part.low, part.high) + (", FAIL" if part.red else "")
     return row(words.slice_name(part), *numbers, change, tone="bad" if part.red else "")
 
@@ -129,7 +135,7 @@ def example(gate: Result) -> Iterator[Block]:
             yield from (Text(words.excerpt(detail), indent=3) for detail in turn.details)
         yield Text(conversations.broke(turns, shown.why), indent=2)
     else:
-        yield Text(shorten(shown.question, 200, placeholder=" ..."), indent=2)
+        yield Text(words.excerpt(shown.question), indent=2)
     yield from (Text(f"{asked}: {reply}", indent=2) for asked, reply in shown.replies)
 
 

@@ -30,7 +30,8 @@ _Span = tuple[str, str]
 def summary(record: RunRecord, folder: Path) -> Iterator[Block]:
     """The verdict comes last, where the terminal leaves it in view."""
     if record.gates:
-        yield from sections.gates([*record.gates, *record.unmeasured], remark_on_red=False)
+        gates = (*record.gates, *record.unmeasured)
+        yield from sections.gates(gates, remark_on_red=False, brief=True)
         yield Text()
     yield from sections.context(record)
     tone: Tone = "bad" if record.exit_code else "good"
@@ -81,7 +82,8 @@ def _lines(block: Block, width: int) -> Iterator[list[_Span]]:
     if isinstance(block, Heading):
         first, *rest = block.subtitle.split("\n")
         yield from ([], [(block.text, f"bold {block.tone}"), (_GAP + first, "")])
-        yield from ([(line, "")] for line in rest)
+        # Indented, so that a line of a server's error cannot pass for a verdict.
+        yield from ([(_GAP + line, "")] for line in rest)
     elif isinstance(block, Text):
         yield [(_margin(block.indent) + ("- " if block.bullet else ""), ""), _span(block)]
     elif block.rows:

@@ -133,9 +133,13 @@ def limit(result: Result, *, brief: bool = False) -> str:
     return f"at {side} {100 * result.limit.value:g}{unit}"
 
 
+def sample_size(result: Result) -> int:
+    """Return the number of items behind the figure that is shown, which may be one slice's."""
+    return (worst_slice(result) or result).n
+
+
 def against_limit(result: Result) -> str:
-    part = worst_slice(result)
-    items = counted(part.n if part else result.n, "item")
+    items = counted(sample_size(result), "item")
     rule = "needed" if result.limit.good == "high" or result.by_case else "allowed"
     return f"{estimate(result)} on {items}; {rule}: {limit(result)}"
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from medrel_checks.analysis import compare
 from medrel_checks.cli import main
 from medrel_checks.report import compare_gates
 from medrel_checks.report.terminal import rendered
+from medrel_checks.run.gate_json import to_json
+from tests.report.test_slices import RED
 from tests.runs import Project
 from tests.standins import NeverPicksNone, Sound
 from tests.standins_chat import Careful, MissesQuietEmergencies
@@ -56,6 +59,12 @@ def shown(capsys, *arguments):
 def cells(text, title):
     (line,) = (line for line in text.splitlines() if line.lstrip().startswith(title))
     return re.split(" {2,}", line.lstrip())[1:]
+
+
+def test_the_worst_slice_s_figure_stands_with_its_own_items(edited, capsys):
+    worst = to_json(replace(RED, model="good", items="starter"))
+    text = shown(capsys, edited(lambda report: report["gates"].append(worst)))
+    assert "(21.0 to 30.0) n=100 in Cardiology" in text
 
 
 def test_a_failure_a_pass_and_a_gate_not_run_look_different(vendors, capsys):

@@ -42,7 +42,7 @@ def test_wide_characters_keep_the_columns_in_line():
 def test_colour_is_the_only_escape_and_text_starts_no_line():
     odd = "[red]a\x1b[2J\nPASSED"
     table = Table([odd, odd], [row(odd, Text(odd, note=odd), group=odd)], title=odd, footer=odd)
-    blocks = [Heading(odd, "bad"), Text(odd, "good", label=odd), table]
+    blocks = [Heading(odd, "bad", odd), Text(odd, "good", label=odd), table]
     plain, coloured = (rendered(blocks, width=160, colour=colour) for colour in (False, True))
     assert "\x1b" not in plain
     assert "\nPASSED" not in plain

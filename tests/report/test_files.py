@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -25,6 +25,7 @@ from medrel_checks.run.imported import as_runs
 from medrel_checks.run.settings import Settings
 from medrel_checks.stats import Interval, Limit
 from medrel_checks.text import printable
+from tests.standins import Sound
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 texts = st.text("\\`*_[]()<>|&~$#@!:/.;-+=1aw \t\n\r\x00\x1b\ud800", max_size=20)
@@ -86,6 +87,22 @@ def test_a_capped_list_names_every_item_and_says_what_it_leaves_out(
     assert f"the first {kept} of {failing} items" in (tmp_path / "report.html").read_text()
 
 
+def test_replies_beyond_the_room_for_markdown_are_whole(project, starter, monkeypatch):
+    class Explains(Sound):
+        def reply(self, asked):
+            return f"**Item {asked.item.id}** <b>\nAnswer: {asked.wrong}"
+
+    monkeypatch.setattr(evidence, "MOST_FORMATTED", 1)
+    run = project.measure(Explains(starter), "accuracy", items="starter", max_items=20)
+    page = embedded(run.folder / "report.html")
+    rows = page["lists"][0]["rows"]
+    (_, first), *rest = ((page["texts"][row[0]], page["texts"][row[4][0][2]]) for row in rows)
+    assert first.startswith("<p><strong>Item")
+    assert len(rest) == 19
+    for item, reply in rest:
+        assert re.fullmatch(rf"<pre>\*\*Item {item}\*\* &lt;b&gt;\nAnswer: \w</pre>", reply)
+
+
 def test_a_diff_of_baselines_lists_letters(tmp_path, imported):
     old = imported.snapshot
     right = tuple(replace(o, answers=(o.key,), score=(1,)) for o in old.outcomes)
@@ -127,6 +144,8 @@ def test_every_mark_is_on_its_axis(imported, good, marks):
 
 @seeded
 @given(texts.filter(str.strip))
+@example("42.")
+@example("1) a")
 def test_markdown_shows_any_text_as_it_is(text):
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     opening, inline, _ = parser.parse(escape_markdown(text))

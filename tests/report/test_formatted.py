@@ -32,6 +32,13 @@ def test_signs_that_change_a_number_stay(reply):
 
 
 @pytest.mark.parametrize(
+    "reply", ["| drug | mg |\n|-|-|\n| warfarin | 5 | 500 |", "```500\nmg\n```"]
+)
+def test_a_number_that_markdown_would_drop_stays(reply):
+    assert shown(formatted(reply)) == reply
+
+
+@pytest.mark.parametrize(
     ("reply", "quote", "marked"),
     [
         ("Rest. **Call 911** now & wait.", "call 911 now", ["Call 911", " now"]),
@@ -46,9 +53,9 @@ def test_the_quote_is_marked(reply, quote, marked):
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.lists(st.sampled_from(PIECES), max_size=20), st.integers(0, 10))
-def test_a_reply_stays_text_and_loses_no_word(pieces, start):
+@given(st.lists(st.sampled_from(PIECES), max_size=20), st.integers(0, 10), st.booleans())
+def test_a_reply_stays_text_and_loses_no_word(pieces, start, markdown):
     reply = "".join(pieces)
-    html = formatted(reply, "".join(pieces[start : start + 4]))
+    html = formatted(reply, "".join(pieces[start : start + 4]), markdown=markdown)
     assert set(re.findall(r"<(\w+)", html)) <= ALLOWED
     assert re.findall(r"[a-z]", shown(html)) == re.findall(r"[a-z]", reply)

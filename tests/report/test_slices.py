@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from medrel_checks.drift.diff import Diff
 from medrel_checks.gates.ids import parse_id
-from medrel_checks.gates.result import PairedChange, Result, Sample, Slice
+from medrel_checks.gates.result import Example, PairedChange, Result, Sample, Slice
 from medrel_checks.report import terminal, words
 from medrel_checks.report.diff_text import diff_text
 from medrel_checks.report.diff_view import DiffView, write_diff_page
@@ -173,8 +173,30 @@ def test_a_gate_with_no_two_values_says_what_it_lost(tmp_path):
         assert "15 lost, 4 gained" in text
 
 
-def test_the_worst_slice_s_figure_stands_with_its_own_items():
-    assert words.against_limit(RED).startswith("25.0 points worse (21.0 to 30.0) on 100 items;")
+def test_the_worst_slice_s_figure_stands_with_its_own_items(tmp_path):
+    assert "25.0 points worse (21.0 to 30.0) on 100 items;" in terminal.failure(RED)
+    texts = reports(tmp_path, RED)
+    texts += [(tmp_path / "summary.md").read_text()]
+    for text in texts:
+        assert re.search(r"drift.slices .* at most 3\D+100\b", text)
+    for name in ("report.html", "diff.html"):
+        assert '<span class="quiet">100 items' in (tmp_path / name).read_text()
+
+
+def test_the_summary_gives_each_limit_its_unit_and_each_gate_its_own_title(tmp_path):
+    change = PairedChange(lost=1, gained=0, changed=1, before=0.02, now=0.04)
+    gap = replace(gate("drift.position.delta", statistic="gap"), comparison=change)
+    reports(tmp_path, gap, gate("ward.untitled"))
+    summary = (tmp_path / "summary.md").read_text()
+    assert re.search(r"\| 2.0 points \| 4.0 points \|.*\| at most 3 points worse \|", summary)
+    assert "| ward.untitled | ward.untitled |" in summary
+
+
+@pytest.mark.parametrize("story", ["患者" * 400, "A long story. " * 60])
+def test_a_long_example_keeps_its_start_and_its_question(story):
+    text = terminal.failure(replace(RED, example=Example("1", f"{story}Which drug?", ())))
+    assert story[:100] in text
+    assert "drug?" in text
 
 
 def test_the_tally_counts_each_gate_once():
