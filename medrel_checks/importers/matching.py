@@ -22,6 +22,7 @@ _LABELS = (tuple(ascii_uppercase), tuple(str(number) for number in range(1, 27))
 _NO_QUESTION = "the set has no such question"
 _OTHER_CONTEXT = "the question is in the set, but with another context"
 _OTHER_OPTIONS = "the question is in the set, but its options are not the ones shown"
+_OTHER_WORDS = "the question is in the set, but words were added to it"
 _SEVERAL = "several different items of the set fit equally"
 
 
@@ -34,8 +35,8 @@ class Match:
     """The option that each label in the sample's target and scores stands for."""
     shown: dict[str, int]
     """The same for the prompt and reply. Empty if the prompt has no labelled list."""
-    whole: bool
-    """The question is a field of its own, and no part of a longer text."""
+    added: frozenset[str]
+    """The words around the question that are not the item's own, such as a prompt's."""
 
     def option(self, answer: str, *, as_shown: bool = False) -> int | None:
         """The one that this label or text names, with nothing else said."""
@@ -58,16 +59,31 @@ class Matcher:
             question = _flat(item.question).casefold()
             self._by_opening[tuple(_WORD.findall(question)[:_OPENING])].append((question, item))
 
+    def match_all(self, samples: Sequence[Sample]) -> list[Match | str]:
+        """Match the samples of one log. Words around a question may be the tool's prompt.
+
+        They are taken for that only if they surround another question too, and none stands bare.
+        """
+        matches = list(map(self.match, samples))
+        items_with = defaultdict(set)
+        for match in matches:
+            if isinstance(match, Match):
+                items_with[match.added].add(match.item.hash)
+        bare: frozenset[str] = frozenset()
+        prompts = {words for words, items in items_with.items() if len(items) > 1}
+        allowed = {bare} if bare in items_with else prompts
+        return [m if isinstance(m, str) or m.added in allowed else _OTHER_WORDS for m in matches]
+
     def match(self, sample: Sample) -> Match | str:
         """The sample's item, or why there is none."""
         asked = list(self._asked(sample))
         # A question that is a field of its own settles it: what that field quotes was not asked.
         asked = [one for one in asked if one[0]] or asked
         fault, fitting = _NO_QUESTION, {}
-        for whole, size, item in asked:
+        for _, size, item in asked:
             if not _has_context(sample, item):
                 fault = _OTHER_CONTEXT if fault == _NO_QUESTION else fault
-            elif match := _fit(sample, item, whole):
+            elif match := _fit(sample, item):
                 in_order = list(match.labels.values()) == sorted(match.labels.values())
                 same_key = match.option(sample.target) == item.answer
                 fitting[item.hash] = (size + len(item.context or ""), same_key, in_order), match
@@ -80,7 +96,8 @@ class Matcher:
         return _SEVERAL if others else first
 
     def _asked(self, sample: Sample) -> Iterator[tuple[bool, int, Question]]:
-        """Each item whose question stands in a field: whether alone, and its length."""
+        """Yield (alone, length, item) for each question that is in a field and in the prompt."""
+        prompt = _flat(sample.prompt).casefold()
         for field in sample.fields:
             text = _flat(field).casefold()
             words = _WORD.findall(text)
@@ -93,7 +110,8 @@ class Matcher:
                 for question, item in self._by_opening[opening]:
                     _, found, rest = text.rpartition(question)
                     # With a further question after it, it was only a worked example.
-                    if found and rest.count("?") <= "".join(item.options).count("?"):
+                    is_last = rest.count("?") <= "".join(item.options).count("?")
+                    if found and is_last and question in prompt:
                         yield text.rstrip('" ') == question.rstrip('" '), len(question), item
 
 
@@ -117,7 +135,7 @@ def _has_context(sample: Sample, item: Question) -> bool:
     return all(_flat(passage).casefold() in prompt for passage in passages)
 
 
-def _fit(sample: Sample, item: Question, whole: bool) -> Match | None:
+def _fit(sample: Sample, item: Question) -> Match | None:
     fold = _folding(item)
     options = [fold(_flat(option)) for option in item.options]
     shown = _listed(_after_question(sample.prompt, item, fold), options)
@@ -133,7 +151,7 @@ def _fit(sample: Sample, item: Question, whole: bool) -> Match | None:
     # Yes or no may be asked with no list at all.
     if not labels and (sample.choices or not item.is_yes_no):
         return None
-    match = Match(item, labels, shown, whole)
+    match = Match(item, labels, shown, _added_words(sample, item) - {*map(str.lower, shown)})
     key = match.option(sample.target)
     if key is not None and key != item.answer and options[key] == options[item.answer]:
         # Of two options with one text, the tool's right one is the set's right one.
@@ -141,6 +159,21 @@ def _fit(sample: Sample, item: Question, whole: bool) -> Match | None:
         labels, shown = ({k: swap.get(v, v) for k, v in m.items()} for m in (labels, shown))
         return replace(match, labels=labels, shown=shown)
     return match
+
+
+def _added_words(sample: Sample, item: Question) -> frozenset[str]:
+    """The words that the item lacks, in the longest text with its question that was asked."""
+
+    def words(text: str) -> str:
+        return "".join(f" {word} " for word in _WORD.findall(_flat(text).casefold()))
+
+    question, prompt = words(item.question), words(sample.prompt)
+    fields = [field for field in map(words, sample.fields) if question in field]
+    text = max(fields, key=lambda field: (field in prompt, len(field)), default=prompt)
+    own = map(words, (item.question, *(item.context or "").splitlines(), *item.options))
+    for part in sorted(own, key=len, reverse=True):
+        text = text.replace(part, "")
+    return frozenset(text.split())
 
 
 def _unlabelled(choice: str) -> str:

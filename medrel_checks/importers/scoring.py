@@ -50,8 +50,9 @@ def respondents_in_logs(
     by_model: dict[str | None, list[_Row]] = defaultdict(list)
     passed_over, causes = [], []
     for log in _of_tasks(logs, options.tasks):
+        found = zip(log.samples, matcher.match_all(log.samples), strict=True)
         # As wrong answers, the samples that a stop broke off would lower a baseline.
-        matches = [_BROKEN_OFF if log.broke_off(s) else matcher.match(s) for s in log.samples]
+        matches = [_BROKEN_OFF if log.broke_off(sample) else match for sample, match in found]
         if any(isinstance(match, Match) for match in matches):
             scorer = _scorer(log, options)
             matched = zip(log.samples, matches, strict=True)
@@ -114,7 +115,7 @@ def _row(log: Log, scorer: str, sample: Sample, match: Match | str, reread: bool
     if isinstance(match, str):
         return _Row(log, scorer, sample, [f"Left out {{}}: {match}."])
     notes, score, key = [], sample.score(scorer), match.item.answer
-    if not match.whole:
+    if match.added:
         notes.append("Matched {} by a part: the set's question stands within a longer text.")
     option = match.option(score.answer, as_shown=score.as_shown)
     if sample.reply is not None and (reread or scorer not in sample.scores):

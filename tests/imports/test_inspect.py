@@ -176,3 +176,26 @@ def test_a_worse_log_fails_a_diff(imports, medrel, folder, starter, tmp_path):
     assert medrel("diff", "new", "old").code == 0
     night = Project(tmp_path).measure(Sound(starter, noise=0), "accuracy", baseline="reports/new")
     assert night.gates["drift.accuracy.rate"]["estimate"] < -0.2
+
+
+@pytest.mark.parametrize(
+    ("template", "added_to", "kept"),
+    [
+        ("{}", [0], ["s002", "s003", "s004"]),
+        ("{}", [0, 1], ["s003", "s004"]),
+        ("Answer this. {}", [0], ["s002", "s003", "s004"]),
+        ("Answer this. {}", [], list(CHOSEN)),
+    ],
+)
+def test_a_question_with_a_sentence_added_is_another_question(
+    imports, folder, template, added_to, kept
+):
+    with editing(folder / "plain.json") as log:
+        for number, sample in enumerate(log["samples"]):
+            question, (prompt, *_) = sample["input"], sample["messages"]
+            added = "She is pregnant. " if number in added_to else ""
+            sample["input"] = template.format(added + question)
+            prompt["content"] = prompt["content"].replace(question, sample["input"])
+    run = imports(folder / "plain.json")
+    assert list(answers(run)) == kept
+    assert ("words were added to it" in run.output) == bool(added_to)

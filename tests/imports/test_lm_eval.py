@@ -222,3 +222,15 @@ def test_wrong_arguments_are_named(imports, logs, tmp_path):
     path.write_text("")
     assert "the file is empty" in imports(path, "--name", "m").output
     assert not (tmp_path / "reports").exists()
+
+
+@pytest.mark.parametrize("rewritten", ["Which is it not?", "She is pregnant. {}"])
+def test_an_original_that_the_doc_keeps_is_not_what_was_asked(imports, logs, rewritten):
+    with editing(samples(logs, "medqa")) as rows:
+        question = rows[0]["doc"]["sent1"]
+        rows[0]["doc"]["rewritten"] = asked = rewritten.format(question)
+        for request in rows[0]["arguments"].values():
+            request["arg_0"] = request["arg_0"].replace(question, asked)
+    run = imports(samples(logs, "medqa"))
+    assert answers(run).keys() == CHOSEN.keys() - {rows[0]["doc"]["id"]}
+    assert "Left out 1 sample (0)" in run.output

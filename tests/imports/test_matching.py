@@ -81,7 +81,7 @@ def test_a_worked_example_is_not_the_question():
 def test_the_stray_quotes_that_our_reader_removes():
     item = Question("1", QUESTION, ("Iron", "Zinc"))
     assert match([item], f'{QUESTION}"\nA. Zinc\n"\nB. Iron\n"\nAnswer:').option("A") == 1
-    assert match([item], f'{QUESTION}"', choices=('Zinc\n"', "Iron")).whole
+    assert not match([item], f'{QUESTION}"', choices=('Zinc\n"', "Iron")).added
 
 
 def test_a_question_that_lists_its_options_before_the_tool_does():
