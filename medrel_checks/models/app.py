@@ -5,8 +5,6 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from yarl import URL
-
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models.app_settings import VARIABLE, is_http
 from medrel_checks.models.faults import retry_after
@@ -71,8 +69,8 @@ class HttpApp:
             return text.replace("{session}", session)
 
         body = json.dumps(map_strings(lambda text: values.get(text, filled(text)), self._body))
-        url = URL(filled(self._url)).with_user(None)  # Its credentials are in the headers.
-        return await self._http.send("POST", url, map_strings(filled, self._headers), body.encode())
+        headers = map_strings(filled, self._headers)
+        return await self._http.send("POST", filled(self._url), headers, body.encode())
 
     def _read(self, document: Any, session: str) -> Reply:
         spec = self._spec

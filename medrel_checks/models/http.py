@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
+from urllib.parse import quote as escape
 from urllib.request import getproxies
 
 import aiohttp
@@ -22,6 +23,7 @@ CONNECT_SECONDS = 4.0
 MOST_BYTES = 20_000_000
 """Of a response, so that a server that never stops cannot fill the memory."""
 _IDLE_SECONDS = 5.0
+_URL_PUNCTUATION = "%/:?@!$&'()*+,;=[]"
 
 
 class Response(NamedTuple):
@@ -44,13 +46,13 @@ class Http:
         self._session: aiohttp.ClientSession | None = None
 
     async def send(
-        self, method: str, url: str | URL, headers: Mapping[str, str], content: bytes = b""
+        self, method: str, url: str, headers: Mapping[str, str], content: bytes = b""
     ) -> Response:
         """Make one request. A connection that fails raises `TryAgain`."""
         session = self._session = self._session or self._open()
         try:
             async with session.request(
-                method, url, headers=headers, data=content or None, allow_redirects=False
+                method, _exact(url), headers=headers, data=content or None, allow_redirects=False
             ) as response:
                 body = bytearray()
                 while chunk := await response.content.readany():
@@ -112,6 +114,13 @@ class Http:
                 detail = describe(error, self._secrets).partition(", url=")[0]
                 return TryAgain(f"the connection to {self.shown} broke ({detail})", billed=None)
         return TryAgain(f"could not connect to {self.shown} ({detail})", unreachable=True)
+
+
+def _exact(url: str) -> URL:
+    """The URL without its credentials. Its escapes stay as written, as a signature covers them."""
+    parts = urlsplit(url)
+    target = f"{parts.path}?{parts.query}" if parts.query else parts.path
+    return URL(f"{URL(url).origin()}{escape(target, safe=_URL_PUNCTUATION)}", encoded=True)
 
 
 def _proxy_for(url: str) -> str | None:

@@ -69,6 +69,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Retry-After", "7")
+        self.send_header("Set-Cookie", "patient=1")
+        self.send_header("X-Region", "Zürich")
         self.send_header("Location", f"{self.server.url}/moved")
         self.end_headers()
         self.wfile.write(content)
@@ -324,3 +326,12 @@ def test_model_names(claude):
     assert using("bedrock", lambda t: t.model_names()) == []
     claude.status = 500
     assert using("anthropic", lambda t: t.model_names()) == []
+
+
+@each_provider
+def test_no_cookie_is_kept(claude, provider):
+    async def twice(model):
+        return [(await model.send(ASKED, {"max_tokens": 9})).text for _ in range(2)]
+
+    assert using(provider, twice) == ["A", "A"]
+    assert "Cookie" not in claude.seen[1].headers

@@ -9,13 +9,15 @@ import socketserver
 import ssl
 import subprocess
 import threading
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
 
 from medrel_checks.errors import CouldNotMeasure
-from medrel_checks.models import connect
+from medrel_checks.models import ModelSettings, connect, resolve
 from medrel_checks.models.http import _proxy_for
+from tests.apps.clinic import Clinic
 from tests.engine.asking import question, spec_for
 from tests.server import serve
 
@@ -172,3 +174,22 @@ def test_a_mistaken_variable_is_named(private, monkeypatch, variable, value):
     with pytest.raises(CouldNotMeasure, match=variable) as caught:
         twice(private.url)
     assert "hush" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [("/a%3Ab?sig=c%2Fd%3D&e=", "/a%3Ab?sig=c%2Fd%3D&e="), ("/ü#top", "/%C3%BC"), ("?a", "/?a")],
+)
+def test_an_app_s_signed_url_is_sent_as_written(written, sent):
+    async def ask(url):
+        settings = ModelSettings(url=url, body={"all": "{messages}"}, text="answer")
+        app = connect(resolve("app", {"app": settings}, None))
+        await app.complete(question("q"))
+        await app.aclose()
+
+    with closing(Clinic()) as clinic:
+        clinic.instead = lambda _: (200, {"answer": "B"})
+        asyncio.run(ask(clinic.url.removesuffix("/chat").replace("//", "//me:hush@") + written))
+    ((path, headers, _),) = clinic.log
+    assert path == sent
+    assert headers["Authorization"] == f"Basic {base64.b64encode(b'me:hush').decode()}"

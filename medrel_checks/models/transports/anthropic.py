@@ -6,7 +6,6 @@ from urllib.parse import parse_qsl, urlsplit
 
 import anthropic
 import httpx2
-from yarl import URL
 
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models.faults import ApiError, read_error
@@ -39,6 +38,8 @@ _AWS_SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN
 _VERTEX_NEEDS = {"CLOUD_ML_REGION": "a region", "ANTHROPIC_VERTEX_PROJECT_ID": "a project"}
 _RENAMED = {"max_completion_tokens": "max_tokens", "stop": "stop_sequences"}
 _INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_PASSED_ON = ("content-type", "date", "retry-after", "retry-after-ms")
+"""The response headers that the client sees. It would keep a cookie, and decompress twice."""
 
 Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
@@ -82,10 +83,9 @@ class ClaudeModel(HostedModel):
 
     async def _forward(self, request: httpx2.Request) -> httpx2.Response:
         """Send what the client has prepared, unchanged, since Bedrock's signature covers it."""
-        url = URL(str(request.url), encoded=True)
-        got = await self.http.send(request.method, url, request.headers, await request.aread())
-        # The content has been decompressed already.
-        headers = [pair for pair in got.headers.items() if pair[0].lower() != "content-encoding"]
+        content = await request.aread()
+        got = await self.http.send(request.method, str(request.url), request.headers, content)
+        headers = {k: v for k, v in got.headers.items() if k.lower() in _PASSED_ON and v.isascii()}
         return httpx2.Response(got.status, headers=headers, content=got.content)
 
     def _new_client(self, key: str) -> Client:
