@@ -1,8 +1,7 @@
 """What the replies that a run used took in tokens, dollars and seconds, model by model."""
 
+from statistics import quantiles
 from typing import Any
-
-import numpy as np
 
 from medrel_checks.engine.store import Store
 from medrel_checks.models import ModelSpec, price_of
@@ -33,5 +32,6 @@ def spending(store: Store, spec: ModelSpec, *, rulings: bool | None = None) -> d
     }
     if not (waits := [seconds for *_, seconds in rows if seconds is not None]):
         return {"usage": usage}
-    median, p95 = (round(float(wait), 4) for wait in np.percentile(waits, [50, 95]))
+    percentiles = quantiles(waits, n=100, method="inclusive") if len(waits) > 1 else waits * 99
+    median, p95 = round(percentiles[49], 4), round(percentiles[94], 4)
     return {"usage": usage, "latency": {"median": median, "p95": p95, "n": len(waits)}}

@@ -8,6 +8,7 @@ import pytest
 def test_numpy_and_scipy_are_imported_only_once_a_number_is_needed():
     program = """
 import sys
+import medrel_checks.engine.spending
 from medrel_checks.stats import Rate, looks
 looks(100)
 assert not {"numpy", "scipy"} & sys.modules.keys()
