@@ -60,6 +60,13 @@ def test_exam_questions(walk, server, starter):
     assert again.report["reused"] > again.report["calls"]
 
 
+def test_a_check_of_ones_own(walk, server, starter):
+    server.answer = Sound(starter, accuracy=1, noise=0)
+    page = read("own-checks.md").partition("## A case gate")[0]
+    by_path, by_name = walk(page, python="test_urgency.py", toml="medrel.toml")
+    assert set(by_path.gates) == set(by_name.gates) == {"urgency.consistent"}
+
+
 def test_doses(walk, server):
     own = {"child of 12 kg: how much": "Answer: 0.18 g", "1 L is to run": "Answer: 125 mL/h"}
 
