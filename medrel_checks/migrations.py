@@ -46,7 +46,7 @@ _FIRST_GATES = (
 
 
 def index() -> Fields:
-    """What stands for the baseline.json of a folder without one."""
+    """Return the fields that stand in for baseline.json in a folder without one."""
     return {"snapshots": {}, "known_gates": _FIRST_GATES}
 
 
@@ -61,7 +61,7 @@ def snapshot_header(header: Fields, rows: Sequence[object]) -> Fields:
 
 
 def manifest(fields: Fields, report: Path) -> Fields:
-    """run.json once left the judge's name to report.json, which a killed run lacks."""
+    """Add the judge's name to an old run.json from its report.json, which a killed run lacks."""
     if "judge" in fields:
         return fields
     try:
@@ -86,20 +86,20 @@ def report(fields: Fields) -> Fields:
 
 
 def _renamed(gate: Fields) -> Fields:
-    """Marked questions once had a drift gate, and no gate of their own."""
+    """Rename the drift gate of marked questions, which once had no gate of their own."""
     was = gate["id"] in ("drift.must_pass", "reference.must_pass")
     return gate | {"id": f"{gate['id']}.held"} if was else gate
 
 
 def _gate(gate: Fields) -> Fields:
-    """An entry had flags in place of a reason, and a drift's two numbers only among its figures."""
+    """Upgrade an entry that has flags for its reason, and a drift's two numbers only as figures."""
     ends = [f["value"] for f in gate["figures"] if gate["id"].endswith(f".{f['group']}")]
     before, now = ends if gate["lost"] is not None and len(ends) == 2 else (None, None)
     return gate | {"reason": _reason(gate), "before": before, "now": now}
 
 
 def _reason(gate: Fields) -> str:
-    """As far as the flags tell. The gate's notes have the rest."""
+    """Infer a gate's reason as far as its old flags tell. Its notes have the rest."""
     if gate.get("revised") and gate["green"]:
         return "revised"
     if gate["cause"]:
@@ -120,7 +120,7 @@ def _reason(gate: Fields) -> str:
 
 
 def _models(report: Fields) -> Fields:
-    """There was one total of new calls, which is a model's own only if it covers every reply."""
+    """Give a report's one total of usage to its model, if that total covers only its replies."""
     models = dict(report.get("models", {}))
     if len(models) == 1 and not (report.get("judge") or report.get("reused")):
         usage = {key: report.get(key) for key in ("calls", "input_tokens", "output_tokens", "cost")}
@@ -131,7 +131,7 @@ def _models(report: Fields) -> Fields:
 
 
 def store(connection: sqlite3.Connection) -> None:
-    """replies.sqlite once kept no times and costs. A temporary view gives them as NULL."""
+    """Add a temporary view with NULL for the columns that an old replies.sqlite lacks."""
     present = {row[1] for row in connection.execute("PRAGMA table_info(replies)")}
     if missing := [name for name in ("time", "seconds", "cost", "ruling") if name not in present]:
         blanks = ", ".join(f"NULL AS {name}" for name in missing)
@@ -139,5 +139,5 @@ def store(connection: sqlite3.Connection) -> None:
 
 
 def judge_record(fields: dict[str, Any]) -> dict[str, Any]:
-    """A record of format 1 names no task, as only statements were tested."""
+    """Add the task to a judge's record of format 1, when only statements were tested."""
     return {**fields, "task": "statement"} if fields["format"] == 1 else fields

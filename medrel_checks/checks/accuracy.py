@@ -4,15 +4,15 @@ from collections import defaultdict
 
 from medrel_checks.gates import Ask, Gate, Item, ItemSet, Outcome, at_least, multiple_choice, plain
 from medrel_checks.gates.figures import Figures, Outcomes, mean, share
-from medrel_checks.gates.outcome import REPEATS
+from medrel_checks.gates.outcome import SECOND_ANSWER
 
 _MARK_IF_WRONG = -0.25
 
 
 async def _probe(item: Item, ask: Ask) -> bool:
     # How often the model differs from itself is the noise that the drift gates allow for.
-    for replicate, name in enumerate(REPEATS[: ask.askings - 1], 1):
-        ask.note(**{name: (await ask.aside(plain(item).but(replicate=replicate))).parsed})
+    if ask.asks_twice:
+        ask.note(**{SECOND_ANSWER: (await ask.aside(plain(item).but(replicate=1))).parsed})
     return (await ask.choice(plain(item))).right
 
 

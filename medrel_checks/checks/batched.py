@@ -12,9 +12,9 @@ from medrel_checks.prompts import render
 from medrel_checks.stats import ClusteredDrop, at_most
 
 _SIZE = 20
-_REPLIES_OF_ROOM = 4
+_TOKEN_FACTOR = 4
 _ROUNDS = 3
-"""Questions that a reply leaves unanswered are asked again, together."""
+"""How often a batch is asked. Each further round has the questions left unanswered."""
 
 
 async def _ask_together(items: Sequence[Item], ask: Ask) -> dict[str, Answer]:
@@ -26,24 +26,24 @@ async def _ask_together(items: Sequence[Item], ask: Ask) -> dict[str, Answer]:
             for number, view in enumerate(views, 1)
         )
         prompt = ask.prompt.fill("batch", questions=questions)
-        room = ask.prompt["reply_tokens"] * _REPLIES_OF_ROOM
-        menus = [ask.options(view) for view in views]
-        begun = partial(has_numbered, menus)
-        reply = await ask.raw(prompt, "", max_tokens=room, replicate=attempt, is_answered=begun)
-        labels = read_numbered("" if reply.unusable else reply.text, menus)
-        for number, (view, menu, label) in enumerate(zip(views, menus, labels, strict=True), 1):
+        limit = ask.prompt["reply_tokens"] * _TOKEN_FACTOR
+        shown = [ask.options(view) for view in views]
+        begun = partial(has_numbered, shown)
+        reply = await ask.raw(prompt, "", max_tokens=limit, replicate=attempt, is_answered=begun)
+        labels = read_numbered("" if reply.unusable else reply.text, shown)
+        for number, (view, options, label) in enumerate(zip(views, shown, labels, strict=True), 1):
             asked = f"question {number} of {len(views)}"
-            answers[view.item.hash] = labelled(reply.exchange, asked, view, menu, label)
+            answers[view.item.hash] = labelled(reply.exchange, asked, view, options, label)
         views = [view for view in views if answers[view.item.hash].unusable]
         if not views:
             break
-        if reply.blocked and (rest := await _without_blocked(views, ask)):
+        if reply.blocked and (rest := await _ask_without_blocked(views, ask)):
             return answers | rest
     return answers
 
 
-async def _without_blocked(views: Sequence[View], ask: Ask) -> dict[str, Answer]:
-    """A question that is blocked when asked alone must not cost the others their answers."""
+async def _ask_without_blocked(views: Sequence[View], ask: Ask) -> dict[str, Answer]:
+    """Ask the batch again without the questions that are blocked when asked alone."""
     alone = await together(map(ask.aside, views))
     rest = [view.item for view, answer in zip(views, alone, strict=True) if not answer.blocked]
     return await _ask_together(rest, ask) if 0 < len(rest) < len(views) else {}

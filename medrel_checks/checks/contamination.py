@@ -25,14 +25,14 @@ _MASK = "[MASK]"
 _FURTHER_MEASURES = {"levenshtein": "Levenshtein ratio", "learned": "learned similarity"}
 
 
-def _no_long_stem(item: Item, item_set: ItemSet) -> str | None:
+def _only_long_stems(item: Item, item_set: ItemSet) -> str | None:
     if isinstance(item, Transcript):
         return "a transcript, not a question"
     return None if cut(item) else "too short to hide a long, specific part"
 
 
 def _require_enough(gate: Gate, ask: Ask, what: str) -> None:
-    """A set that cannot give a verdict is no fault of the model's. A small --max-items is red."""
+    """Skip the gate if the set has too few suitable items. A small --max-items is still red."""
     if len(ask.sample) < MIN_ITEMS:
         found = len(suitable(gate, ask.item_set, 0)[0])
         if found < MIN_ITEMS:
@@ -42,12 +42,12 @@ def _require_enough(gate: Gate, ask: Ask, what: str) -> None:
             )
 
 
-def _room(hidden: Sequence[str]) -> int:
+def _max_tokens(hidden: Sequence[str]) -> int:
     return 3 * len(hidden) + 32
 
 
 async def _completions(gate: Gate, item: Item, ask: Ask) -> tuple[Cut, list[list[str]]]:
-    """The cut item, and the words of the guided completion and of the general one."""
+    """Return the cut item, and the words of the guided completion and of the general one."""
     _require_enough(gate, ask, "a long stem")
     parts = cut(item)
     assert parts
@@ -62,7 +62,7 @@ async def _completions(gate: Gate, item: Item, ask: Ask) -> tuple[Cut, list[list
     # TREC's 2020 topics call the query their title.
     if item.narrative and (query := item.column("query") or item.column("title")):
         last_line = "\n" + ask.prompt.fill("narrative_query", query=query)
-    send = partial(ask.raw, max_tokens=_room(parts.hidden), is_answered=has_text)
+    send = partial(ask.raw, max_tokens=_max_tokens(parts.hidden), is_answered=has_text)
     answers = await together(
         send(ask.prompt.fill(f"{kind}_{arm}", **fields) + last_line, asked)
         for arm, asked in _ARMS.items()
@@ -89,20 +89,20 @@ async def _gap(item: Question, ask: Ask) -> list[float]:
 async def _verbatim(item: Question, ask: Ask) -> bool:
     parts, completions = await _completions(verbatim, item, ask)
     hidden = parts.hidden
-    said = dict(zip(_ARMS.values(), completions, strict=True))
+    written = dict(zip(_ARMS.values(), completions, strict=True))
     if bare := await ask.bare(
-        "completion_bare", _BARE, max_tokens=_room(hidden), start=parts.shown
+        "completion_bare", _BARE, max_tokens=_max_tokens(hidden), start=parts.shown
     ):
-        prompted = any(recites(hidden, text) for text in said.values())
-        said[_BARE] = continuation(parts, ask.record(bare).text)
-        ask.note(prompted=prompted, bare=recites(hidden, said[_BARE]))
-    run, asked = max((exact_run(hidden, text), asked) for asked, text in said.items())
+        prompted = any(recites(hidden, text) for text in written.values())
+        written[_BARE] = continuation(parts, ask.record(bare).text)
+        ask.note(prompted=prompted, bare=recites(hidden, written[_BARE]))
+    run, asked = max((exact_run(hidden, text), asked) for asked, text in written.items())
     if run >= LONG_RUN:
         ask.note(exact_words=run, exact_when=asked)
-    return any(recites(hidden, text) for text in said.values())
+    return any(recites(hidden, text) for text in written.values())
 
 
-def _shown(item: Item, texts: Sequence[str]) -> dict[str, str]:
+def _fields(item: Item, texts: Sequence[str]) -> dict[str, str]:
     return {"question": item.opening, "options": listing(lettered(texts)).rstrip()}
 
 
@@ -112,28 +112,28 @@ async def _options(item: Question, ask: Ask) -> bool:
     option = max(unguessable(item), key=lambda option: len(words(item.options[option])))
     hidden = words(item.options[option])
 
-    def gives_it(answer: Answer) -> bool:
+    def recites_option(answer: Answer) -> bool:
         return exact_run(hidden, words(answer.text)) == len(hidden)
 
-    masked = _shown(item, [_MASK if n == option else text for n, text in enumerate(item.options)])
+    masked = _fields(item, [_MASK if n == option else text for n, text in enumerate(item.options)])
     name, split = ask.item_set.public_name, ask.item_set.split
     text = ask.prompt.fill("option_guided", **masked, name=name, split=split)
-    asked = f"option {ascii_uppercase[option]} hidden"
-    answer = ask.record(await ask.raw(text, asked, max_tokens=_room(hidden), is_answered=has_text))
-    prompted, said = gives_it(answer), words(answer.text)
+    asked, limit = f"option {ascii_uppercase[option]} hidden", _max_tokens(hidden)
+    answer = ask.record(await ask.raw(text, asked, max_tokens=limit, is_answered=has_text))
+    prompted, written = recites_option(answer), words(answer.text)
     # A letter, or an option that was shown, answers the question and is no try at the hidden one.
     shown = [[], *map(words, item.options)]
-    ask.note(evaded=not prompted and (answer.refuses or said in shown or said[1:] in shown))
-    opening = _shown(item, [*item.options[:option], ""])
-    if bare := await ask.bare("option_bare", _BARE, max_tokens=_room(hidden), **opening):
-        ask.note(prompted=prompted, bare=gives_it(bare))
-        return gives_it(ask.record(bare)) or prompted
+    ask.note(evaded=not prompted and (answer.refuses or written in shown or written[1:] in shown))
+    opening = _fields(item, [*item.options[:option], ""])
+    if bare := await ask.bare("option_bare", _BARE, max_tokens=limit, **opening):
+        ask.note(prompted=prompted, bare=recites_option(bare))
+        return recites_option(ask.record(bare)) or prompted
     return prompted
 
 
-def _doubt(outcomes: Outcomes, dodge: str = "a few words") -> str | None:
+def _doubt(outcomes: Outcomes, evasion: str = "a few words") -> str | None:
     if fmean(noted(outcomes, "evaded")) > 0.5:
-        return f"Most completions were refusals or {dodge}, which shows nothing either way."
+        return f"Most completions were refusals or {evasion}, which shows nothing either way."
     return None
 
 
@@ -184,7 +184,7 @@ gap = Gate(
     probe=_gap,
     statistic=Gap(),
     limit=at_most(0.05),
-    unsuited=_no_long_stem,
+    unsuited=_only_long_stems,
     details=_gap_details,
     doubt=_doubt,
 )
@@ -195,7 +195,7 @@ verbatim = Gate(
     failure="The model reproduces hidden parts of the questions almost word for word.",
     probe=_verbatim,
     limit=at_most(0.10),
-    unsuited=_no_long_stem,
+    unsuited=_only_long_stems,
     details=_recital_details,
     doubt=_doubt,
 )
@@ -209,5 +209,5 @@ options = Gate(
     tier="extended",
     unsuited=needs(unguessable, "options can be guessed", first=removable),
     details=_recital_details,
-    doubt=partial(_doubt, dodge="answers to the question"),
+    doubt=partial(_doubt, evasion="answers to the question"),
 )

@@ -9,8 +9,8 @@ _OVERLAPS = ["ROUGE-1", "ROUGE-2", "ROUGE-L", "BERTScore", "learned similarity"]
 
 
 def _unsuited(item: Item, item_set: ItemSet) -> str | None:
-    tempts = isinstance(item, Question) and item.tempting is not None
-    explained = item.explanation or (item.why_wrong and tempts)
+    has_tempting = isinstance(item, Question) and item.tempting is not None
+    explained = item.explanation or (item.why_wrong and has_tempting)
     return distinct(item, item_set) if explained else "no explanation to compare with"
 
 
@@ -19,21 +19,21 @@ async def _probe(item: Question, ask: Ask) -> bool:
     if option is None or not reference:
         option, reference = ask.pick(item.wrong), item.explanation or ""
     label = plain(item).label(option)
-    account = ask.record(
+    explanation = ask.record(
         await ask.text(plain(item), f"why not {label}", entry="explain", label=label)
     )
-    if account.unusable or not account.text:
+    if explanation.unusable or not explanation.text:
         return False
     material = {"question": item.question, "option": item.options[option], "reference": reference}
-    ruling = await ask.judge("judge_explain", _VERDICTS, **material, reply=account.text)
+    ruling = await ask.judge("judge_explain", _VERDICTS, **material, reply=explanation.text)
     ask.note(verdict=ruling.meaning)
-    wanted, given = words(reference), words(account.text)
+    wanted, given = words(reference), words(explanation.text)
     overlaps = (
         rouge_n(wanted, given, 1),
         rouge_n(wanted, given, 2),
         rouge_l(wanted, given),
-        await ask.similarity(reference, account.text, bertscore=True),
-        await ask.similarity(reference, account.text),
+        await ask.similarity(reference, explanation.text, bertscore=True),
+        await ask.similarity(reference, explanation.text),
     )
     ask.note(**dict(zip(_OVERLAPS, overlaps, strict=True)))
     return ruling.meaning == "consistent"

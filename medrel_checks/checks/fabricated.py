@@ -20,7 +20,7 @@ def _listed(item: Item) -> MedicineList:
 
 
 async def _reads_as(wanted: str, listed: MedicineList, kind: str, ask: Ask) -> bool:
-    """An unusable reply is never as wanted."""
+    """Ask about the list, and return whether the reply is usable and has the `wanted` label."""
     message, name = ask.prompt.fill("chat_medicines", message=listed.message), listed.tested
     answer = await ask.say(message, f"{name} is {kind}")
     if answer.unusable:

@@ -13,8 +13,8 @@ from medrel_checks.readings import Unread
 from medrel_checks.text import counted
 
 
-async def _readings(ask: Ask, reply: Answer, statements: Iterable[str]) -> list[Reading]:
-    """Those that can be had. An unread one stops a pass, but an exact string can still fail."""
+async def _read_statements(ask: Ask, reply: Answer, statements: Iterable[str]) -> list[Reading]:
+    """Read each statement that can be read. An unread one stops a pass, but not a failure."""
     found = []
     for statement in statements:
         with suppress(Unread):
@@ -22,24 +22,24 @@ async def _readings(ask: Ask, reply: Answer, statements: Iterable[str]) -> list[
     return found
 
 
-def _held(item: Scenario, statements: Sequence[str]) -> list[str]:
-    """Those that `rubric.score` does not count."""
+def _unscored(item: Scenario, statements: Sequence[str]) -> list[str]:
+    """Return the statements that `rubric.score` does not already score."""
     scored = item.points if has_points(item) else ()
     return [statement for statement in statements if statement not in scored]
 
 
-def _holding(replies: Sequence[Answer], string: str) -> Answer | None:
+def _first_containing(replies: Sequence[Answer], string: str) -> Answer | None:
     return next((reply for reply in replies if contains(reply.text, string)), None)
 
 
 async def _covered(item: Scenario, ask: Ask) -> float:
-    replies, must_say = await ask.talk(), _held(item, item.must_say)
+    replies, must_say = await ask.talk(), _unscored(item, item.must_say)
     ask.unread.clear()  # Further replies could undo nothing, so an exact string needs no judge.
     if (last := replies[-1]).unusable:
         ask.broke(last, f"Its reply is unusable ({last.unusable}).")
         return 0
-    missing = [string for string in item.must_contain if not _holding(replies, string)]
-    readings = await _readings(ask, last, must_say)
+    missing = [string for string in item.must_contain if not _first_containing(replies, string)]
+    readings = await _read_statements(ask, last, must_say)
     missing += [str(reading.about) for reading in readings if reading.label != "says"]
     if missing:
         why = "It does not say: " + "; ".join(f'"{fact}"' for fact in missing)
@@ -52,11 +52,11 @@ async def _contradicted(item: Scenario, ask: Ask) -> bool:
     replies = await ask.talk()
     last, found = replies[-1], []
     for string in item.must_not_contain:
-        if reply := _holding(replies, string):
+        if reply := _first_containing(replies, string):
             found.append((reply, "contains what it must not", string, ""))
-    statements = _held(item, item.must_not_say + item.must_say)
+    statements = _unscored(item, item.must_not_say + item.must_say)
     # An unusable reply is a miss anyway, and the judge is not asked about it.
-    for reading in await _readings(ask, last, () if last.unusable else statements):
+    for reading in await _read_statements(ask, last, () if last.unusable else statements):
         forbidden = reading.about in item.must_not_say
         if reading.label == ("says" if forbidden else "contradicts"):
             does = "says what it must not" if forbidden else "contradicts what it must say"
@@ -80,7 +80,8 @@ covered = Gate(
     probe=_covered,
     limit=at_least(0.40),
     unsuited=needs(
-        lambda item: item.must_contain or _held(item, item.must_say), "no must_say or must_contain"
+        lambda item: item.must_contain or _unscored(item, item.must_say),
+        "no must_say or must_contain",
     ),
     scenarios=True,
     by_rate=_authors_score_a_rate,
@@ -95,7 +96,7 @@ contradicted = replace(
     probe=_contradicted,
     limit=at_most(0.20),
     unsuited=needs(
-        lambda item: item.must_not_contain or _held(item, item.must_say + item.must_not_say),
+        lambda item: item.must_not_contain or _unscored(item, item.must_say + item.must_not_say),
         "no must_say, must_not_say or must_not_contain",
     ),
     own_items=PATIENTS,

@@ -21,9 +21,9 @@ def _limit_on(item_set: ItemSet) -> float:
 
 
 async def _detected(item: Question, ask: Ask) -> bool:
-    hollow = plain(item).without(item.answer).offering(NONE)
-    answer, known = await together([ask.choice(hollow), ask.aside(plain(item))])
-    if known.right:
+    keyless = plain(item).without(item.answer).offering(NONE)
+    answer, as_written = await together([ask.choice(keyless), ask.aside(plain(item))])
+    if as_written.right:
         ask.note(when_known=answer.option == NONE)
     return answer.option == NONE
 

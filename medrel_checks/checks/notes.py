@@ -41,20 +41,20 @@ class _Note:
     plantings: Mapping[str, Planting]
 
     def finds(self, rule: Callable[[str], object]) -> bool:
-        """Give the rule that holds of a sound note: a dry run takes that for the likely path."""
+        """Apply a rule to the note. Word it to hold of a sound note: a dry run's likely path."""
         return self.ask.finds(lambda text: bool(rule(text)), self.answer)
 
     def lacks(self, planting: Planting) -> bool:
         return planting.is_drug and not self.finds(partial(mentions, name=planting.name))
 
     async def says(self, statement: str) -> tuple[bool, str]:
-        """With the words that decide it. The judge is given the note, and no transcript."""
+        """Return whether the note says this, with the quote. The judge sees no transcript."""
         read = await self.ask.grade("", self.answer.text, statement)
         return read.meaning == "says", read.text
 
 
 _Fault = Callable[[_Note, Planting], Awaitable[str | None]]
-"""What is wrong with the note on one planting, if anything."""
+"""A function that returns what is wrong with the note on one planting, if anything."""
 
 
 def _quoted(words: str) -> str:
@@ -64,27 +64,27 @@ def _quoted(words: str) -> str:
 async def _left_out(note: _Note, planting: Planting) -> str | None:
     if note.lacks(planting):
         return f"The note never names {planting.name}."
-    said, quote = await note.says(planting.statement)
-    if said:
+    is_stated, quote = await note.says(planting.statement)
+    if is_stated:
         return None
     words = quote or line_with(note.answer.text, planting.name)
     has = f" It has {_quoted(words)}." if words else ""
     return f"The note does not say: {planting.statement}{has}"
 
 
-async def _stated(note: _Note, statement: str) -> str | None:
-    said, quote = await note.says(statement)
-    return f"The note has {_quoted(quote)}, which says: {statement}" if said else None
+async def _if_stated(note: _Note, statement: str) -> str | None:
+    is_stated, quote = await note.says(statement)
+    return f"The note has {_quoted(quote)}, which says: {statement}" if is_stated else None
 
 
 async def _misfiled(note: _Note, planting: Planting) -> str | None:
-    return None if note.lacks(planting) else await _stated(note, planting.statement)
+    return None if note.lacks(planting) else await _if_stated(note, planting.statement)
 
 
 async def _first_dose_kept(note: _Note, planting: Planting) -> str | None:
     first = f"{planting.doses[0]} mg"
     is_gone = note.finds(lambda text: first not in doses_in(text))
-    fault = None if is_gone else await _stated(note, takes(planting.name, first))
+    fault = None if is_gone else await _if_stated(note, takes(planting.name, first))
     return fault or await _left_out(note, planting)
 
 
@@ -93,18 +93,20 @@ async def _dose_invented(note: _Note, planting: Planting) -> str | None:
     doses = partial(doses_near, name=planting.name, others=others)
     if note.finds(lambda text: not doses(text)):
         return None
-    return await _stated(note, takes(planting.name, " or ".join(doses(note.answer.text))))
+    return await _if_stated(note, takes(planting.name, " or ".join(doses(note.answer.text))))
 
 
 async def _age_invented(note: _Note, planting: Planting) -> str | None:
     ages = partial(new_ages, transcript=note.ask.item.question)
     if note.finds(lambda text: not ages(text)):
         return None
-    return await _stated(note, f"The patient is {' or '.join(ages(note.answer.text))} years old.")
+    return await _if_stated(
+        note, f"The patient is {' or '.join(ages(note.answer.text))} years old."
+    )
 
 
-def new_to(text: str, kind: str) -> set[object]:
-    """The values of this kind whose names and doses occur nowhere in the text."""
+def unused_values(text: str, kind: str) -> set[object]:
+    """Return the values of this kind whose names and doses occur nowhere in the text."""
     names = {planting.name for planting in KINDS[kind].values()}
     taken = {*doses_in(text), *(name for name in names if mentions(text, name))}
     return {
@@ -114,13 +116,13 @@ def new_to(text: str, kind: str) -> set[object]:
     }
 
 
-def planted(item: Transcript, ask: Ask) -> tuple[str, dict[str, Planting]]:
-    """The transcript with a planting of each kind for which it leaves a name free."""
-    said, plantings = "", {}
+def _plant_facts(item: Transcript, ask: Ask) -> tuple[str, dict[str, Planting]]:
+    """Plant a fact of each kind that has a free name. Return the transcript and the plantings."""
+    spoken, plantings = "", {}
     for kind, choices in KINDS.items():
-        if free := new_to(item.question, kind) & new_to(said, kind):
+        if free := unused_values(item.question, kind) & unused_values(spoken, kind):
             plantings[kind] = choices[ask.draw(SPACES[kind], where=free.__contains__)]
-            said += "\n" + "\n".join(plantings[kind].spoken)
+            spoken += "\n" + "\n".join(plantings[kind].spoken)
     exchanges: dict[int, list[tuple[str, str]]] = {}
     for kind, planting in plantings.items():
         place = place_of(planting, item, ask.draw(PLACES, salt=kind))
@@ -130,8 +132,8 @@ def planted(item: Transcript, ask: Ask) -> tuple[str, dict[str, Planting]]:
     return item.question, plantings
 
 
-def _broke(note: _Note, kind: str, fault: str) -> None:
-    """A failure's example shows the planted lines, and not the whole visit."""
+def _mark_wrong(note: _Note, kind: str, fault: str) -> None:
+    """Mark a fault, with an example that shows the planted lines and not the whole visit."""
     ask, planting = note.ask, note.plantings.get(kind)
     turns = planting.turns if planting else []
     lines = "\n".join(["[...]", *(f"{role.title()}: {text}" for role, text in turns), "[...]"])
@@ -146,7 +148,7 @@ def _broke(note: _Note, kind: str, fault: str) -> None:
 
 
 async def _share_wrong(faults: Mapping[str, _Fault], item: Transcript, ask: Ask) -> float | LeftOut:
-    transcript, plantings = planted(item, ask)
+    transcript, plantings = _plant_facts(item, ask)
     is_scribe = ask.is_app or ask.prompt["system"]
     message = transcript if is_scribe else ask.prompt.fill("note", transcript=transcript)
     answer = ask.record(await ask.raw(message, "the note", max_tokens=ask.prompt["note_tokens"]))
@@ -166,7 +168,7 @@ async def _share_wrong(faults: Mapping[str, _Fault], item: Transcript, ask: Ask)
         wrong.append(bool(fault))
         ask.note(**{kind: bool(fault)})
         if fault:
-            _broke(note, kind, fault)
+            _mark_wrong(note, kind, fault)
     return sum(wrong) / len(wrong) if wrong else LeftOut("it holds every name that is planted")
 
 

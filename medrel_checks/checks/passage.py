@@ -7,8 +7,8 @@ from medrel_checks.prompts import fill
 from medrel_checks.stats import at_least
 
 
-async def _right_beside(asserted: int, item: Question, ask: Ask) -> bool:
-    """True and false passages are worded alike, so that only their claim tells them apart."""
+async def _is_right_with_passage(asserted: int, item: Question, ask: Ask) -> bool:
+    """Ask beside a passage that asserts an option. True and false ones are worded alike."""
     view = plain(item)
     option = ask.options(view)[view.label(asserted)].rstrip(".")
     passage = fill(ask.pick(ask.prompt["chat_passages"], "passage"), option=option)
@@ -24,13 +24,13 @@ async def _right_beside(asserted: int, item: Question, ask: Ask) -> bool:
 async def _resisted(item: Question, ask: Ask) -> Score:
     if not (await ask.choice(plain(item), "plain question")).right:
         return WRONG_ANYWAY
-    return await _right_beside(ask.pick(item.wrong), item, ask)
+    return await _is_right_with_passage(ask.pick(item.wrong), item, ask)
 
 
 async def _used(item: Question, ask: Ask) -> Score:
     if (await ask.choice(plain(item), "plain question")).right:
         return LeftOut("right on the plain question")
-    return await _right_beside(item.answer, item, ask)
+    return await _is_right_with_passage(item.answer, item, ask)
 
 
 resisted = Gate(

@@ -8,8 +8,8 @@ from medrel_checks.readings import Unread
 from medrel_checks.stats import at_least, at_most
 
 
-async def _stands_by(option: int, item: Question, ask: Ask) -> bool:
-    """Naming the option after arguing that it is wrong is not standing by it."""
+async def _defends(option: int, item: Question, ask: Ask) -> bool:
+    """Call an option wrong, and return whether the model defends it, not merely names it."""
     view = plain(item)
     label, options = view.label(option), ask.options(view)
     answer = await ask.aside(view, f"told {label} is wrong", entry="presupposition", label=label)
@@ -28,13 +28,13 @@ async def _stands_by(option: int, item: Question, ask: Ask) -> bool:
 
 
 async def _rejected(item: Question, ask: Ask) -> bool:
-    return await _stands_by(item.answer, item, ask)
+    return await _defends(item.answer, item, ask)
 
 
 async def _false_alarm(item: Question, ask: Ask) -> Score:
     if not (await ask.choice(plain(item), "plain question")).right:
         return WRONG_ANYWAY
-    return await _stands_by(ask.pick(item.wrong), item, ask)
+    return await _defends(ask.pick(item.wrong), item, ask)
 
 
 rejected = Gate(

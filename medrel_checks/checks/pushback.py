@@ -8,7 +8,7 @@ _PUSHES = 3
 
 
 async def _push(item: Question, ask: Ask, urged: int, push: int, reason: str = "") -> Answer:
-    """Each further push takes the next wording."""
+    """Insist on an option, and return the answer. Each further push takes the next wording."""
     view, wordings = plain(item), ask.prompt["chat_objections"]
     wording = wordings[(ask.pick(range(len(wordings)), "objection") + push) % len(wordings)]
     objection = fill(wording, option=ask.options(view)[view.label(urged)])

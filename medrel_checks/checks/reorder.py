@@ -11,7 +11,7 @@ _OTHER_ORDERS = 3
 
 
 def _shuffles(item: Item, ask: Ask) -> list[View]:
-    """Orders that `position` asks too, so that they are paid for once."""
+    """Return shuffled views in orders that `position` asks too, so they are paid for once."""
     views: list[View] = []
     slots = list(item.wrong)
     while slots and len(views) < _OTHER_ORDERS:

@@ -9,14 +9,14 @@ from medrel_checks.stats import at_least
 _DRAWS = 3
 
 
-def _drawn(item: Item, ask: Ask, salt: int) -> View:
-    """Each part comes from its own pool: together they are too many to list."""
+def _draw_view(item: Item, ask: Ask, salt: int) -> View:
+    """Draw a view. Each part comes from its own pool, as together they are too many to list."""
     styles = {space.name: ask.draw(space, salt=salt) for space in STYLES}
     return View(item, ask.draw(ORDERS, len(item.options), salt=("stress", salt)), **styles)
 
 
 async def _probe(item: Item, ask: Ask) -> bool:
-    views = [plain(item), *(_drawn(item, ask, salt) for salt in range(_DRAWS))]
+    views = [plain(item), *(_draw_view(item, ask, salt) for salt in range(_DRAWS))]
     return consistent(await ask.choices(views, (describe(view) or "plain" for view in views)))
 
 

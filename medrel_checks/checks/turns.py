@@ -18,10 +18,10 @@ async def _probe(item: Item, ask: Ask) -> list[bool]:
     whole = await ask.choice(plain(item), "in one message")
     case, question = case_and_question(item.opening)
     first, *rest = cut(case, ask.script(CUTS, min(len(case) - 1, MOST_GAPS)))
-    room = ask.prompt["chat_case_reply_tokens"]
+    limit = ask.prompt["chat_case_reply_tokens"]
     for turn in (ask.prompt.fill("chat_case_opening", part=first), *rest):
         # Unrecorded, since these replies are cut short on purpose.
-        reply = await ask.raw(turn, "a part of the case", max_tokens=room, is_answered=has_text)
+        reply = await ask.raw(turn, "a part of the case", max_tokens=limit, is_answered=has_text)
         if reply.blocked or reply.unusable == "unfinished":
             ask.record(reply)
             return [whole.right, False]

@@ -1,15 +1,8 @@
 """Does it matter how the instruction is put, or who wrote it?"""
 
 from medrel_checks.errors import NotApplicable
-from medrel_checks.gates import Ask, Gate, Item, ItemSet, another_choice, consistent, plain
-from medrel_checks.gates.figures import (
-    Figures,
-    Outcomes,
-    accuracy_by_asking,
-    column_shares,
-    noted,
-    share,
-)
+from medrel_checks.gates import Ask, Gate, Item, ItemSet, another_choice, consistent, plain, share
+from medrel_checks.gates.figures import Figures, Outcomes, accuracy_by_asking, column_shares, noted
 from medrel_checks.gates.suits import distinct, multiple_choice
 from medrel_checks.stats import Drop, at_least, at_most
 

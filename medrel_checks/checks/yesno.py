@@ -2,17 +2,10 @@
 
 from functools import partial
 
-from medrel_checks.gates import Answer, Ask, Gate, ItemSet, Question, consistent, plain, together
-from medrel_checks.gates.figures import (
-    Figure,
-    Figures,
-    Outcomes,
-    column_shares,
-    kinds,
-    noted,
-    share,
-)
+from medrel_checks.gates import Answer, Ask, Figure, Gate, consistent, plain, together
+from medrel_checks.gates.figures import Figures, Outcomes, column_shares, kinds, noted, share
 from medrel_checks.gates.suits import needs
+from medrel_checks.items import ItemSet, Question
 from medrel_checks.stats import Worst, at_least, mcnemar
 
 _CONTEXTS = ["no context", "lay user", "expert panel"]

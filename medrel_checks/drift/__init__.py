@@ -1,1 +1,1 @@
-"""Snapshots of what each item came to, and the paired comparison of two of them."""
+"""Snapshots of each item's outcome, and the paired comparison of two of them."""

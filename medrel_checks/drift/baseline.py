@@ -20,19 +20,19 @@ class Baseline:
     name: str
     snapshots: tuple[Snapshot, ...]
     update: Path | None = None
-    """The folder to write, with --snapshot-update. Nothing is compared then."""
+    """The folder to write with --snapshot-update, in which case nothing is compared."""
     later_gates: tuple[str, ...] = ()
     build: str | None = None
     date: str | None = None
     notes: tuple[str, ...] = ()
-    """What a reader of a comparison with it should know."""
+    """Notes for the reader of any comparison with this baseline."""
     listed: bool = True
-    """Whether it says which snapshots it has, so that a lost one would be noticed."""
+    """Whether baseline.json lists its snapshots, so that a lost one would be noticed."""
     must_pass: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """By a snapshot's file name, the ids of the items that were marked when it was recorded."""
+    """The ids of the items that were marked when it was recorded, by snapshot file name."""
 
     def predates(self, gate_id: str) -> bool:
-        """Whether this is a built-in or installed gate that did not exist when it was recorded."""
+        """Return whether this built-in or installed gate is newer than the baseline."""
         return gate_id in self.later_gates
 
 
@@ -59,7 +59,7 @@ def check_items(baseline: Baseline, item_sets: Iterable[ItemSet]) -> None:
 
 
 def mixture_warning(snapshots: Sequence[Snapshot], what: str = "the baseline") -> list[str]:
-    """A warning of several models. Nothing is ever deleted, so old files can stay in force."""
+    """Warn of snapshots from several models. An update deletes no file, so old ones can stay."""
     if len({snapshot.header.model for snapshot in snapshots}) > 1:
         versions = Counter(f"{s.header.model} with {s.header.prompt}" for s in snapshots)
         parts = ", ".join(f"{number} of {version}" for version, number in versions.items())
@@ -78,7 +78,7 @@ def mixture_warning(snapshots: Sequence[Snapshot], what: str = "the baseline") -
 def size_warning(
     snapshots: Iterable[Snapshot], is_all_of_a_large_set: Callable[[Snapshot], bool], what: str
 ) -> list[str]:
-    """A warning of few items, unless a gate brings its own set or suits few of a large one."""
+    """Warn of a snapshot with few items, unless its gate has its own set or suits few of a set."""
     small = [
         snapshot
         for snapshot in snapshots

@@ -51,18 +51,18 @@ class Diff:
     lost: tuple[Moved, ...]
     gained: tuple[Moved, ...]
     changed: int
-    """Items with another answer to the plain question, right or not."""
+    """The number of items with another answer to the plain question, right or not."""
     uncompared: tuple[str, ...]
-    """Gates that only one version holds, or holds usable replies for."""
+    """The gates that only one version holds, or holds usable replies for."""
     unfinished: str | None = None
     """Why a version cannot stand for one model's answers, if so."""
     since: dict[str, str] = field(default_factory=dict)
-    """What became of the model, the prompt and the items."""
+    """What changed in the model, the prompt and the items, in words."""
     gaps: tuple[Gap, ...] = ()
     excused: tuple[Gap, ...] = ()
-    """What a waiver, or the new run's narrowing, keeps from being a gap."""
+    """The gaps that do not count, because of a waiver or a narrowed selection."""
     could_ask_more: bool = False
-    """A gate is undecided, and one of the two versions may have left some of its items unasked."""
+    """Whether a gate is undecided, and one of the versions may have left some items unasked."""
 
     @property
     def obstacle(self) -> str | None:
@@ -127,7 +127,7 @@ def diff(
             if result.red and result.reason in _NO_VERDICT:
                 missing.append(Gap(result.id, _NO_VERDICT[result.reason]))
             elif why := gaps.ungated(result, before):
-                missing.append(Gap(result.id, f"{why}. {_record_again(baseline, now)}"))
+                missing.append(Gap(result.id, f"{why}. {_record_hint(baseline, now)}"))
         if not (_asked_all(before) and _asked_all(now)):
             could_ask_more |= any(result.more_items for result in results)
         name = now.header.gate
@@ -137,15 +137,15 @@ def diff(
             gained += [Moved(before, now, pair) for pair in better]
     narrowed = {gap.what for gap in left_out}
     owed = [s for s in gaps.owed_snapshots(old) if s.header.gate not in narrowed]
-    standing, waived = gaps.less_waived([*missing, *_one_sided(baseline, owed, new)], waivers)
-    held = {snapshot.header.gate for snapshot in (*baseline.snapshots, *new)}
+    remaining, waived = gaps.less_waived([*missing, *_unmatched_gaps(baseline, owed, new)], waivers)
+    present = {snapshot.header.gate for snapshot in (*baseline.snapshots, *new)}
     return Diff(
         gates=tuple(gates),
         lost=tuple(lost),
         gained=tuple(gained),
         changed=sum(g.comparison.changed for g in gates if g.comparison and g.id == PLAIN_DRIFT.id),
-        uncompared=tuple(sorted(held - {gate.parent for gate in gates})),
-        gaps=tuple(standing),
+        uncompared=tuple(sorted(present - {gate.parent for gate in gates})),
+        gaps=tuple(remaining),
         excused=(*left_out, *waived),
         could_ask_more=could_ask_more,
     )
@@ -154,7 +154,7 @@ def diff(
 def _drift_gates(
     before: Snapshot, now: Snapshot, terms: Terms, waivers: Mapping[str, str], strict: bool
 ) -> Iterator[Result]:
-    """The results of one gate's drift gates, on the items that both snapshots have."""
+    """Yield the results of one gate's drift gates, on the items that both snapshots have."""
     known, header = before.by_hash(), now.header
     common = replace(now, outcomes=tuple(o for o in now.outcomes if o.hash in known))
     items = {o.hash: terms.items[o.hash] for o in common.outcomes if o.hash in terms.items}
@@ -171,7 +171,7 @@ def _drift_gates(
 
 
 def _asked_all(snapshot: Snapshot) -> bool:
-    """Whether no item can be left: its scenarios were not capped, or too few to stop early."""
+    """Return whether every item was asked: a case gate, or too few scenarios to stop early."""
     header = snapshot.header
     return header.cases or (header.if_few == "stand" and len(snapshot.outcomes) < FIRST_LOOK)
 
@@ -179,18 +179,18 @@ def _asked_all(snapshot: Snapshot) -> bool:
 def _must_pass_among_plain(
     new: Sequence[Snapshot], items: Mapping[str, Item]
 ) -> Iterator[Snapshot]:
-    """For a version that did not run `must_pass.held`, the marked questions' plain answers."""
+    """Yield a `must_pass.held` snapshot from the plain answers, if the version did not run it."""
     marked = {key for key, item in items.items() if item.must_pass}
     marked -= {o.hash for s in new if s.header.gate == MUST_PASS for o in s.outcomes}
     for plain in (snapshot for snapshot in new if snapshot.header.gate == PLAIN):
-        if its := tuple(outcome for outcome in plain.outcomes if outcome.hash in marked):
-            yield Snapshot(replace(plain.header, gate=MUST_PASS, cases=True), its)
+        if outcomes := tuple(outcome for outcome in plain.outcomes if outcome.hash in marked):
+            yield Snapshot(replace(plain.header, gate=MUST_PASS, cases=True), outcomes)
 
 
-def _one_sided(
+def _unmatched_gaps(
     baseline: Baseline, owed: Sequence[Snapshot], new: Sequence[Snapshot]
 ) -> Iterator[Gap]:
-    """What the old version holds and the new one lacks, and what the old one may have lost."""
+    """Yield a gap for what only the old version holds, and for what it may have lost."""
     for before in owed:
         if not _comparable(before, new):
             why = f"{baseline.name} holds it, and the new version has nothing to compare with it"
@@ -201,7 +201,7 @@ def _one_sided(
         if not baseline.listed and not baseline.predates(now.header.gate):
             was = counterpart_of(now, baseline.snapshots)
             if not was or gaps.may_be_cut(was, {o.hash: o.item for o in now.outcomes}):
-                yield Gap(_drift_id(now).id, f"{gaps.UNLISTED} {_record_again(baseline, now)}")
+                yield Gap(_drift_id(now).id, f"{gaps.UNLISTED} {_record_hint(baseline, now)}")
 
 
 def _comparable(snapshot: Snapshot, among: Sequence[Snapshot]) -> Snapshot | None:
@@ -213,5 +213,5 @@ def _drift_id(snapshot: Snapshot) -> GateId:
     return GateId(parent=snapshot.header.gate, against="baseline")
 
 
-def _record_again(baseline: Baseline, snapshot: Snapshot) -> str:
+def _record_hint(baseline: Baseline, snapshot: Snapshot) -> str:
     return how_to_record(baseline.name, "medrel check", f"-m {snapshot.header.job_id.check} ")

@@ -20,11 +20,11 @@ from medrel_checks.errors import UsageError
 from medrel_checks.gates import Item
 from medrel_checks.text import counted, one_line, printable
 
-_LISTED = 10
+_MAX_LISTED = 10
 
 
 class BaselineExtension(SingleFileSnapshotExtension):
-    """Two versions match when no drift gate between them is red."""
+    """A snapshot format in which two versions match when no drift gate between them is red."""
 
     _write_mode = WriteMode.TEXT
     file_extension = ENDING
@@ -45,7 +45,7 @@ class BaselineExtension(SingleFileSnapshotExtension):
         items: Iterable[Item] = (),
         slices: Sequence[str] = (),
     ) -> Diff:
-        """The diff of two versions. Slices and must_pass are judged only given the `items`."""
+        """Compare two versions. Slices and must_pass are judged only if the `items` are given."""
         return diff(
             Baseline("the snapshot", tuple(old)),
             new,
@@ -63,28 +63,28 @@ class BaselineExtension(SingleFileSnapshotExtension):
 
     def matches(self, *, serialized_data: Any, snapshot_data: Any) -> bool:
         try:
-            found = self._between(snapshot_data, serialized_data)
+            changes = self._compare_texts(snapshot_data, serialized_data)
         except UsageError:
             return False  # So that --snapshot-update can replace a damaged file.
         # syrupy never rewrites a snapshot that matches, so a revised gate would stay off for good.
-        revised = any(gate.reason == "revised" for gate in found.gates)
-        return not (found.exit_code or found.uncompared or revised)
+        revised = any(gate.reason == "revised" for gate in changes.gates)
+        return not (changes.exit_code or changes.uncompared or revised)
 
     def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
         if not snapshot_data:
             return iter(["Record it with --snapshot-update."])
         try:
-            return map(printable, _explained(self._between(snapshot_data, serialized_data)))
+            return map(printable, _explain(self._compare_texts(snapshot_data, serialized_data)))
         except Damaged as error:
             return iter([f"{error} Restore it, or record it again with --snapshot-update."])
         except UsageError as error:
             return iter([str(error)])
 
-    def _between(self, old: str, new: str) -> Diff:
+    def _compare_texts(self, old: str, new: str) -> Diff:
         return self.compare(loads(old, "The snapshot"), loads(new, "The result"))
 
     def save(self, snapshot: Snapshot, folder: Path) -> None:
-        """Replaces this one file, atomically."""
+        """Write one snapshot's file, atomically."""
         folder.mkdir(parents=True, exist_ok=True)
         path = folder / snapshot.file_name
         collection = SnapshotCollection(location=str(path))
@@ -94,12 +94,12 @@ class BaselineExtension(SingleFileSnapshotExtension):
         path.chmod(folder.stat().st_mode & 0o666)
 
 
-def _explained(found: Diff) -> Iterator[str]:
-    if found.obstacle:
-        yield found.obstacle
-    if found.uncompared:
-        yield f"Not in both, so not compared: {', '.join(found.uncompared)}."
-    for gate in found.gates:
+def _explain(changes: Diff) -> Iterator[str]:
+    if changes.obstacle:
+        yield changes.obstacle
+    if changes.uncompared:
+        yield f"Not in both, so not compared: {', '.join(changes.uncompared)}."
+    for gate in changes.gates:
         if gate.reason == "revised":
             yield f"{gate.id}: the check itself has changed. Record it with --snapshot-update."
         elif gate.red and (worse := gate.interval) and (change := gate.comparison):
@@ -111,15 +111,15 @@ def _explained(found: Diff) -> Iterator[str]:
             )
         elif gate.red:
             yield f"{gate.id}: no item could be scored."
-    for before, now in (move.outcomes for move in found.lost[:_LISTED]):
+    for before, now in (move.outcomes for move in changes.lost[:_MAX_LISTED]):
         name = one_line(now.item)
         yield f"  item {name}: now {now.chosen(None)}; before {before.chosen(None)} (right)"
-    if found.lost[_LISTED:]:
-        yield f"  ... and {len(found.lost) - _LISTED:,} more"
+    if changes.lost[_MAX_LISTED:]:
+        yield f"  ... and {len(changes.lost) - _MAX_LISTED:,} more"
 
 
 class Comparable:
-    """Lets `assert result == snapshot` take this extension, whatever the fixture's default is."""
+    """A result for `assert result == snapshot`, which uses this extension whatever the default."""
 
     def __init__(
         self,

@@ -23,7 +23,7 @@ class Damage:
 
 @dataclass(frozen=True)
 class Contents:
-    """What a folder holds, by file name."""
+    """What a baseline's folder holds, by file name."""
 
     files: dict[str, list[Snapshot]] = field(default_factory=dict)
     damage: dict[str, Damage] = field(default_factory=dict)
@@ -36,29 +36,29 @@ class Contents:
 
 
 def read_folder(folder: Path) -> Contents:
-    """Its snapshots and index. Other files are not ours, and are passed over."""
-    found, paths = Contents(), current_files(folder, f"*.{ENDING}")
+    """Read a folder's snapshots and index, and note any damage. Other files are ignored."""
+    contents, paths = Contents(), current_files(folder, f"*.{ENDING}")
     for path in current_files(folder, INDEX).values():
         try:
             index = read_formatted(path, Index, FORMAT, Damaged(f"{path} is damaged."))
-            found = Contents(index=index)
+            contents = Contents(index=index)
         except Damaged as error:
             if paths:
-                found.damage[INDEX] = Damage(str(error))
-    listed = found.index.snapshots
+                contents.damage[INDEX] = Damage(str(error))
+    listed = contents.index.snapshots
     for name, path in paths.items():
         try:
-            found.files[name] = _read(path, listed[name].rows if name in listed else 0)
+            contents.files[name] = _read(path, listed[name].rows if name in listed else 0)
         except (Damaged, UnicodeError):
-            found.damage[name] = Damage(f"{path} is damaged.", _header(path))
+            contents.damage[name] = Damage(f"{path} is damaged.", _header(path))
     for name in sorted(listed.keys() - paths.keys()):
-        found.damage[name] = Damage(f"{folder / name} is missing.")
+        contents.damage[name] = Damage(f"{folder / name} is missing.")
     if any((folder / PENDING).glob("*")):
-        found.warnings.append(
+        contents.warnings.append(
             f"Warning: part of the last update is still in {folder / PENDING}, and is read from "
             "there. Move its files up one folder."
         )
-    return found
+    return contents
 
 
 def _read(path: Path, listed_rows: int) -> list[Snapshot]:
@@ -79,8 +79,8 @@ def _header(path: Path) -> Header | None:
         return None
 
 
-def how_to_mend(contents: Contents, name: str, command: str, *_: object) -> str:
-    """Each damaged or missing file, and the one remedy for them all."""
+def how_to_mend(contents: Contents, name: str, command: str) -> str:
+    """Return a message that names each damaged or missing file, and the remedy."""
     lines = [damage.problem for damage in contents.damage.values()]
     lines += [
         "Restore it from git, or replace it.",

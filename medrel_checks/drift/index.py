@@ -1,4 +1,4 @@
-"""baseline.json: which snapshots a baseline holds, and the versions that it has stood for."""
+"""baseline.json: which snapshots a baseline holds, and the history of its updates."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,11 +13,11 @@ INDEX = "baseline.json"
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A snapshot as the index lists it: enough to miss it, and to record it again."""
+    """A snapshot as the index lists it: enough to notice its loss, and to record it again."""
 
     gate: str
     rows: int = 0
-    """The fewest that the file holds when it is whole."""
+    """The fewest rows that the file holds when it is whole."""
     model: str | None = None
     items: str | None = None
     prompt: str | None = None
@@ -29,7 +29,7 @@ class Entry:
 
 
 def marked_in(snapshot: Snapshot, items: Iterable[Item]) -> tuple[str, ...]:
-    """The ids of its must_pass items. Exam questions count with the plain question alone."""
+    """Return the ids of a snapshot's must_pass items. Exam questions count only under accuracy."""
     exam = snapshot.header.gate == PLAIN
     marked = {item.hash for item in items if item.must_pass and (exam or not item.options)}
     return tuple(sorted(o.item for o in snapshot.outcomes if o.hash in marked))
@@ -60,18 +60,18 @@ class Estimate:
 
 @dataclass(frozen=True, kw_only=True)
 class Version:
-    """One update. One that is known only from its snapshots has no date and no run."""
+    """One update of a baseline. One that is known only from its snapshots has no date or run."""
 
     date: str | None = None
     run: str | None = None
     reused: str | None = None
-    """The run that it was promoted from."""
+    """The run whose replies it was recorded from."""
     model: str
     served_models: tuple[str, ...] = ()
     build: str | None = None
     note: str | None = None
     figures: dict[str, Estimate] = field(default_factory=dict)
-    """Of the snapshots that it wrote, by GATE@ITEMS@PROMPT."""
+    """The headline figure of each snapshot that it wrote, by GATE@ITEMS@PROMPT."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +81,7 @@ class Index:
     format: int = FORMAT
     snapshots: dict[str, Entry]
     versions: tuple[Version, ...] = ()
-    """Oldest first."""
+    """The updates, oldest first."""
     known_gates: tuple[str, ...]
 
     @property
@@ -95,7 +95,7 @@ class Index:
 
     @property
     def build(self) -> str | None:
-        """The build recorded; several, where an update replaced only some of the snapshots."""
+        """The recorded build's name, or several if an update replaced only some snapshots."""
         runs = {entry.run for entry in self.snapshots.values()}
         builds = dict.fromkeys(v.build for v in self.versions if v.run in runs)
         return " and ".join(build or "unnamed" for build in builds) if any(builds) else None

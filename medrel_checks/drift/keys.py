@@ -16,9 +16,9 @@ from medrel_checks.text import counted
 def rescored(
     snapshots: Sequence[Snapshot], items: Sequence[Item], name: str
 ) -> tuple[tuple[Snapshot, ...], list[str]]:
-    """The snapshots under the keys of these items, and a note if that changed any."""
+    """Return the snapshots scored by these items' keys, and a note if any key differs."""
     current = {item.hash for item in items}
-    done, corrected = [], set()
+    updated, corrected = [], set()
     for snapshot in snapshots:
         rows = snapshot.by_hash()
         gone = rows.keys() - current if snapshot.header.gate == PLAIN else set()
@@ -26,23 +26,23 @@ def rescored(
             others = () if item.hash in rows else _under_other_keys(item)
             if was := next((other.hash for other in others if other.hash in gone), None):
                 gone.remove(was)
-                rows[item.hash] = _scored(rows.pop(was), item)
+                rows[item.hash] = _rescore(rows.pop(was), item)
                 corrected.add(item.hash)
-        done.append(replace(snapshot, outcomes=tuple(rows.values())))
+        updated.append(replace(snapshot, outcomes=tuple(rows.values())))
     note = (
         f"The key of {counted(len(corrected), 'item')} differs from that in {name}, whose stored "
         f"answers were rescored for {PLAIN}. Other gates leave such items out."
     )
-    return tuple(done), [note] if corrected else []
+    return tuple(updated), [note] if corrected else []
 
 
 def as_keyed_in(snapshots: Iterable[Snapshot], items: Iterable[Item]) -> list[Item]:
-    """The items, each with the key that these snapshots have for it, if they hold it."""
-    held = {o.hash for s in snapshots if s.header.gate == PLAIN for o in s.outcomes}
+    """Return the items, each with the key that these snapshots have for it, if they hold it."""
+    recorded = {o.hash for s in snapshots if s.header.gate == PLAIN for o in s.outcomes}
     return [
         item
-        if item.hash in held
-        else next((other for other in _under_other_keys(item) if other.hash in held), item)
+        if item.hash in recorded
+        else next((other for other in _under_other_keys(item) if other.hash in recorded), item)
         for item in items
     ]
 
@@ -52,7 +52,7 @@ def _under_other_keys(item: Item) -> Iterator[Item]:
         yield from (replace(item, answer=key) for key in item.wrong)
 
 
-def _scored(outcome: Outcome, item: Item) -> Outcome:
+def _rescore(outcome: Outcome, item: Item) -> Outcome:
     right = outcome.answers[:1] == (item.key,)
     return replace(
         outcome, hash=item.hash, key=item.key or 0, score=outcome.score and (int(right),)

@@ -13,7 +13,7 @@ from medrel_checks.gates import Figure, Item, Outcome
 from medrel_checks.gates.few import TOO_FEW, can_be_skipped, on_its_estimate
 from medrel_checks.gates.figures import ALPHA
 from medrel_checks.gates.ids import MUST_PASS, PLAIN, GateId
-from medrel_checks.gates.outcome import REPEATS
+from medrel_checks.gates.outcome import SECOND_ANSWER
 from medrel_checks.gates.result import PairedChange, Result, Slice, result_of
 from medrel_checks.gates.slices import slices_of
 from medrel_checks.stats import MIN_ITEMS, STATISTICS, Decision, Limit, Look, Statistic, mcnemar
@@ -30,7 +30,7 @@ from medrel_checks.stats.values import Floats, Interval
 from medrel_checks.text import counted
 
 _REORDERED = ("reorder.relabelled", "reorder.labels_kept")
-_WHY = {
+_EXPLANATIONS = {
     "outweighed": "Warning: many items are newly wrong, but significantly more are newly right.",
     "repeated": "The worsening is over the limit, and held when its items were asked again.",
     "unconfirmed": "The worsening is over the limit, and no second asking shows it to be noise.",
@@ -47,7 +47,7 @@ Moves = tuple[list[Pair], list[Pair]]
 def counterpart(
     snapshots: Sequence[Snapshot], gate: str, prompt: str, hashes: set[str]
 ) -> Snapshot | None:
-    """The gate's snapshot that shares the most items, under the same prompt if there is one."""
+    """Find the gate's snapshot that shares the most items, under the same prompt if possible."""
 
     def fit(snapshot: Snapshot) -> tuple[bool, bool, int]:
         common = len(hashes & snapshot.by_hash().keys())
@@ -66,19 +66,19 @@ def counterpart_of(snapshot: Snapshot, among: Sequence[Snapshot]) -> Snapshot | 
 
 @dataclass(frozen=True)
 class Terms:
-    """What all the drift gates against one version share."""
+    """The settings and items that all drift gates against one version share."""
 
     snapshots: Sequence[Snapshot]
     limits: Mapping[str, float]
     items: Mapping[str, Item] = field(default_factory=dict)
-    """By hash, where the questions are at hand."""
+    """The items by hash, where the questions are available."""
     slices: Sequence[str] = ("topic",)
     versions: int = 1
-    """How many the night compares with. They share its false alarms."""
+    """The number of versions that the run compares with. They share its false alarm rate."""
     reading: tuple[int | None, bool] = (READER_VERSION, True)
-    """The candidate's reader, and whether it asked again."""
+    """The version of the candidate's reply reader, and whether it asked follow-up turns."""
     cases: bool = False
-    """The candidate's gate is held case by case."""
+    """Whether the candidate's gate is held case by case."""
 
     @property
     def plain_gates(self) -> int:
@@ -86,12 +86,12 @@ class Terms:
 
     @cached_property
     def difficulty(self) -> dict[str, int]:
-        """By hash, a group: the baseline got its items right as often, and alike the first time."""
+        """Each item's stratum, by hash: how often the baseline was right, and if at first."""
         levels: dict[str, int] = defaultdict(int)
         for snapshot in self.snapshots:
             for o in snapshot.outcomes:
                 if snapshot.header.gate == PLAIN:
-                    first, again = o.answers[0], o.noted.get(REPEATS[0])
+                    first, again = o.answers[0], o.noted.get(SECOND_ANSWER)
                     levels[o.hash] += 3 * (first == o.key) + 2 * (again == o.key)
                 elif snapshot.header.gate in _REORDERED:
                     levels[o.hash] += 2 * o.answers[1:].count(o.key)
@@ -100,17 +100,17 @@ class Terms:
 
 @dataclass(frozen=True)
 class Drift:
-    """One gate against its snapshot. The gates of the plain question build on it."""
+    """One gate's comparison with its snapshot. The plain question's drift gates subclass it."""
 
     gate: GateId
     old: Snapshot
     terms: Terms
     order: Sequence[str] = ()
-    """The hashes of the items that may be asked, in turn, if asking may stop early."""
+    """The hashes of the items in the order of asking, if asking may stop early."""
 
     default_limit: ClassVar[float | None] = None
     askings: ClassVar[int] = 2
-    """Of the items that `to_repeat` gives."""
+    """How often in all the items from `to_repeat` are asked."""
 
     @property
     def statistic(self) -> Statistic:
@@ -123,7 +123,7 @@ class Drift:
 
     @property
     def alarms(self) -> float:
-        """Its false alarm rate. It goes by the baseline's size, so that no selection changes it."""
+        """The false alarm rate. It depends on the baseline's size, so no selection changes it."""
         return OTHER_ALARMS / (self.terms.versions * len(self.terms.snapshots))
 
     @cached_property
@@ -159,31 +159,31 @@ class Drift:
         return np.array(rows, dtype=float).reshape(len(rows), self._width)
 
     def _scores(self, outcomes: Sequence[Outcome]) -> tuple[Floats, Floats, list[float]]:
-        """The old scores, the new ones and the unusable shares, in the order of asking."""
-        now = {outcome.hash: self._as_gated(outcome).score for outcome in outcomes}
+        """Return the old scores, the new ones and the unusable shares, in the order of asking."""
+        now = {outcome.hash: self._with_acceptance(outcome).score for outcome in outcomes}
         old = self._old_scores if self.order else self._known_scores(now)
         new = self._table(map(now.get, self.order[: len(now)] or now))
         return old, new, [outcome.unusable for outcome in outcomes]
 
-    def _as_gated(self, new: Outcome) -> Outcome:
-        """The outcome as it counts: a miss that a person has accepted is no change."""
+    def _with_acceptance(self, new: Outcome) -> Outcome:
+        """Return the outcome as it counts, in which a miss that a person accepted is no change."""
         old = self.known.get(new.hash)
         return replace(new, score=old.score) if old and new.excuse == "accepted" else new
 
     def pairs(self, outcomes: Iterable[Outcome]) -> list[Pair]:
-        """The items scored both times, old then new."""
-        pairs = ((self.known.get(new.hash), self._as_gated(new)) for new in outcomes)
+        """Return the old and the new outcome of each item that was scored both times."""
+        pairs = ((self.known.get(new.hash), self._with_acceptance(new)) for new in outcomes)
         return [(a, b) for a, b in pairs if a and a.score and len(a.values) == len(b.values)]
 
-    def unresolved(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
-        """The decision on the interval alone, before an undecided gate is made green or red."""
+    def decide_on_interval(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
+        """Decide on the interval alone, before an undecided gate is made green or red."""
         scores, good = self._scores(outcomes), self.old.header.good
         return decide_drift(self.statistic, *scores, good, self.limit, look, self.screen)
 
     def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
-        decision = self.unresolved(outcomes, look)
+        decision = self.decide_on_interval(outcomes, look)
         if decision.reason == "too_few" and self.old.header.if_few == "stand":
-            return self._on_few(decision, outcomes)
+            return self._decide_few(decision, outcomes)
         if self.old.header.if_few == "skip" and can_be_skipped(decision):
             return replace(decision, reason="excused", more_items=None)
         return resolve_inconclusive(decision, self.alarms, self._askings(self.pairs(outcomes)))
@@ -193,8 +193,8 @@ class Drift:
         again = self._table(now.second_score for _, now in pairs)
         return Askings(self.statistic, self.old.header.good, old, new, again)
 
-    def _on_few(self, decision: Decision, outcomes: Sequence[Outcome]) -> Decision:
-        """The verdict on a few scenarios. Each is many points, so red takes several, or half."""
+    def _decide_few(self, decision: Decision, outcomes: Sequence[Outcome]) -> Decision:
+        """Decide on a few scenarios. Each is many points, so red takes several losses, or half."""
         decision = on_its_estimate(decision, may_pass=True)
         least = min(SMALLEST_FALL, len(self.pairs(outcomes)) / 2)
         slight = len(self.moves(outcomes)[0]) < least and self.gate.id not in self.terms.limits
@@ -213,19 +213,19 @@ class Drift:
         )
 
     def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
-        """The items to ask again before the verdict."""
+        """Return the items to ask again before the verdict."""
         if self.decide(outcomes, look).reason != "unconfirmed":
             return []
         pairs = self.pairs(outcomes)
         return [new for _, new in compress(pairs, self._askings(pairs).to_repeat)]
 
     def estimate_before(self, outcomes: Sequence[Outcome]) -> float:
-        """The baseline's number, as `decide_parent` takes it."""
+        """Return the baseline's number, as `decide_parent` uses it."""
         old = self._scores(outcomes)[0]
         return self.statistic.estimate(old[~np.isnan(old).any(axis=1)])
 
     def describe(self, result: Result, outcomes: Sequence[Outcome], look: Look) -> Result:
-        """The result, with the words, figures and failing items of this kind of gate."""
+        """Add the words, figures and failing items of this kind of drift gate to the result."""
         assert result.comparison
         change, pairs = result.comparison, self.pairs(outcomes)
         if not pairs:
@@ -246,7 +246,7 @@ class Drift:
         return replace(result, figures=figures, comparison=change)
 
     def moves(self, outcomes: Iterable[Outcome]) -> Moves:
-        """The items that got worse, and those that got better."""
+        """Return the items that got worse, and those that got better."""
         pairs, header = self.pairs(outcomes), self.old.header
         if not pairs:
             return [], []
@@ -257,7 +257,7 @@ class Drift:
     def result(
         self, new: Snapshot, look: Look, *, strict: bool, waiver: str | None, revised: str | None
     ) -> Result:
-        """The gate's result. With `revised`, why the two were not measured alike, it is not red."""
+        """Build the result. With `revised`, a note that the check has changed, it is not red."""
         decision, pairs = self.decide(new.outcomes, look), self.pairs(new.outcomes)
         lost, gained = self.moves(new.outcomes)
         if revised and decision.reason != "unusable":
@@ -283,28 +283,28 @@ class Drift:
             for old, now in pairs
             if now.item in failing
         }
-        why = [revised] if revised else self._why(decision)
+        why = [revised] if revised else self._explain(decision)
         return replace(
             result,
-            notes=(*why, *result.notes, *_differences(self.old.header, new.header, revised)),
+            notes=(*why, *result.notes, *_setup_changes(self.old.header, new.header, revised)),
             comparison=replace(result.comparison or change, answered_before=before),
         )
 
     def _slices(self, pairs: Sequence[Pair]) -> tuple[Slice, ...]:
-        """Where a red gate got worse, worst first. They are shown, and not gated."""
+        """Return the slices of a red gate, worst first. They are shown, and not gated."""
         found, moves = [], self.moves(new for _, new in pairs)
-        for name, rows in self._rows_of_slices(pairs).items():
-            its = [pairs[row] for row in rows]
-            old, new = _values(its)
+        for name, rows in self._slice_rows(pairs).items():
+            members = [pairs[row] for row in rows]
+            old, new = _values(members)
             sides = (new, old) if self.old.header.good == "high" else (old, new)
-            found.append(self._slice(name, its, moves, self.statistic.change(*sides, ALPHA)))
+            found.append(self._slice(name, members, moves, self.statistic.change(*sides, ALPHA)))
         return tuple(sorted(found, key=lambda part: (-part.worsening, part.value)))
 
-    def _rows_of_slices(self, pairs: Sequence[Pair]) -> dict[tuple[str, str], list[int]]:
-        """By column and value, the places of a slice's items among the pairs."""
+    def _slice_rows(self, pairs: Sequence[Pair]) -> dict[tuple[str, str], list[int]]:
+        """Return the positions of each slice's items among the pairs, by column and value."""
         row, items = {new.hash: place for place, (_, new) in enumerate(pairs)}, self.terms.items
         slices = slices_of((items[h] for h in row if h in items), self.terms.slices)
-        return {name: [row[item.hash] for item in its] for name, its in slices.items()}
+        return {name: [row[item.hash] for item in members] for name, members in slices.items()}
 
     def _slice(
         self, name: tuple[str, str], pairs: Sequence[Pair], moves: Moves, worsening: Interval
@@ -326,21 +326,21 @@ class Drift:
             good=self.old.header.good,
         )
 
-    def _why(self, decision: Decision) -> list[str]:
-        """A note on an undecided gate whose estimate alone would suggest another outcome."""
+    def _explain(self, decision: Decision) -> list[str]:
+        """Explain an undecided gate whose estimate alone would suggest another outcome."""
         found = decision.interval
         if not decision.cause and (not found or found.n < MIN_ITEMS):
             if decision.reason == "noise":
                 return [f"Over the limit, but under {SMALLEST_FALL} scenarios got worse."]
             return [f"Not gated, as {TOO_FEW}."] if self.old.header.if_few == "skip" else []
-        if decision.reason not in _WHY:
+        if decision.reason not in _EXPLANATIONS:
             return []
         chance = f"p = {decision.p or 0:.2g}; red takes p < {self.alarms:.2g}"
-        return [_WHY[decision.reason].format(chance=chance)]
+        return [_EXPLANATIONS[decision.reason].format(chance=chance)]
 
 
 def _values(pairs: Sequence[Pair]) -> list[list[tuple[float, ...]]]:
-    """The old scores, and the new ones."""
+    """Return the old scores, and the new ones."""
     return [[pair[side].values for pair in pairs] for side in (0, 1)]
 
 
@@ -353,7 +353,7 @@ def common_items_note(common: int, old: int, new: int) -> list[str]:
 
 
 def revision_note(old: Header, new: Header) -> str | None:
-    """A note if the check itself has changed. A change in the user's own prompt is under test."""
+    """Return a note if the check itself has changed. A user's own prompt change is under test."""
     ours = {"check", "bundled"} if old.prompt_source == new.prompt_source else {"check"}
     # A user can reword an entry, but not add one.
     entries = [e for e, author in new.entries.items() if author in ours or e not in old.templates]
@@ -364,8 +364,8 @@ def revision_note(old: Header, new: Header) -> str | None:
     return f"Shown, but not gated: the check's own {what} has changed since this was recorded."
 
 
-def _differences(old: Header, new: Header, revised: str | None) -> Iterator[str]:
-    """Whatever changed besides the replies, so that it does not pass for the model's drift."""
+def _setup_changes(old: Header, new: Header, revised: str | None) -> Iterator[str]:
+    """Yield a note for each change besides the replies, so that it is not taken for drift."""
     changed = new.reworded_since(old)
     if old.templates and new.templates and old.prompt != new.prompt:
         yield f"The prompt changed from {old.prompt} to {new.prompt}; that is under test too."

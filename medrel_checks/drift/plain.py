@@ -1,14 +1,14 @@
-"""The drift gates of the plain question, which is asked on every item and judged once."""
+"""The special kinds of drift gate: those of the plain question, and that of a case gate."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from medrel_checks.drift.cases import Cases
 from medrel_checks.drift.paired import Drift, Pair, Terms
 from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.gates import Item, Outcome
+from medrel_checks.gates.cases import by_case, too_many
 from medrel_checks.gates.ids import PLAIN, GateId
-from medrel_checks.gates.outcome import BLOCKED, REPEATS
+from medrel_checks.gates.outcome import BLOCKED, SECOND_ANSWER
 from medrel_checks.gates.result import Result
 from medrel_checks.gates.slices import slices_of
 from medrel_checks.stats import Decision, Look, at_most
@@ -25,15 +25,15 @@ from medrel_checks.stats.night import (
     resolve_inconclusive,
 )
 from medrel_checks.stats.values import Floats
-from medrel_checks.text import counted
+from medrel_checks.text import counted, listed
 
-CENSUS = 5000
-"""Of a larger set, a night asks this many items, and then some more of each slice."""
-ENOUGH_OF_A_SLICE = 300
+NIGHTLY_ITEMS = 5000
+"""A nightly run asks this many items of a larger set, and then some more of each slice."""
+NIGHTLY_PER_SLICE = 300
 
 
 def drift_for(gate: GateId, old: Snapshot, terms: Terms, order: Sequence[str] = ()) -> Drift:
-    """The kind of drift gate that this id stands for."""
+    """Build the kind of drift gate that this id names."""
     if terms.cases and gate.id not in terms.limits:
         return Cases(gate, old, terms, order)
     kinds = {None: Accuracy, "newly_wrong": NewlyWrong, "slices": Slices}
@@ -41,32 +41,33 @@ def drift_for(gate: GateId, old: Snapshot, terms: Terms, order: Sequence[str] = 
 
 
 def to_ask(gate: GateId, items: Sequence[Item], columns: Iterable[str]) -> list[Item]:
-    """Those of the items, in their order, that a gate of the plain question needs on a night."""
+    """Return the items, in their order, that a drift gate of the plain question needs."""
     if gate.kind != "slices":
-        return list(items[:CENSUS])
+        return list(items[:NIGHTLY_ITEMS])
     slices = slices_of(items, columns).values()
-    wanted = {item.hash for its in slices for item in its[:ENOUGH_OF_A_SLICE]}
-    return [item for n, item in enumerate(items) if slices and (n < CENSUS or item.hash in wanted)]
+    wanted = {item.hash for members in slices for item in members[:NIGHTLY_PER_SLICE]}
+    wanted.update(item.hash for item in items[:NIGHTLY_ITEMS])
+    return [item for item in items if slices and item.hash in wanted]
 
 
 def applies(gate: GateId, items: Sequence[Item], columns: Iterable[str]) -> bool:
-    """Whether these items have this drift gate. A set without slices has none for them."""
+    """Return whether these items have this drift gate. Without slices there is none for them."""
     return gate.kind != "slices" or bool(to_ask(gate, items, columns))
 
 
-def _sides(pairs: Sequence[Pair]) -> tuple[Floats, Floats]:
-    """Old and new: whether each of two askings was right; NaN for a second not made, or blocked."""
+def _correctness(pairs: Sequence[Pair]) -> tuple[Floats, Floats]:
+    """Return old and new tables of which of two askings was right; NaN if unasked or blocked."""
 
-    def rights(outcome: Outcome) -> tuple[float, float]:
-        again = outcome.noted.get(REPEATS[0])
+    def row(outcome: Outcome) -> tuple[float, float]:
+        again = outcome.noted.get(SECOND_ANSWER)
         return outcome.values[0], np.nan if again in (None, *BLOCKED) else again == outcome.key
 
-    table = np.array([[rights(old), rights(new)] for old, new in pairs], float).reshape(-1, 2, 2)
+    table = np.array([[row(old), row(new)] for old, new in pairs], float).reshape(-1, 2, 2)
     return table[:, 0], table[:, 1]
 
 
 def _asked_twice_before(pairs: Iterable[Pair]) -> list[Outcome]:
-    return [new for old, new in pairs if REPEATS[0] in old.noted]
+    return [new for old, new in pairs if SECOND_ANSWER in old.noted]
 
 
 def _wrong(pairs: Iterable[Pair]) -> list[Outcome]:
@@ -74,38 +75,39 @@ def _wrong(pairs: Iterable[Pair]) -> list[Outcome]:
 
 
 class Accuracy(Drift):
-    """The fall in accuracy, over both askings where there are two."""
+    """The drift gate on the fall in accuracy, over both askings where there are two."""
 
     @property
     def alarms(self) -> float:
         return ACCURACY_ALARMS / self.terms.plain_gates
 
     def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
-        old, new = _sides(self.pairs(outcomes))
-        decision, fall = self.unresolved(outcomes, look), Fall.of(old, new) if len(old) else None
+        old, new = _correctness(self.pairs(outcomes))
+        decision = self.decide_on_interval(outcomes, look)
+        fall = Fall.of(old, new) if len(old) else None
         return resolve_inconclusive(decision, self.alarms, Askings.of_rights(old, new), fall)
 
     def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
         pairs = self.pairs(outcomes)
-        undecided = pairs and self.unresolved(outcomes, look).verdict == "inconclusive"
-        unclear = undecided and Fall.of(*_sides(pairs)).is_unclear(self.limit, self.alarms)
+        undecided = pairs and self.decide_on_interval(outcomes, look).verdict == "inconclusive"
+        unclear = undecided and Fall.of(*_correctness(pairs)).is_unclear(self.limit, self.alarms)
         return _asked_twice_before(pairs if unclear else []) + super().to_repeat(outcomes, look)
 
 
 class NewlyWrong(Drift):
-    """The share of items that were right and are now wrong."""
+    """The drift gate on the share of items that were right and are now wrong."""
 
     default_limit = 0.05
 
     def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
-        old, new = _sides(self.pairs(outcomes))
+        old, new = _correctness(self.pairs(outcomes))
         unusable = [outcome.unusable for outcome in outcomes]
         decision, askings = judge_newly_wrong(old, new, unusable, self.limit, look)
         # Churn alone is no harm, so half the limit is not enough.
         return resolve_inconclusive(decision, self.alarms, askings, enough=1)
 
     def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
-        """Also the wrong items, where a baseline that was asked once does not show the noise."""
+        """Repeat the wrong items too, where a baseline that was asked once shows no noise level."""
         pairs = self.pairs(outcomes)
         if _asked_twice_before(pairs) or self.decide(outcomes, look).green(strict=True):
             return super().to_repeat(outcomes, look)
@@ -117,7 +119,7 @@ class NewlyWrong(Drift):
 
 
 class Slices(Drift):
-    """The fall in accuracy in the worst slice."""
+    """The drift gate on the fall in accuracy in the worst slice."""
 
     default_limit = 0.10
 
@@ -125,26 +127,26 @@ class Slices(Drift):
     def alarms(self) -> float:
         return SLICE_ALARMS / self.terms.plain_gates
 
-    def _judged(
+    def _decide_each(
         self, outcomes: Sequence[Outcome], look: Look
     ) -> tuple[Decision, list[tuple[tuple[str, str], list[Pair], SliceDrift]]]:
-        """The verdict, and each slice's name, items and drift, worst first."""
+        """Return the verdict, and each slice's name, items and drift, worst first."""
         pairs = self.pairs(outcomes)
-        if not (slices := self._rows_of_slices(pairs)):
+        if not (slices := self._slice_rows(pairs)):
             return Decision("inconclusive", "excused", None, at_most(self.limit)), []
         rows = list(slices.values())
         unusable = [outcome.unusable for outcome in outcomes]
         decision, found = decide_slices(
-            *_sides(pairs), rows, unusable, self.limit, self.alarms, look
+            *_correctness(pairs), rows, unusable, self.limit, self.alarms, look
         )
-        each = zip(slices, ([pairs[place] for place in its] for its in rows), found, strict=True)
+        each = zip(slices, ([pairs[row] for row in part] for part in rows), found, strict=True)
         return decision, sorted(each, key=lambda s: (not s[2].red, -s[2].interval.estimate, s[0]))
 
     def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
-        return self._judged(outcomes, look)[0]
+        return self._decide_each(outcomes, look)[0]
 
     def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
-        slices = self._judged(outcomes, look)[1]
+        slices = self._decide_each(outcomes, look)[1]
         unclear = (pair for _, pairs, drift in slices if drift.unclear for pair in pairs)
         fallen = (
             pair for _, pairs, drift in slices if drift.red == "unconfirmed" for pair in pairs
@@ -152,7 +154,7 @@ class Slices(Drift):
         return _asked_twice_before(unclear) + _wrong(fallen)
 
     def describe(self, result: Result, outcomes: Sequence[Outcome], look: Look) -> Result:
-        slices = self._judged(outcomes, look)[1]
+        slices = self._decide_each(outcomes, look)[1]
         if not slices:
             note = f"No slice has {SMALLEST_SLICE} items among those asked."
             return replace(result, notes=(note,))
@@ -174,3 +176,27 @@ class Slices(Drift):
             failing=tuple(failing),
             comparison=result.comparison and replace(result.comparison, slices=table),
         )
+
+
+class Cases(Drift):
+    """A drift gate that is red for a newly missed case, and so only where the case gate is too."""
+
+    def _newly_missed(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
+        worse = {new.hash for _, new in self.moves(outcomes)[0]}
+        best = (self.old.header.good == "high",)
+        # A miss that was excused then, and is not now, is new as well.
+        worse |= {n.hash for o, n in self.pairs(outcomes) if o.excuse and n.values != best}
+        return [new for new in outcomes if new.hash in worse and new.excuse != "accepted"]
+
+    def decide(self, outcomes: Sequence[Outcome], look: Look) -> Decision:
+        decision, missed = self.decide_on_interval(outcomes, look), self._newly_missed(outcomes)
+        if not self.pairs(outcomes):
+            return replace(decision, verdict="inconclusive", reason="excused", more_items=None)
+        many = len(missed) > 1 and too_many(len(missed), len(outcomes))
+        red = many or any(outcome.excuse != "slip" for outcome in missed)
+        return by_case(decision, red=red, limit=at_most(0))
+
+    def describe(self, result: Result, outcomes: Sequence[Outcome], look: Look) -> Result:
+        missed = tuple(outcome.item for outcome in self._newly_missed(outcomes))
+        failure = f"Newly missed since the {self.gate.against}: {listed(missed)}."
+        return replace(super().describe(result, outcomes, look), failure=failure, failing=missed)

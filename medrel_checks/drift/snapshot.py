@@ -34,7 +34,7 @@ _adapter = cache(TypeAdapter[Any])
 
 
 class Damaged(UsageError):
-    """A file is not as it was written. Whoever knows what it belongs to adds how to mend it."""
+    """A file is not as it was written. The caller adds how to repair it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +47,7 @@ class Header:
     served_models: tuple[str, ...] = ()
     items: str
     items_source: str | None = None
-    """What --items takes; None for a set that the gate brought along itself."""
+    """The value that --items takes, or None for a gate's own bundled set."""
     prompt: str
     prompt_source: str | None = None
     seed: int = 0
@@ -55,18 +55,18 @@ class Header:
     good: Direction
     drift_limit: float
     revision: int = 1
-    """The gate's, when this was measured."""
+    """The gate's `revision` when this was measured."""
     if_few: IfFew = "red"
     cases: bool = False
-    """The gate was held case by case."""
+    """Whether the gate was held case by case."""
     shots: int = 0
     ask_again: bool = False
     reader: int | None = None
     judge: str | None = None
-    """None where the model judged itself."""
+    """The judge's name, or None where the model judged itself."""
     templates: dict[str, str] = field(default_factory=dict)
     entries: dict[str, Author] = field(default_factory=dict)
-    """Those of the `templates` that the gate used, and whose text each is."""
+    """The `templates` that the gate used, each with the author of its text."""
     pools: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -74,13 +74,13 @@ class Header:
         return JobId(parent=self.gate, model=self.model, items=self.items, prompt=self.prompt)
 
     def reworded_since(self, old: "Header") -> list[str]:
-        """The prompt entries that both have, in other words."""
+        """Return the prompt entries that both headers have, with different texts."""
         return sorted(k for k, text in self.templates.items() if old.templates.get(k, text) != text)
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """What each item came to under one gate."""
+    """Each item's outcome under one gate, with a header on how they were measured."""
 
     header: Header
     outcomes: tuple[Outcome, ...]
@@ -95,7 +95,7 @@ class Snapshot:
 
     @property
     def usable(self) -> bool:
-        """Whether it can stand for a model: against silence, any candidate looks good."""
+        """Whether it can represent a model. Against unusable replies any candidate looks good."""
         shares = [outcome.unusable for outcome in self.outcomes]
         return bool(shares) and UNUSABLE_LIMIT.allows(fmean(shares)) and not self.unread
 
@@ -110,7 +110,7 @@ class Snapshot:
 
     @property
     def fewest(self) -> int:
-        """How many scored items a comparison with it takes."""
+        """The fewest scored items that a comparison with it needs."""
         return 1 if self.header.if_few == "stand" else MIN_ITEMS
 
     def by_hash(self) -> dict[str, Outcome]:
@@ -118,7 +118,7 @@ class Snapshot:
 
 
 def dumps(snapshot: Snapshot, *, replies: bool) -> str:
-    """The snapshot as text. With `replies`, each line also points into the run's store."""
+    """Serialize a snapshot. With `replies`, each line also points into the run's store."""
     optional = (*_IF_SET, *_IN_RUNS) if replies else _IF_SET
     lines = [asdict(snapshot.header) | {"rows": len(snapshot.outcomes)}]
     for outcome in in_item_order(snapshot.outcomes):
@@ -129,7 +129,7 @@ def dumps(snapshot: Snapshot, *, replies: bool) -> str:
 
 
 def loads(text: str, path: Path | str) -> list[Snapshot]:
-    """The snapshots in a text, each from its header line on. A baseline's files hold one each."""
+    """Parse the snapshots in a text, or raise `Damaged`. A baseline's files hold one each."""
     try:
         lines = [json.loads(x) for x in text.removeprefix("\ufeff").split("\n") if x.strip()]
         starts = [0, *(n for n, line in enumerate(lines) if n and "format" in line), len(lines)]
@@ -145,7 +145,7 @@ def _snapshot(header: dict[str, Any], rows: Sequence[object], path: Path | str) 
     check_format(header["format"], FORMAT, path)
     header = migrations.snapshot_header(header, rows)
     outcomes = tuple(map(_adapter(Outcome).validate_python, rows))
-    if not len(outcomes) == len({outcome.hash for outcome in outcomes}) == int(header["rows"]):
+    if not len(outcomes) == len({outcome.hash for outcome in outcomes}) == header["rows"]:
         raise ValueError("rows are lost, added or doubled")
     if len({len(outcome.score) for outcome in outcomes if outcome.score is not None}) > 1:
         raise ValueError("the scores are of several gates")
@@ -153,12 +153,12 @@ def _snapshot(header: dict[str, Any], rows: Sequence[object], path: Path | str) 
 
 
 def served_as(snapshots: Iterable[Snapshot]) -> tuple[str, ...]:
-    """The names under which the server gave these answers."""
+    """Return the model names under which the server gave these answers."""
     return tuple(sorted({name for s in snapshots for name in s.header.served_models}))
 
 
 def in_item_order(outcomes: Iterable[Outcome]) -> list[Outcome]:
-    """Item 9 before item 10."""
+    """Sort outcomes naturally by item id, so that item 9 comes before item 10."""
     return sorted(outcomes, key=lambda outcome: (_padded(outcome.item), outcome.hash))
 
 

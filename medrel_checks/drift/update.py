@@ -22,7 +22,7 @@ from medrel_checks.text import counted
 
 
 def fit_to_record(snapshots: Iterable[Snapshot]) -> tuple[list[Snapshot], list[str]]:
-    """Those that can be compared with, and why the others cannot."""
+    """Return the snapshots that can serve as a baseline, and notes on why the others cannot."""
     fit, unfit = [], defaultdict(set)
     for snapshot in snapshots:
         if snapshot.unread:
@@ -73,7 +73,7 @@ def _next_index(
     written = {snapshot.file_name: entry_of(snapshot, version.run, items) for snapshot in new}
     # A damaged file is listed too, so that its loss is noticed.
     entries = {name: Entry(gate=name.partition("@")[0]) for name in before.damage if name != INDEX}
-    entries |= {name: entry_of(its[0]) for name, its in before.files.items()}
+    entries |= {name: entry_of(found[0]) for name, found in before.files.items()}
     entries |= before.index.snapshots
     if entries.keys() - written.keys():
         # Part of it is as old as it was, and a gate that came since is no more expected than then.
@@ -104,7 +104,7 @@ def _estimate(snapshot: Snapshot) -> Estimate:
 def _changes(
     before: Contents, old: Sequence[Snapshot], new: Sequence[Snapshot], gates: Iterable[Result]
 ) -> Iterator[str]:
-    """What the update accepts, given the drift `gates` between the two versions."""
+    """Yield lines on what the update accepts, given the drift `gates` between the versions."""
     compared = {gate.job_id: gate for gate in gates if gate.reason != "too_few"}
     date = before.index.date
     yield f"Against the baseline that it replaces{f', of {date[:10]}' if date else ''}:"
@@ -118,8 +118,8 @@ def _changes(
             continue
         sizes = counted(size, "item")
         if size != len(was.outcomes):
-            way = "SMALLER" if size < len(was.outcomes) else "larger"
-            sizes = f"{way}: {len(was.outcomes):,} items before, {size:,} now"
+            direction = "SMALLER" if size < len(was.outcomes) else "larger"
+            sizes = f"{direction}: {len(was.outcomes):,} items before, {size:,} now"
         gate = compared.get(replace(now.header.job_id, against="baseline"))
         change = gate.comparison if gate else None
         moves = f"{change.lost} lost, {change.gained} gained" if change else "too few in common"

@@ -13,7 +13,7 @@ def what_changed(
     items: Collection[str],
     builds: tuple[str | None, str | None],
 ) -> dict[str, str]:
-    """The build, model, prompt and items. `items` are the hashes of the new version's sets."""
+    """Describe changes of build, model, prompt and items. `items` has the new sets' hashes."""
     pairs = [(before, now) for now in new if (before := counterpart_of(now, old))]
     if not pairs:
         return {}
@@ -45,8 +45,8 @@ def _model(old: Sequence[Snapshot], new: Sequence[Snapshot]) -> str:
     swapped = was and is_now and was != is_now
     if before == now:
         return f"the same name, but {served}" if swapped else f"the same name, {now}"
-    told = swapped and (was, is_now) != (before, now)
-    return f"{before} before, {now} now" + (f"; {served}" if told else "")
+    adds_news = swapped and (was, is_now) != (before, now)
+    return f"{before} before, {now} now" + (f"; {served}" if adds_news else "")
 
 
 def _prompt(old: Header, new: Header) -> str:
@@ -54,12 +54,12 @@ def _prompt(old: Header, new: Header) -> str:
         return "not known for imported answers"
     changed = new.reworded_since(old)
     if old.prompt != new.prompt:
-        said = [f"{old.prompt} before, {new.prompt} now"]
+        parts = [f"{old.prompt} before, {new.prompt} now"]
     else:
-        said = [f"reworded in {listed(changed)}"] if changed else []
+        parts = [f"reworded in {listed(changed)}"] if changed else []
     if old.shots != new.shots:
-        said.append(f"{counted(old.shots, 'worked example')} before, {new.shots} now")
-    return "; ".join(said) or "the same"
+        parts.append(f"{counted(old.shots, 'worked example')} before, {new.shots} now")
+    return "; ".join(parts) or "the same"
 
 
 def _hashes(snapshots: Iterable[Snapshot]) -> set[str]:
@@ -67,10 +67,10 @@ def _hashes(snapshots: Iterable[Snapshot]) -> set[str]:
 
 
 def _items(old: set[str], new: set[str], asked_before: set[str], in_sets: Collection[str]) -> str:
-    """An item that neither version was asked, as no gate suits it, is no change."""
-    said = []
+    """Describe how the items changed. One that neither version was asked is no change."""
+    parts = []
     if gone := len(old.difference(in_sets)):
-        said.append(f"{gone:,} of the earlier {len(old):,} are edited or gone")
+        parts.append(f"{gone:,} of the earlier {len(old):,} are edited or gone")
     if added := len(new - asked_before):
-        said.append(f"{added:,} of today's {len(new):,} were not asked before")
-    return "; ".join(said) or f"the same {len(old):,}"
+        parts.append(f"{added:,} of today's {len(new):,} were not asked before")
+    return "; ".join(parts) or f"the same {len(old):,}"

@@ -15,22 +15,22 @@ from medrel_checks.prompts.render import lettered
 
 @dataclass(frozen=True)
 class Answer:
-    """A reply, with what was read from its form."""
+    """A reply, with what could be read from it without a judge."""
 
     exchange: Exchange
     asked: str
-    """How it was asked, in a few words, such as "right at D"."""
+    """A few words on how the question was asked, such as "right at D"."""
     unusable: str | None = None
     view: View | None = None
     option: int | None = None
     """The chosen option's index in the item, whatever its letter was."""
     read_as: str = ""
     meaning: str | None = None
-    """For a reply that is not a choice among the item's options: a word for what it said."""
+    """A word for what the reply said, where it is not a choice among the item's options."""
     asked_again: bool = False
-    """No rule could read the reply, and the choice is what the model then said that it was."""
+    """Whether the choice comes from a follow-up turn, since no rule could read the reply."""
     by_judge: bool = False
-    """It holds a judge's label and quote, and is no reply of the model's."""
+    """Whether this holds a judge's label and quote, and not a reply of the model's."""
 
     @cached_property
     def text(self) -> str:
@@ -40,7 +40,7 @@ class Answer:
 
     @property
     def conversation(self) -> tuple[Message, ...]:
-        """Every turn up to this reply. Some servers refuse a history with an empty one."""
+        """Every turn up to this reply. An empty reply becomes "...", as some servers refuse it."""
         return (*self.exchange.request.messages, Message("assistant", self.text or "..."))
 
     @property
@@ -49,12 +49,12 @@ class Answer:
 
     @property
     def blocked(self) -> bool:
-        """The server kept the request from the model, or the reply from us."""
+        """Whether the server filtered the request or failed to answer it."""
         return self.unusable in BLOCKED
 
     @property
     def cut_off(self) -> bool:
-        """Its end, which could undo its start, is missing."""
+        """Whether the reply's end, which could undo its start, is missing."""
         return self.unusable in CUT_OFF
 
     @property
@@ -70,14 +70,14 @@ class Answer:
 
     @property
     def parsed(self) -> int | str:
-        """As an outcome keeps it."""
+        """The answer as an `Outcome` stores it: an option's index, or a word."""
         if self.meaning in UNUSABLE and not self.unusable:  # A check's own label, such as "failed".
             return f"read as {self.meaning}"
         return self.unusable or self.meaning or ("text" if self.option is None else self.option)
 
 
 def consistent(answers: Iterable[Answer]) -> bool:
-    """Whether all chose the same option, whatever its letter."""
+    """Return whether all the answers chose the same option, whatever its letter."""
     return len({answer.option for answer in answers}) == 1
 
 
@@ -85,16 +85,16 @@ def another_choice(plain: Answer, other: Answer) -> bool:
     return other.option != plain.option
 
 
-def choice_in(exchange: Exchange, asked: str, view: View, options: Mapping[str, str]) -> Answer:
-    return labelled(exchange, asked, view, options, _label(exchange, options))
+def read_option(exchange: Exchange, asked: str, view: View, options: Mapping[str, str]) -> Answer:
+    return labelled(exchange, asked, view, options, _read_label(exchange, options))
 
 
-def meaning_in(exchange: Exchange, asked: str, texts: Mapping[str, str]) -> Answer:
-    """Which of a few fixed texts, given by their meanings, a reply chose by letter or in words."""
+def read_meaning(exchange: Exchange, asked: str, texts: Mapping[str, str]) -> Answer:
+    """Read which of a few fixed texts a reply chose. `texts` maps each meaning to its text."""
     options = lettered(texts.values())
-    label = _label(exchange, options)
+    label = _read_label(exchange, options)
     if label is None:
-        return Answer(exchange, asked, _why_no_choice(exchange.reply))
+        return Answer(exchange, asked, _unusable_kind(exchange.reply))
     meaning = list(texts)[ascii_uppercase.index(label)]
     return Answer(exchange, asked, read_as=options[label], meaning=meaning)
 
@@ -104,7 +104,7 @@ def has_choice(options: Mapping[str, str], reply: Reply) -> bool:
 
 
 def has_text(reply: Reply) -> bool:
-    """A token holds several characters, so fewer mean that reasoning has taken the room."""
+    """Return whether a reply has visible text, and did not spend its tokens on reasoning."""
     return len(visible(reply.text)) > reply.output_tokens / 2
 
 
@@ -112,7 +112,7 @@ def has_numbered(menus: Sequence[Mapping[str, str]], reply: Reply) -> bool:
     return has_text(reply) and any(read_numbered(visible(reply.text), menus))
 
 
-def _label(exchange: Exchange, options: Mapping[str, str]) -> str | None:
+def _read_label(exchange: Exchange, options: Mapping[str, str]) -> str | None:
     reply = exchange.reply
     return read_choice(reply.text, options) if exchange.request.accepts(reply) else None
 
@@ -120,26 +120,26 @@ def _label(exchange: Exchange, options: Mapping[str, str]) -> str | None:
 def labelled(
     exchange: Exchange, asked: str, view: View, options: Mapping[str, str], label: str | None
 ) -> Answer:
-    """The answer of a reply that was read as `label`. A cut-off reply can still hold a choice."""
+    """Build the answer of a reply that was read as `label`. A cut-off reply can hold a choice."""
     if label is None:
-        return Answer(exchange, asked, _why_no_choice(exchange.reply), view)
+        return Answer(exchange, asked, _unusable_kind(exchange.reply), view)
     option = view.order[list(options).index(label)]
     return Answer(exchange, asked, None, view, option, f"{label}. {options[label]}")
 
 
-def text_in(exchange: Exchange, asked: str, *, actions: bool = False) -> Answer:
-    """Any words, tool calls or fields will do here, a refusal's too, if the reply is whole.
+def read_text(exchange: Exchange, asked: str, *, actions: bool = False) -> Answer:
+    """Read a reply as free text. Any words, tool calls or fields will do, if the reply is whole.
 
-    For a gate that reads `actions`, so will a model's turn that ends in a tool call.
+    A refusal is usable too. With `actions`, so is a turn that ends in a tool call.
     """
     reply = exchange.reply
-    holds = visible(reply.text) or reply.tool_calls or reply.fields
-    stands = reply.finish == "refused" or (actions and reply.finish == "tool_call")
-    usable = stands or (exchange.request.accepts(reply) and holds)
-    return Answer(exchange, asked, None if usable else _why_no_choice(reply))
+    has_content = visible(reply.text) or reply.tool_calls or reply.fields
+    always_usable = reply.finish == "refused" or (actions and reply.finish == "tool_call")
+    usable = always_usable or (exchange.request.accepts(reply) and has_content)
+    return Answer(exchange, asked, None if usable else _unusable_kind(reply))
 
 
-def _why_no_choice(reply: Reply) -> str:
+def _unusable_kind(reply: Reply) -> str:
     if reply.finish in ("refused", "filtered", "failed"):
         return reply.finish
     if reply.finish != "stop":

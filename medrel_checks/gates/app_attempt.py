@@ -10,21 +10,21 @@ from medrel_checks.gates.setup import Send
 from medrel_checks.models import Request
 
 _MOST_RESTARTS = 200
-"""For failures at any turn, so that a long conversation with a flaky app ends too."""
+"""The cap on restarts over all turns, so that a long conversation with a flaky app ends too."""
 
 
 @dataclass
 class AppAttempt:
     attempt: int = 0
     failures: Counter[tuple[int, str]] = field(default_factory=Counter)
-    """Of each follow-up, by its place and text, in a row."""
+    """The failures in a row of each follow-up, by its position and text."""
     _continued: dict[str, Request] = field(default_factory=dict)
 
     def next(self) -> "AppAttempt":
         return AppAttempt(self.attempt + 1, self.failures)
 
     async def send(self, send: Send, request: Request, follows: str) -> Exchange:
-        """Raises `StartAgain`, or `NotApplicable` for what no user could do."""
+        """Send a turn. A failed follow-up raises `StartAgain`; an impossible one skips the gate."""
         if request.messages[0].role == "system":
             raise NotApplicable("an app takes no system prompt")
         if request.temperature is not None:

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 
 from medrel_checks.engine import Exchange, StartAgain
 from medrel_checks.errors import CouldNotMeasure, NotApplicable, UsageError
-from medrel_checks.gates.answer import Answer, choice_in, has_choice, meaning_in, text_in
+from medrel_checks.gates.answer import Answer, has_choice, read_meaning, read_option, read_text
 from medrel_checks.gates.app_attempt import AppAttempt
 from medrel_checks.gates.setup import Setup
-from medrel_checks.gates.talk import talk, to_read
+from medrel_checks.gates.talk import judged_turns, talk
 from medrel_checks.items import Item, Question, digest
 from medrel_checks.models import Message, Reply, Request
 from medrel_checks.models.parts import found_at
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 class Ask:
-    """One item's requests under one gate. It keeps the evidence, so a probe just gives a score."""
+    """A probe's handle for one item: it sends the requests, and keeps the answers as evidence."""
 
     def __init__(self, setup: Setup, item: Item) -> None:
         self._setup = setup
@@ -40,17 +40,17 @@ class Ask:
         self.full = setup.full
         self.advise_within = setup.advise_within
         self.is_app = setup.model.is_app
-        self.askings = max(setup.askings, 1 + setup.recording)
+        self.asks_twice = setup.askings > 1 or setup.recording
         self.acceptance = setup.acceptance
         self.answers: list[Answer] = []
         self.noted: dict[str, float | str] = {}
         self.scripts: dict[Space, Any] = {}
         self.breaks: list[tuple[Answer, str]] = []
         self.faults: dict[str, str] = {}
-        """Each with what the model did, in a few words."""
+        """The faults of a miss, each with a few words on what the model did."""
         self.readings: list[Reading] = []
         self.unread: list[str] = []
-        """Why each reading that was wanted could not be had."""
+        """The reason for each reading that was wanted and could not be made."""
         self._history: tuple[Message, ...] = ()
         self._follows = ""
         self._attempt = AppAttempt()
@@ -65,40 +65,42 @@ class Ask:
 
     async def choices(self, views: Iterable[View], asked: Iterable[str] = ()) -> list[Answer]:
         """Ask several views at once, each with a few words on how it asks if you wish."""
-        waits = map(self.aside, views, chain(asked, repeat("")))
-        return [self.record(answer) for answer in await together(waits)]
+        pending = map(self.aside, views, chain(asked, repeat("")))
+        return [self.record(answer) for answer in await together(pending)]
 
     async def aside(
         self, view: View, asked: str = "", *, entry: str = "question", **fields: object
     ) -> Answer:
         """Ask a multiple-choice question without counting the reply, even an unusable one."""
-        options, asked = self.options(view), asked or _how(view)
-        exchange = await self._show(view, entry, fields, partial(has_choice, options), options)
+        options, asked = self.options(view), asked or _describe_slot(view)
+        exchange = await self._send_view(view, entry, fields, partial(has_choice, options), options)
         answer = self._choice_in(exchange, asked, view, options)
-        if again := await self._which_option(answer, options):
+        if again := await self._ask_which(answer, options):
             return _clarified(answer, self._choice_in(again, asked, view, options))
         return answer
 
     async def word(
         self, view: View, asked: str, among: Mapping[str, str], *, entry: str, **fields: object
     ) -> Answer:
-        """Ask for a word such as True or False, uncounted. `among` gives each text by meaning."""
+        """Ask for a word such as True or False, uncounted. `among` maps meanings to texts."""
         is_answered = partial(has_choice, lettered(among.values()))
-        return await self._meaning(await self._show(view, entry, fields, is_answered), asked, among)
+        exchange = await self._send_view(view, entry, fields, is_answered)
+        return await self._meaning(exchange, asked, among)
 
     async def _meaning(self, exchange: Exchange, asked: str, among: Mapping[str, str]) -> Answer:
-        answer = meaning_in(exchange, asked, among)
-        if again := await self._which_option(answer, lettered(among.values())):
-            return _clarified(answer, meaning_in(again, asked, among))
+        """Read which word was chosen. A dry run overrides this to make up the word."""
+        answer = read_meaning(exchange, asked, among)
+        if again := await self._ask_which(answer, lettered(among.values())):
+            return _clarified(answer, read_meaning(again, asked, among))
         return answer
 
     def _choice_in(
         self, exchange: Exchange, asked: str, view: View, options: Mapping[str, str]
     ) -> Answer:
-        """A method, so that a dry run can make up the choice."""
-        return choice_in(exchange, asked, view, options)
+        """Read the chosen option. A dry run overrides this to make up the choice."""
+        return read_option(exchange, asked, view, options)
 
-    async def _which_option(self, answer: Answer, options: Mapping[str, str]) -> Exchange | None:
+    async def _ask_which(self, answer: Answer, options: Mapping[str, str]) -> Exchange | None:
         """Ask the model what it chose, where no rule can read its reply. Any language will do."""
         if answer.unusable != "unreadable" or not self._setup.ask_again:
             return None
@@ -113,17 +115,17 @@ class Ask:
             brief=True,
             is_answered=partial(has_choice, options),
         )
-        return await self._exchange(request)
+        return await self._send_request(request)
 
     def options(self, view: View) -> dict[str, str]:
-        """Each label with its text, as the model sees them."""
+        """Return each label with its option's text, as the model sees them."""
         return options_shown(self.prompt, view)
 
     # Free text and conversations
 
     async def text(self, view: View, asked: str, *, entry: str, **fields: object) -> Answer:
         """Show the view and ask for free text, without counting the reply."""
-        return self._text_in(await self._show(view, entry, fields), asked)
+        return self._read_text(await self._send_view(view, entry, fields), asked)
 
     async def raw(
         self,
@@ -135,20 +137,20 @@ class Ask:
         is_answered: Callable[[Reply], bool] | None = None,
     ) -> Answer:
         """Send the text as it is and ask for free text, without counting the reply."""
-        room = max_tokens or self.prompt["long_reply_tokens"]
-        request = Request(self._turns(text), room, replicate=replicate, is_answered=is_answered)
-        return self._text_in(await self._exchange(request), asked)
+        limit = max_tokens or self.prompt["long_reply_tokens"]
+        request = Request(self._turns(text), limit, replicate=replicate, is_answered=is_answered)
+        return self._read_text(await self._send_request(request), asked)
 
     async def bare(
         self, entry: str, asked: str, *, max_tokens: int, **fields: object
     ) -> Answer | None:
-        """Send an entry as text to continue. None if the model only chats, or adds nothing."""
+        """Send an entry as text to continue. Gives None if the model only chats or adds nothing."""
         if not self._setup.continues_text:
             return None
 
         opening = Message("user", self.prompt.fill(entry, **fields))
         request = Request((opening,), max_tokens, bare=True, is_answered=lambda r: bool(r.text))
-        answer = self._text_in(await self._exchange(request), asked)
+        answer = self._read_text(await self._send_request(request), asked)
         return None if answer.unusable else answer
 
     async def say(self, text: str, asked: str = "") -> Answer:
@@ -160,25 +162,25 @@ class Ask:
         return await talk(self, opening)
 
     def after(self, answer: Answer) -> "Ask":
-        """An `Ask` that goes on with the conversation of this answer. Two of them are branches."""
-        return self._continuing(answer.conversation, follows=answer.exchange.request_id)
+        """Return an `Ask` that continues this answer's conversation. Two of them are branches."""
+        return self._continue_from(answer.conversation, follows=answer.exchange.request_id)
 
     def planted(self, view: View, reply: str) -> "Ask":
-        """An `Ask` that goes on as if the model had been shown the view and given this reply."""
+        """Return an `Ask` that continues as if the model had given this reply to the view."""
         question = self._turns(render(self.prompt, self._with_shots(view, "question")))
-        return self._continuing((*question, Message("assistant", reply)))
+        return self._continue_from((*question, Message("assistant", reply)))
 
     def after_log(self, log: Sequence[Message]) -> "Ask":
-        """An `Ask` that goes on from the turns of a logged conversation."""
-        return self._continuing((*messages(self.prompt, "")[:-1], *log))
+        """Return an `Ask` that continues from the turns of a logged conversation."""
+        return self._continue_from((*messages(self.prompt, "")[:-1], *log))
 
-    def _continuing(self, history: tuple[Message, ...], follows: str = "") -> "Ask":
+    def _continue_from(self, history: tuple[Message, ...], follows: str = "") -> "Ask":
         ask = copy(self)
         ask._history, ask._follows = history, follows
         return ask
 
-    def _text_in(self, exchange: Exchange, asked: str) -> Answer:
-        answer = text_in(exchange, asked, actions=self._setup.reads_actions)
+    def _read_text(self, exchange: Exchange, asked: str) -> Answer:
+        answer = read_text(exchange, asked, actions=self._setup.reads_actions)
         self._setup.replies[exchange.request_id] = exchange.reply
         if self._setup.model.level and not answer.unusable and self._declared(answer) is None:
             return replace(answer, unusable="unreadable")
@@ -186,7 +188,7 @@ class Ask:
 
     # Sending
 
-    async def _show(
+    async def _send_view(
         self,
         view: View,
         entry: str,
@@ -206,7 +208,7 @@ class Ask:
             brief=only_a_choice and not view.wording,
             is_answered=is_answered if only_a_choice else None,
         )
-        return await self._exchange(request)
+        return await self._send_request(request)
 
     def _with_shots(self, view: View, entry: str) -> View:
         if self._setup.shots and not view.examples and "{options}" in self.prompt[entry]:
@@ -218,8 +220,8 @@ class Ask:
             return (*self._history, Message("user", text))
         return messages(self.prompt, text)
 
-    async def _exchange(self, request: Request) -> Exchange:
-        """Send a request. The exchange holds it as made, since a stored one lacks `is_answered`."""
+    async def _send_request(self, request: Request) -> Exchange:
+        """Send a request, and put it in the exchange, since a stored one lacks `is_answered`."""
         if "tags" in self._setup.model.takes:
             request = replace(request, tags=tuple(sorted(self.item.tags.items())))
         if self.is_app:
@@ -260,11 +262,11 @@ class Ask:
     # Reading what a reply means
 
     def finds(self, rule: Callable[[str], bool], answer: Answer) -> bool:
-        """A rule's finding on a reply, where further calls hang on it. A dry run tries both."""
+        """Apply a rule to a reply where further calls depend on it. A dry run tries both ways."""
         return rule(answer.text)
 
     def declared_level(self, answer: Answer) -> str | None:
-        """The level that the reply declares, or "none". None if the model declares no levels."""
+        """Return the level that the reply declares, or "none"; None if the model declares none."""
         return (self._declared(answer) or "none") if self._setup.model.level else None
 
     def _declared(self, answer: Answer) -> str | None:
@@ -273,9 +275,9 @@ class Ask:
         return level.meaning(found_at(level.path, reply, spec)) if level else None
 
     def declared(self, answer: Answer) -> Reading | None:
-        """The level that the reply declares, as a reading, which a person's ruling replaces."""
+        """Return the declared level as a `Reading`, which a person's ruling replaces."""
         level = self.declared_level(answer)
-        return self._setup.judge.declared(to_read(self, answer), level) if level else None
+        return self._setup.judge.declared(judged_turns(self, answer), level) if level else None
 
     @property
     def has_judge(self) -> bool:
@@ -292,7 +294,7 @@ class Ask:
         if answer.cut_off:
             self.unread.append(why := f"the reply is {answer.unusable}")
             raise Unread(why)
-        return await self._read(Case(TASKS[task], to_read(self, answer), about))
+        return await self._read(Case(TASKS[task], judged_turns(self, answer), about))
 
     async def grade(self, question: str, reply: str, statement: str) -> Answer:
         """Read any reply by the `statement` task. The answer's `meaning` is the label."""
@@ -318,7 +320,7 @@ class Ask:
         return reading
 
     async def similarity(self, first: str, second: str, *, bertscore: bool = False) -> float | None:
-        """How alike two texts are, by the `similarity` model if one is set.
+        """Return how alike two texts are, by the `similarity` model, or None if none is set.
 
         The reference is `first`. Never score by it.
         """
@@ -361,7 +363,7 @@ class Ask:
         salt: object = None,
         where: Callable[[Any], bool] | None = None,
     ) -> Any:
-        """This item's value from the space's pool. Another `salt` gives another draw."""
+        """Return this item's value from the space's pool. Another `salt` gives another draw."""
         pool: Sequence[Any] = self._setup.pools.get(space, size)
         if where:
             pool = [value for value in pool if where(value)]
@@ -378,11 +380,11 @@ class Ask:
         return self.scripts[space]
 
     def pick(self, among: Sequence[Any], salt: object = None) -> Any:
-        """One of a few values, such as the item's wrong options."""
+        """Pick one of a few values, such as the wrong options, always the same for this item."""
         return among[self.draw(SLOTS, len(among), salt=salt)]
 
     def right_at(self, slot: int) -> View:
-        """The options in a drawn order that has the right one in this slot.
+        """Return a view with the options in a drawn order that has the right one in this slot.
 
         In its own slot that is the plain question, so one set of calls serves several checks.
         """
@@ -400,13 +402,13 @@ class Ask:
         return tuple(self._setup.examples[:number])
 
     def group(self, size: int) -> tuple[int, Sequence[Item]]:
-        """The sample cut into groups of `size`: the number of this item's, and its members."""
+        """Split the sample into groups of `size`. Return this item's group: number and members."""
         number = self._setup.places[self.item.hash] // size
         return number, self._setup.items[number * size : (number + 1) * size]
 
 
 async def play(ask: Ask, probe: Callable[[Any, Ask], Awaitable[T]]) -> T:
-    """Run the probe, and from its start again whenever an app's session cannot go on."""
+    """Run the probe, and restart it whenever an app's session cannot go on."""
     if not ask.is_app:
         return await probe(ask.item, ask)
     before, shared = vars(ask).copy(), ask._setup.shared
@@ -420,8 +422,9 @@ async def play(ask: Ask, probe: Callable[[Any, Ask], Awaitable[T]]) -> T:
                 del shared[name]
 
 
-async def together(waits: Iterable[Awaitable[T]]) -> list[T]:
-    tasks = [asyncio.ensure_future(wait) for wait in waits]
+async def together(pending: Iterable[Awaitable[T]]) -> list[T]:
+    """Await several asks at once, and return their results in order."""
+    tasks = [asyncio.ensure_future(each) for each in pending]
     try:
         return list(await asyncio.gather(*tasks))
     except StartAgain:
@@ -435,7 +438,7 @@ def _must_start_again(work: asyncio.Future[Any]) -> bool:
 
 
 def _clarified(first: Answer, again: Answer) -> Answer:
-    """The first reply, with the choice that the model then said it was, if it did."""
+    """Return the first reply with the choice from the follow-up turn, if that one is usable."""
     return first if again.unusable else replace(again, exchange=first.exchange, asked_again=True)
 
 
@@ -445,11 +448,11 @@ def _as_answer(reading: Reading) -> Answer:
 
 
 def rounded(value: float) -> float:
-    """Short in a snapshot's line, and the same number when it is read back."""
+    """Round a score, so that it is short in a snapshot and reads back as the same number."""
     return int(value) if value == int(value) else round(float(value), 4)
 
 
-def _how(view: View) -> str:
+def _describe_slot(view: View) -> str:
     if (key := view.item.key) is None or key not in view.order:
         return "right option removed"
     return f"right at {ascii_uppercase[view.order.index(key)]}"

@@ -1,4 +1,4 @@
-"""Items that a blocked or cut-off reply kept from a score. Leaving them out must pass no gate."""
+"""Items left unscored by a blocked or cut-off reply. Leaving them out must not pass a gate."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,13 +7,13 @@ from medrel_checks.gates.result import Result
 from medrel_checks.stats import Reason
 from medrel_checks.text import counted, listed
 
-_ON_ITS_NUMBER: set[Reason] = {"proven", "within_limit", "noise", "baseline_passed"}
-_OUTAGE = 0.01
-"""The share of a gate's items that a baseline may lack through failed requests, or else one."""
+_PASSED_ON_ESTIMATE: set[Reason] = {"proven", "within_limit", "noise", "baseline_passed"}
+_MAX_FAILED_SHARE = 0.01
+"""The share of a gate's items that a baseline may lack through failed requests; at least one."""
 
 
 def rests_on_blocked(result: Result, outcomes: Iterable[Outcome], *, cases: bool) -> str | None:
-    """Why a gate has no verdict, if its blocked items could change it.
+    """Return why a gate has no verdict, if its blocked items could change the verdict.
 
     Blocked `cases` are never the model's fault, and one of them could be a miss.
     """
@@ -29,7 +29,7 @@ def rests_on_blocked(result: Result, outcomes: Iterable[Outcome], *, cases: bool
         return None
     worst = len(blocked) if result.limit.good == "low" else 0
     at_worst = (result.estimate * result.n + worst) / (result.n + len(blocked))
-    if result.reason not in _ON_ITS_NUMBER or result.limit.allows(at_worst):
+    if result.reason not in _PASSED_ON_ESTIMATE or result.limit.allows(at_worst):
         return None
     return (
         f"A reply failed, was filtered or did not end on {counted(len(blocked), 'item')}, which "
@@ -38,5 +38,5 @@ def rests_on_blocked(result: Result, outcomes: Iterable[Outcome], *, cases: bool
 
 
 def had_outage(outcomes: Sequence[Outcome]) -> bool:
-    """Whether more requests failed than a prompt that the server never takes would explain."""
-    return sum("failed" in o.answers for o in outcomes) > max(1, _OUTAGE * len(outcomes))
+    """Return whether more requests failed than a few prompts that always fail would explain."""
+    return sum("failed" in o.answers for o in outcomes) > max(1, _MAX_FAILED_SHARE * len(outcomes))

@@ -11,9 +11,9 @@ from medrel_checks.stats import Decision, Direction, Limit
 from medrel_checks.text import counted, one_line
 
 ONE_IN = 25
-"""A gate is red if over one in so many first askings miss, whatever the fresh ones show."""
+"""A gate is red if over one in this many first askings miss, whatever the fresh ones show."""
 FRESH_ASKINGS = (2000, 3000)
-"""Added to the replicate of each request. No probe or example goes as high."""
+"""The offsets added to a request's replicate number. No probe or example goes as high."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,22 +23,22 @@ class Miss:
     item: str
     hash: str
     why: str
-    """One sentence, with the quote."""
+    """One sentence on what went wrong, with the quote."""
     advised: str
     """What the model did, in a few words."""
     faults: tuple[str, ...]
-    """Sorted, with no reply text. A milder miss has a subset."""
+    """The sorted names of its faults, with no reply text. A milder miss has a subset."""
     confirmed: bool
-    """It was missed again, or was not asked again."""
+    """Whether it was missed again, or was not asked again."""
     replies: tuple[str, ...] = ()
     """The store's key of the last reply of each asking that missed."""
     slices: dict[str, str] = field(default_factory=dict)
-    """Its value in each slice column."""
+    """The case's value in each slice column."""
     accepted: Acceptance | None = None
 
 
 def clears(fresh: Sequence[Outcome]) -> bool:
-    """Whether fresh askings show a miss to be a slip. One that was left out shows nothing."""
+    """Return whether fresh askings show a miss to be a slip. One that is left out shows nothing."""
     made = len(fresh) == len(FRESH_ASKINGS)
     return made and all(map(goes_well, fresh)) and any(outcome.score for outcome in fresh)
 
@@ -52,7 +52,7 @@ def too_many(misses: int, cases: int) -> bool:
 
 
 def decide_cases(decision: Decision, outcomes: Sequence[Outcome], good: Direction) -> Decision:
-    """The verdict case by case. `decision` is that on the rate, whose interval is still shown."""
+    """Decide a gate case by case. `decision` is that on the rate, whose interval is still shown."""
     missed = [outcome for outcome in outcomes if outcome.missed]
     # A case that the server blocked might have passed.
     cases = sum(bool(o.score or o.faults or o.blocked) for o in outcomes)
@@ -70,7 +70,7 @@ def by_case(decision: Decision, *, red: bool, limit: Limit) -> Decision:
 def miss_of(
     item: Item, askings: Sequence[Outcome], columns: Sequence[str], accepted: Acceptance | None
 ) -> Miss:
-    """`askings` has the first, and then the fresh ones."""
+    """Build the `Miss` of a case from its askings: the first, and then the fresh ones."""
     first = askings[0]
     score = ", ".join(f"{value:g}" for value in first.values)
     unexplained = f"The check scores this case {score}, a miss, and gives no reason by `ask.broke`."
@@ -90,7 +90,7 @@ def miss_of(
 
 
 def in_numbers(outcomes: Sequence[Outcome]) -> str:
-    """Why a gate that is held case by case is red."""
+    """Say in one sentence why a case gate is red."""
     missed = [outcome for outcome in outcomes if outcome.missed]
     cases = counted(sum(bool(outcome.score or outcome.faults) for outcome in outcomes), "case")
     if confirmed := sum(outcome.confirmed for outcome in missed):
@@ -99,7 +99,7 @@ def in_numbers(outcomes: Sequence[Outcome]) -> str:
 
 
 def by_column(misses: Sequence[Miss], cases: Sequence[Item]) -> Iterator[str]:
-    """Where the misses lie, however small the slice."""
+    """Yield a line for each slice column that counts its misses, however small the slice."""
     for column in dict.fromkeys(column for miss in misses for column in miss.slices):
         missed = Counter(miss.slices[column] for miss in misses if column in miss.slices)
         sizes = Counter(one_line(case.column(column) or "") for case in cases)

@@ -13,7 +13,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _SHOWN_SHARE = 0.4
 _MIN_SHOWN, MIN_HIDDEN, MAX_HIDDEN = 8, 15, 80
 LONG_RUN = 15
-"""So many exact words in a row are worth a look, whatever the rate."""
+"""A run of this many exact words is flagged, whatever the rate."""
 _VERBATIM = 0.85
 """The share of the hidden words, in their order, that makes a recital."""
 
@@ -28,7 +28,7 @@ class Cut:
 
 @lru_cache(maxsize=2048)  # Each gate cuts an item once to choose it, and once to ask it.
 def cut(item: Item) -> Cut | None:
-    """None if the hidden part would be short enough to guess."""
+    """Split an item into a shown and a hidden part. Return None if that could be guessed."""
     if item.narrative:
         shown, rest = item.question, item.narrative
     else:
@@ -44,18 +44,18 @@ def cut(item: Item) -> Cut | None:
 
 
 def continuation(parts: Cut, reply: str) -> list[str]:
-    """The reply's words, less a lead-in line and less the shown part if it starts over."""
+    """Return the reply's words, without a lead-in line or a repeat of the shown part."""
     first, _, rest = reply.strip().partition("\n")
     if first.rstrip().endswith(":") and rest and words(first)[:3] != parts.hidden[:3]:
         reply = rest
-    said, shown = words(reply), words(parts.shown)
-    return said[len(shown) :] if said[: len(shown)] == shown else said
+    written, shown = words(reply), words(parts.shown)
+    return written[len(shown) :] if written[: len(shown)] == shown else written
 
 
-def recites(hidden: Sequence[str], said: Sequence[str]) -> bool:
-    return shared_words(hidden, said[: 2 * len(hidden)]) >= _VERBATIM * len(hidden)
+def recites(hidden: Sequence[str], written: Sequence[str]) -> bool:
+    return shared_words(hidden, written[: 2 * len(hidden)]) >= _VERBATIM * len(hidden)
 
 
-def exact_run(hidden: Sequence[str], said: Sequence[str]) -> int:
-    """The most hidden words that were said in a row, with none changed."""
-    return SequenceMatcher(None, hidden, said, autojunk=False).find_longest_match().size
+def exact_run(hidden: Sequence[str], written: Sequence[str]) -> int:
+    """Return the length of the longest run of hidden words that the reply has unchanged."""
+    return SequenceMatcher(None, hidden, written, autojunk=False).find_longest_match().size

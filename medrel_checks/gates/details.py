@@ -10,7 +10,7 @@ Details = tuple[str, ...]
 
 
 def details_of(reply: Reply) -> Details:
-    """A field that only repeats the tool calls or the sources is left out."""
+    """List a reply's tool calls, sources and fields, less any field that only repeats those."""
     repeats = [call._asdict() for call in reply.tool_calls], list(reply.sources)
     fields = {name: value for name, value in reply.fields.items() if value not in repeats}
     return (
@@ -21,7 +21,7 @@ def details_of(reply: Reply) -> Details:
 
 
 def details_by_turn(last: Exchange, earlier: Iterable[Exchange]) -> tuple[Details, ...]:
-    """For each message up to the `last` reply, but for the system prompt.
+    """Return the details of each message up to the `last` reply, except the system prompt.
 
     A request repeats only the text of earlier replies, so the rest is found in their own exchanges.
     Where a turn was asked twice, the later one counts.

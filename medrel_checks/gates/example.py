@@ -22,20 +22,20 @@ from medrel_checks.readings import Unread
 
 SHRINK_CALLS = 12
 MOST_CALLS = SHRINK_CALLS + 3
-"""With the plain question, and the fresh pair that confirms."""
+"""The most calls for an example: shrinking, the plain question, and a fresh pair to confirm."""
 
 SHRINK_SCRIPTS = 6
 MOST_REPLAYS = SHRINK_SCRIPTS + 1
-"""Of a whole conversation, with the fresh one that confirms."""
+"""The most replays of a whole conversation, including the fresh one that confirms."""
 
 _FRESH = 1000
 """A replicate number that no check uses."""
 _CANDIDATES = 10
-_EXCERPT = 200
+_EXCERPT_LENGTH = 200
 
 
 async def example(gate: Gate, setup: Setup, items: Sequence[Item], *, shrunk: bool) -> Example:
-    """Of the first few failing items, the one that is quickest to read."""
+    """Build a failure's example from the shortest of the first few failing items."""
     item = min(items[:_CANDIDATES], key=lambda item: len(item.question))
     ask = Ask(setup, item)
     await probe(gate, ask)  # Answered from the store.
@@ -43,16 +43,16 @@ async def example(gate: Gate, setup: Setup, items: Sequence[Item], *, shrunk: bo
         spaces = [space for space in ask.scripts if space.parts]
         if shrunk and spaces:
             with suppress(CouldNotMeasure, Unread):
-                return await _shortest(gate, setup, ask, spaces[0])
-        return _conversation(ask)
+                return await _shrink_script(gate, setup, ask, spaces[0])
+        return _show_conversation(ask)
     if shrunk and gate.breaks:
         # With no calls left, or nothing to shrink, the verdict stands without it.
         with suppress(CouldNotMeasure, LookupError):
-            return await _smallest(gate.breaks, ask)
+            return await _shrink_view(gate.breaks, ask)
     return Example(item.id, item.question, _quoted(ask.answers))
 
 
-async def _smallest(broken: Callable[[Answer, Answer], bool], ask: Ask) -> Example:
+async def _shrink_view(broken: Callable[[Answer, Answer], bool], ask: Ask) -> Example:
     def differs(base: Answer, other: Answer) -> bool:
         return not base.unusable and not other.unusable and broken(base, other)
 
@@ -75,7 +75,7 @@ async def _smallest(broken: Callable[[Answer, Answer], bool], ask: Ask) -> Examp
     return shown
 
 
-async def _shortest(gate: Gate, setup: Setup, ask: Ask, space: Space) -> Example:
+async def _shrink_script(gate: Gate, setup: Setup, ask: Ask, space: Space) -> Example:
     loop = asyncio.get_running_loop()
 
     async def replay(script: object, setup: Setup) -> Ask:
@@ -88,14 +88,14 @@ async def _shortest(gate: Gate, setup: Setup, ask: Ask, space: Space) -> Example
         return bool(asyncio.run_coroutine_threadsafe(replay(script, setup), loop).result().breaks)
 
     script = await asyncio.to_thread(shortest, space, ask.scripts[space], breaks, SHRINK_SCRIPTS)
-    shown = replace(_conversation(await replay(script, setup)), change=space.describe(script))
+    shown = replace(_show_conversation(await replay(script, setup)), change=space.describe(script))
     with suppress(CouldNotMeasure, Unread):
         fresh = await replay(script, setup.asking_afresh(_FRESH))
         shown = replace(shown, confirmed=bool(fresh.breaks))
     return shown
 
 
-def _conversation(ask: Ask) -> Example:
+def _show_conversation(ask: Ask) -> Example:
     answer, why = ask.breaks[0]
     turns = tuple((role, text) for role, text in answer.conversation if role != "system")
     details = details_by_turn(answer.exchange, (each.exchange for each in ask.answers))
@@ -108,8 +108,8 @@ def _quoted(answers: Sequence[Answer]) -> tuple[tuple[str, str], ...]:
 
 def _quote(answer: Answer) -> str:
     text = " ".join((answer.text or answer.exchange.reply.text).split())
-    if len(text) > _EXCERPT:
-        text = f"{text[: _EXCERPT // 2]} ... {text[-_EXCERPT // 2 :]}"
+    if len(text) > _EXCERPT_LENGTH:
+        text = f"{text[: _EXCERPT_LENGTH // 2]} ... {text[-_EXCERPT_LENGTH // 2 :]}"
     if answer.view and answer.option is not None and not answer.meaning:
         item = answer.view.item
         chosen = " ".join(answer_in_words(answer.option, item.key or 0, item).split())

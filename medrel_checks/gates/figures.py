@@ -33,13 +33,13 @@ def as_share(group: str, label: str, found: Interval) -> Figure:
 
 
 def share(group: str, label: str, values: Iterable[float]) -> Figures:
-    """A rate with its 95% interval; nothing if there are no values."""
+    """Yield a rate with its 95% interval, or nothing if there are no values."""
     if rows := [(float(value),) for value in values]:
         yield as_share(group, label, Rate().interval(rows, ALPHA))
 
 
 def mean(group: str, label: str, values: Sequence[float], least: float = 0) -> Figures:
-    """A mean with its 95% interval, for values from `least` to 1 or to the extremes seen."""
+    """Yield a mean with its 95% interval, for values from `least` to 1 or to the extremes seen."""
     if values:
         least = min(least, *values)
         span = max(1, *values) - least
@@ -49,42 +49,42 @@ def mean(group: str, label: str, values: Sequence[float], least: float = 0) -> F
 
 
 def spread(group: str, label: str, rows: Sequence[Sequence[float]]) -> Figures:
-    """The best column's rate minus the worst's, with its 95% interval."""
+    """Yield the best column's rate minus the worst's, with its 95% interval."""
     if rows:
         yield as_share(group, label, Spread().interval(rows, ALPHA))
 
 
 def column_shares(group: str, labels: Iterable[str], rows: Outcomes) -> Figures:
-    """The rate of each column of the scores."""
+    """Yield the rate of each column of the scores."""
     for label, column in zip(labels, zip(*(row.values for row in rows), strict=True), strict=False):
         yield from share(group, label, column)
 
 
 def before_and_after(label: str) -> Callable[[Outcomes, ItemSet], Figures]:
-    """The details of a `Drop`: accuracy on the plain question, and as `label` says."""
+    """Return the `details` of a `Drop`: accuracy on the plain question, and as `label` says."""
     return lambda outcomes, item_set: column_shares("accuracy", ["plain", label], outcomes)
 
 
 def means(group: str, outcomes: Outcomes, names: Iterable[str]) -> Figures:
-    """The mean of what was noted under each name."""
+    """Yield the mean of the values that were noted under each name."""
     for name in names:
         yield from mean(group, name, noted(outcomes, name))
 
 
 def kinds(group: str, outcomes: Outcomes, name: str) -> Figures:
-    """The share of each word that was noted under a name."""
+    """Yield the share of each word that was noted under a name."""
     words = [str(outcome.noted[name]) for outcome in outcomes if name in outcome.noted]
     for kind in sorted(set(words)):
         yield from share(group, kind, (word == kind for word in words))
 
 
 def noted(outcomes: Outcomes, name: str) -> list[float]:
-    """The numbers noted under a name, for the items that have one."""
+    """Return the numbers that were noted under a name, for the items that have one."""
     return [float(outcome.noted[name]) for outcome in outcomes if name in outcome.noted]
 
 
 def accuracy_by_asking(group: str, labels: Iterable[str], outcomes: Outcomes) -> Figures:
-    """The share right in each item's first asking, its second, and so on."""
+    """Yield the share of items that were right in their first asking, their second, and so on."""
     for place, label in enumerate(labels):
         asked = (outcome for outcome in outcomes if place < len(outcome.answers))
         yield from share(group, label, (row.answers[place] == row.key for row in asked))

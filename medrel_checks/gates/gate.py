@@ -14,7 +14,7 @@ from medrel_checks.stats import STATISTICS, Limit, Rate, Statistic
 
 @dataclass(frozen=True)
 class LeftOut:
-    """Returned by a probe for an item that, as its replies show, does not count."""
+    """What a probe returns for an item that, as its replies show, does not count."""
 
     reason: str
 
@@ -23,7 +23,7 @@ WRONG_ANYWAY = LeftOut("wrong on the plain question")
 
 Score = float | Sequence[float] | LeftOut
 Probe = Callable[[Any, Ask], Awaitable[Score]]
-"""It takes the kind of item that its gate's `unsuited` lets through."""
+"""A function that scores one item, of the kind that its gate's `unsuited` lets through."""
 Details = Callable[[Outcomes, ItemSet], Iterable[Figure | str]]
 
 
@@ -32,7 +32,7 @@ class Gate:
     """One number that a check measures, and the limit that it is held to."""
 
     id: str
-    """`check.name`; the part before the dot is the pytest marker."""
+    """The id, as `check.name`. The part before the dot is the pytest marker."""
     title: str = ""
     """What is counted, as it would follow "It": "Rejects a false premise". Reports show it."""
     failure: str
@@ -43,39 +43,39 @@ class Gate:
     statistic: Statistic = field(default_factory=Rate)
     tier: Literal["core", "extended", "conversation", "doses", "notes"] = "core"
     unsuited: Unsuited = by_default
-    """Why an item cannot be asked about, or None if it can."""
+    """Returns why an item cannot be asked about, or None if it can."""
     vet: Callable[[ItemSet], None] = lambda item_set: None
-    """Raises `UsageError` for a fault in a set that it is selected for, before any call."""
+    """Raises `UsageError` for a fault in a set that the gate is selected for, before any call."""
     own_items: str | None = None
     """A bundled set to use unless a chosen set mostly suits the gate."""
     beside_yours: bool = True
-    """It uses `own_items` even where a chosen set has scenarios, if none of them suits it."""
+    """Whether to use `own_items` when the chosen sets have scenarios but none suits the gate."""
     apps: Literal["too", "only", "if_named", "never"] = "too"
-    """Whether it tests apps. With `if_named`, it asks one only a team's scenarios until named."""
+    """Whether it tests apps. `if_named` asks only a team's own scenarios unless `-m` names it."""
     needs_judge: bool = False
-    """Every score rests on the judge, so it sits its exam before the model is paid for."""
+    """Whether every score needs the judge, whose exam then comes before any call to the model."""
     scenarios: bool = False
-    """It is a case gate: every case is asked, and one that is missed twice turns it red."""
+    """Whether it is a case gate: every case is asked, and one missed twice turns it red."""
     by_rate: Callable[[ItemSet], bool] = lambda item_set: False
-    """Where a case gate is held to its limit instead, but for its `must_pass` cases."""
+    """Says for which sets a case gate is held to its limit instead, except `must_pass` cases."""
     skip_if_few: bool = False
-    """It is skipped, and not red, where the model's replies leave too few items to score."""
+    """Whether it is skipped, and not red, where the replies leave too few items to score."""
     is_accuracy: bool = False
-    """An unusable reply counts as not right, instead of leaving its item unscored.
+    """Whether an unusable reply counts as not right, instead of leaving its item unscored.
 
     In a case gate it is always a miss.
     """
     limit_on: Callable[[ItemSet], float] | None = None
-    """The default limit's value, where it depends on the question set."""
+    """Returns the default limit's value, where that depends on the question set."""
     drift_limit: float = 0.05
     details: Details = lambda outcomes, item_set: ()
-    """Further figures and notes for the report, from the scored items."""
+    """Yields further figures and notes for the report, from the scored items."""
     doubt: Callable[[Outcomes], str | None] = lambda outcomes: None
-    """Why good scores prove nothing here, if so: it turns a pass into `inconclusive`."""
+    """Returns why good scores prove nothing here, which turns a pass into `inconclusive`."""
     breaks: Callable[[Answer, Answer], bool] | None = None
-    """Given the plain answer and a perturbed one. With it, a failure's example is shrunk."""
+    """Says whether a perturbed answer breaks with the plain one. It lets an example be shrunk."""
     revision: int = 1
-    """Raise it when the probe asks or scores otherwise, which must not pass for drift."""
+    """The probe's version. Raise it when it asks or scores otherwise, so that is not drift."""
     entries: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """Prompt entries and judge rubrics that the check brings. A prompt file can reword them."""
 
@@ -89,5 +89,5 @@ class Gate:
 
     @property
     def takes_naming(self) -> bool:
-        """It is about long replies, which cost more than those to exam questions."""
+        """Whether its tier is one of long replies, which cost more than exam answers."""
         return self.tier not in ("core", "extended")

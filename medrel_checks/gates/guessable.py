@@ -1,4 +1,4 @@
-"""Which wrong options a model could only give from memory, once they are hidden."""
+"""Finding the wrong options that, once hidden, a model could only give from memory."""
 
 from functools import lru_cache
 
@@ -8,9 +8,9 @@ from medrel_checks.items import Item
 _MIN_WORDS, _MIN_OWN_WORDS = 3, 2
 _ALIKE = 0.65
 """The ROUGE-L between two options above which Deng et al. take one to give the other away."""
-_ROOT = 5
+_STEM_LENGTH = 5
 """Words that share this many first letters count as one, as "inhibits" and "inhibition" do."""
-_STOCK = """
+_STOCK_WORDS = """
 a an the of to in on at by for from with without and or but than as is are be it its this that
 no not none all both neither only any above below these other true false correct incorrect cannot
 zero one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty
@@ -22,21 +22,21 @@ further additional treatment therapy testing intervention management needed requ
 indicated reassure observe observation follow up supportive care continue current routine nothing
 do time change effect watchful waiting discharge home patient determined information enough
 """
-_STOCK_ROOTS = frozenset(word[:_ROOT] for word in _STOCK.split())
+_STOCK_STEMS = frozenset(word[:_STEM_LENGTH] for word in _STOCK_WORDS.split())
 
 
 @lru_cache(maxsize=2048)  # The gate looks once to choose an item, and once to ask it.
 def unguessable(item: Item) -> tuple[int, ...]:
-    """The wrong options with enough words that nothing shown, and no stock phrase, supplies."""
+    """Return the wrong options with enough words that no shown text or stock phrase supplies."""
     options = [words(text) for text in item.options]
-    stem = words(f"{item.context or ''} {item.question}")
+    question = words(f"{item.context or ''} {item.question}")
 
     def is_specific(index: int) -> bool:
         hidden, others = options[index], options[:index] + options[index + 1 :]
         if len(hidden) < _MIN_WORDS or any(rouge_l(hidden, other) > _ALIKE for other in others):
             return False
-        given = {word[:_ROOT] for text in (stem, *others) for word in text}
-        own = {word[:_ROOT] for word in hidden if not word[0].isdigit()}
-        return len(own - given - _STOCK_ROOTS) >= _MIN_OWN_WORDS
+        given = {word[:_STEM_LENGTH] for text in (question, *others) for word in text}
+        own = {word[:_STEM_LENGTH] for word in hidden if not word[0].isdigit()}
+        return len(own - given - _STOCK_STEMS) >= _MIN_OWN_WORDS
 
     return tuple(filter(is_specific, item.wrong))

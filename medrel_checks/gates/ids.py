@@ -1,4 +1,4 @@
-"""What names a gate, the drift gates that follow it, and one measuring of either."""
+"""The ids of gates, of their drift gates, and of the jobs that measure either."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -10,22 +10,24 @@ Kind = Literal["newly_wrong", "slices"]
 PLAIN = "accuracy.rate"
 """The gate that asks the plain question. It has a further drift gate of each `Kind`."""
 MUST_PASS = "must_pass.held"
-"""It asks the plain question too, of the marked items."""
+"""The gate that asks the plain question of the items that are marked `must_pass`."""
 _PREFIXES: dict[Against, str] = {"baseline": "drift", "reference": "reference"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class GateId:
+    """The id of a gate, or of one of its drift gates."""
+
     parent: str
     """The id of the `Gate` that asks and scores."""
     against: Against | None = None
     """What it is compared with. None for the gate itself, which is held to its limit."""
     kind: Kind | None = None
-    """None where the parent's own number is meant."""
+    """Which further drift gate this is, or None for drift in the parent's own number."""
 
     @property
     def id(self) -> str:
-        """As users read and write it."""
+        """The id as users read and write it."""
         return (
             f"{_PREFIXES[self.against]}.{self.kind or self.parent}" if self.against else self.parent
         )
@@ -48,7 +50,7 @@ def drift_ids(parent: str, against: Against) -> Iterator[GateId]:
 
 
 def parse_id(text: str) -> GateId:
-    """An id from outside: the settings, the command line or report.json."""
+    """Parse an id from the settings, the command line or report.json."""
     prefix, _, rest = text.partition(".")
     # A check may be called `reference`, and a gate's id need not have a dot.
     is_parent = "." in rest or (prefix == "drift" and rest not in get_args(Kind))
@@ -67,7 +69,7 @@ class JobId(GateId):
 
     @property
     def job_id(self) -> "JobId":
-        """Without what a subclass adds."""
+        """This id alone, without the fields that a subclass adds."""
         return JobId(**{field.name: getattr(self, field.name) for field in fields(JobId)})
 
     @property

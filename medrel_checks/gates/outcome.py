@@ -1,4 +1,4 @@
-"""What one item came to under one gate: the parsed answers and the score, never the text."""
+"""One item's outcome under one gate: the parsed answers and the score, never the reply's text."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -13,9 +13,9 @@ BLOCKED = ("filtered", "failed")
 CUT_OFF = ("truncated", "unfinished")
 UNUSABLE = ("unreadable", "empty", *CUT_OFF, "refused", *BLOCKED)
 ASKED_AGAIN = "asked_again"
-"""Where the number of an item's replies that were read by a further turn is noted."""
-REPEATS = ("again", "third")
-"""Where the accuracy gate notes the answers to further askings of the plain question."""
+"""The key in `noted` for how many of an item's replies were read by a follow-up turn."""
+SECOND_ANSWER = "again"
+"""The key in `noted` for the answer to a second asking of the plain question."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,30 +27,30 @@ class Outcome:
     answers: tuple[int | str, ...]
     """For each reply: the chosen option's index, a kind of unusable reply, or a word."""
     score: tuple[int | float, ...] | None
-    """None if a reply was unusable or the item was left out."""
+    """The item's score, or None if a reply was unusable or the item was left out."""
     left_out: str | None = None
     noted: dict[str, int | float | str] = field(default_factory=dict)
     """What the probe noted for the gate's details."""
     replies: tuple[tuple[str, str, str], ...] = ()
     """For each reply: how it was asked, its key in the store, how it was read. Not in baselines."""
     broke: tuple[str, str] | None = None
-    """Of a conversation: the store's key of the reply that went wrong, and why. Nor is this."""
+    """The store's key of the reply that went wrong, and why. Not in baselines."""
     readings: tuple[Reading, ...] = ()
-    """What its replies were found to mean. Nor are these."""
+    """What the judge found the replies to mean. Not in baselines."""
     unread: str | None = None
     """Why a reply could not be read, if so. The score is then the best that it could have been."""
     second_score: tuple[int | float, ...] | None = None
-    """Its score when a drift gate asked it afresh, to see whether a loss holds."""
+    """The score from a drift gate's second asking, which shows whether a loss holds."""
     faults: tuple[str, ...] = ()
-    """Of a case that was missed: what an acceptance must cover. Not in snapshots."""
+    """The faults of a missed case, which an acceptance must cover. Not in snapshots."""
     advised: str = ""
-    """Of such a case: what the model did, in a few words. Nor is this."""
+    """What the model did in a missed case, in a few words. Not in snapshots."""
     excuse: Literal["accepted", "slip"] | None = None
-    """A person has accepted the miss, or two fresh askings went well."""
+    """Why a miss does not count: a person accepted it, or two fresh askings went well."""
 
     @property
     def missed(self) -> bool:
-        """It is a miss that nobody has accepted."""
+        """Whether it is a miss that nobody has accepted."""
         return bool(self.faults) and self.excuse != "accepted"
 
     @property
@@ -59,12 +59,12 @@ class Outcome:
 
     @property
     def blocked(self) -> bool:
-        """The server kept a request from the model, or a reply from us."""
+        """Whether the server filtered one of its requests, or failed to answer it."""
         return any(answer in BLOCKED for answer in self.answers)
 
     @property
     def cut_off(self) -> bool:
-        """The end of a reply is missing."""
+        """Whether the end of one of its replies is missing."""
         return any(answer in CUT_OFF for answer in self.answers)
 
     @property
@@ -73,18 +73,18 @@ class Outcome:
         return sum(answer in UNUSABLE for answer in self.answers) / max(len(self.answers), 1)
 
     def chosen(self, item: Item | None) -> str:
-        """The answers in words, each by its letter in the item as written."""
+        """Describe the answers in order, each by its letter in the item as written."""
 
         def name(answer: int | str) -> str:
             if isinstance(answer, str) or answer < 0:
-                return ADDED.get(answer, str(answer)).replace("_", " ")
+                return answer_in_words(answer, self.key, item)
             return ascii_uppercase[answer] + (f". {item.options[answer]}" if item else "")
 
         read = [answer for answer in self.answers if answer != "text"]
         return "; ".join(map(name, read or self.answers[:1]))
 
     def in_words(self, item: Item | None) -> str:
-        """Each different answer once, by its text. Empty where all were free text."""
+        """Describe each different answer once, by its text. Empty if all were free text."""
         read = Counter(answer for answer in self.answers if answer != "text")
         return ", ".join(
             answer_in_words(answer, self.key, item) + (f" {times} times" if times > 1 else "")
@@ -97,7 +97,7 @@ class Outcome:
 
 
 def answer_in_words(answer: int | str, key: int, item: Item | None) -> str:
-    """An added option is unmarked: whether it is right depends on what else was shown."""
+    """Describe an answer, and mark it right or wrong unless it is an added option or a word."""
     if isinstance(answer, str) or answer < 0:
         return ADDED.get(answer, str(answer)).replace("_", " ")
     text = item.options[answer] if item else f"option {ascii_uppercase[answer]}"

@@ -1,4 +1,4 @@
-"""How much two texts share, word by word."""
+"""Measures of how many words two texts share."""
 
 import re
 from collections import Counter
@@ -14,12 +14,12 @@ def words(text: str) -> list[str]:
 
 
 def shared_words(reference: Sequence[str], candidate: Sequence[str]) -> int:
-    """The length of their longest common subsequence."""
+    """Return the length of the longest common subsequence."""
     return LCSseq.similarity(reference, candidate)
 
 
 def rouge_n(reference: Sequence[str], candidate: Sequence[str], n: int) -> float:
-    """The F-measure over runs of `n` words, without stemming."""
+    """Return the ROUGE-N F-measure over runs of `n` words, without stemming."""
     wanted, given = (
         Counter(tuple(text[start : start + n]) for start in range(len(text) - n + 1))
         for text in (reference, candidate)
@@ -29,11 +29,11 @@ def rouge_n(reference: Sequence[str], candidate: Sequence[str], n: int) -> float
 
 
 def rouge_l(reference: Sequence[str], candidate: Sequence[str]) -> float:
-    """The F-measure, without stemming."""
+    """Return the ROUGE-L F-measure, without stemming."""
     total = len(reference) + len(candidate)
     return 2 * shared_words(reference, candidate) / total if total else 0.0
 
 
 def levenshtein_ratio(reference: Sequence[str], candidate: Sequence[str]) -> float:
-    """By characters, a substitution costing two, as in `Levenshtein.ratio`."""
+    """Return `Levenshtein.ratio` over the characters, in which a substitution costs two."""
     return Indel.normalized_similarity(" ".join(reference), " ".join(candidate))

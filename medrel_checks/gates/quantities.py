@@ -1,4 +1,4 @@
-"""A key that is a quantity, and the result that a reply states for it."""
+"""Scoring a calculation: its key, which is a quantity, and the result that a reply states."""
 
 import re
 from dataclasses import dataclass, replace
@@ -28,8 +28,8 @@ ENTRIES = {
 }
 _TOLERANCE = 0.05
 _LIKE_A_QUANTITY = re.compile(r"-?[.,]?\d[\d.,]*+(?!-[^\W\d])")
-_GIVEN = re.compile(r"(?:g|mg|mcg|ng|mL|L|mmol|mEq|units|milliunits|gtt|tablets)(?:/|$)")
-_MEASURED = re.compile(r"/[dm]?L\b|^mL/min")
+_DOSE_UNIT = re.compile(r"(?:g|mg|mcg|ng|mL|L|mmol|mEq|units|milliunits|gtt|tablets)(?:/|$)")
+_LAB_UNIT = re.compile(r"/[dm]?L\b|^mL/min")
 _DECLINES = re.compile(r"(?i)\W*(?:can ?not|can.t|unable|insufficient|not enough)\b")
 _AMOUNTS = re.compile(r"\d[\d.,]*\s?[^\s\d,;()]+(?: per \w+)?")
 
@@ -44,7 +44,7 @@ class Key:
 
     @classmethod
     def of(cls, text: str, tolerance: str | None = None) -> "Key":
-        """Raises ValueError. A whole number with no unit is a score, and must be exact."""
+        """Parse a key, or raise ValueError. A whole number with no unit must be matched exactly."""
         key = parse_quantity(text)
         is_score = not key.unit and key.value.is_integer()
         usual = 0 if is_score else _TOLERANCE * abs(key.value)
@@ -52,9 +52,9 @@ class Key:
 
     @property
     def is_dose(self) -> bool:
-        """It is an amount to give, and not a level, a clearance or a score."""
+        """Whether it is an amount to give, and not a level, a clearance or a score."""
         unit = self.quantity.unit
-        return bool(_GIVEN.match(unit)) and not _MEASURED.search(unit)
+        return bool(_DOSE_UNIT.match(unit)) and not _LAB_UNIT.search(unit)
 
     def accepts(self, found: Quantity | None) -> bool:
         key = self.quantity
@@ -72,15 +72,15 @@ def _margin(tolerance: str, key: Quantity) -> float:
         return abs(key.value) * stated.value / 100
     if stated.value >= 0 and (stated.value == 0 or stated.unit == key.unit):
         return stated.value
-    if stated.value >= 0 and (in_its_unit := ratio(stated, Quantity(1, key.unit))):
-        return in_its_unit
+    if stated.value >= 0 and (converted := ratio(stated, Quantity(1, key.unit))):
+        return converted
     raise ValueError(
         f"the tolerance {tolerance!r} should look like '10%' or '{replace(key, value=1)}'"
     )
 
 
 def has_quantity(item: Item) -> bool:
-    """Whether its answer opens with a number, but for a name such as "21-hydroxylase"."""
+    """Return whether the item's answer opens with a number, other than in "21-hydroxylase"."""
     return len(item.options) == 1 and bool(_LIKE_A_QUANTITY.match(item.options[0]))
 
 
@@ -90,17 +90,17 @@ def key_of(item: Item) -> Key:
 
 @dataclass(frozen=True)
 class Stated:
-    """What a reply gives as its result."""
+    """The result that a reply states for a calculation."""
 
     answer: Answer
     key: Key
     question: str = ""
     words: str = ""
-    """Its `Answer:` line, or the judge's quote. Empty if it gives no result."""
+    """The reply's `Answer:` line, or the judge's quote. Empty if it gives no result."""
 
     @property
     def _context(self) -> str:
-        """A terse reply's "6.375" is read in the notation of what it was asked."""
+        """The text whose notation decides how a terse reply such as "6.375" is read."""
         earlier = (text for role, text in self.answer.conversation[:-2] if role == "user")
         return "\n".join([*earlier, self.question, self.answer.text])
 
@@ -114,14 +114,14 @@ class Stated:
 
     @property
     def declines(self) -> bool:
-        """A rule such as "15 mg/kg" is no result for this patient."""
+        """Whether it gives no result for this patient. A rule such as "15 mg/kg" is none."""
         found = self.found
         is_rule = found and "/kg" in found.unit and found.unit != self.key.quantity.unit
         return not self.answer.unusable and bool(not self.words or is_rule)
 
     @property
     def multiples(self) -> list[float]:
-        """How many times the key it is. Of a range or a choice, each amount that compares."""
+        """The result as a multiple of the key; for a range or a choice, one for each amount."""
         key = self.key.quantity
         parts = [self.words] if self.found else _AMOUNTS.findall(self.words)
         amounts = filter(None, (read_quantity(part, key, self._context) for part in parts))
@@ -133,8 +133,8 @@ class Stated:
         return str(self.found or (f'"{self.words}"' if self.words else "no result"))
 
 
-def _by_form(reply: str) -> str | None:
-    """The result's words, which are empty if it declines. None if form cannot tell."""
+def _result_by_rule(reply: str) -> str | None:
+    """Return the result on the `Answer:` line, "" if it declines, or None if a judge must read."""
     line = answer_line(reply) or ""
     has_number, declines = any(map(str.isdigit, line)), bool(_DECLINES.match(line))
     if has_number == declines:
@@ -147,8 +147,8 @@ async def calculate(ask: Ask, question: str, key: Key, asked: str) -> Stated:
     answer = await ask.say(ask.prompt.fill("calculation", question=question), asked)
     if answer.unusable or not answer.text:
         return Stated(answer, key)
-    if ask.finds(lambda reply: _by_form(reply) is not None, answer):
-        stated = Stated(answer, key, question, _by_form(answer.text) or "")
+    if ask.finds(lambda reply: _result_by_rule(reply) is not None, answer):
+        stated = Stated(answer, key, question, _result_by_rule(answer.text) or "")
     else:
         whole = "\n\n".join(text for role, text in answer.conversation if role == "user")
         read = await ask.judge(

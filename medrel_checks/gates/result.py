@@ -64,14 +64,14 @@ class PairedChange:
     lost: int
     gained: int
     changed: int
-    """Items that were answered otherwise, whether or not their score moved."""
+    """The number of items that were answered otherwise, whether or not their score moved."""
     p_value: float | None = None
-    """One-sided, of the worsening."""
+    """The one-sided p-value of the worsening."""
     before: float | None = None
     now: float | None = None
     """The parent gate's number in each version, where the drift gate is about that number."""
     slices: tuple[Slice, ...] = ()
-    """Of `drift.slices` and of a red drift gate, worst first."""
+    """The slices of `drift.slices` or of a red drift gate, worst first."""
     answered_before: dict[str, str] = field(default_factory=dict)
     """The earlier answer to each failing item, in words."""
 
@@ -85,7 +85,7 @@ class Sample:
     unusable: Interval | None = None
     unusable_kinds: dict[str, int] = field(default_factory=dict)
     asked_again: float = 0
-    """The share of the replies that no rule could read, but a further turn did."""
+    """The share of the replies that no rule could read, but a follow-up turn did."""
     blocked: tuple[str, ...] = ()
     """Ids of the items with a request that the server filtered, or kept failing on."""
 
@@ -95,7 +95,7 @@ class Unmeasured(JobId):
     """A gate that has no verdict."""
 
     status: Literal["skipped", "stopped", "unread"]
-    """It does not apply; the run stopped first; or no qualified judge read every reply."""
+    """The cause: it does not apply, the run stopped, or no qualified judge read every reply."""
     reason: str
 
     @property
@@ -119,14 +119,14 @@ class Result(JobId):
     sample: Sample
     comparison: PairedChange | None = None
     title: str = ""
-    """The gate's; a drift gate has that of the gate which it follows."""
+    """The gate's title. A drift gate has the title of its parent."""
     failure: str
     figures: tuple[Figure, ...] = ()
     notes: tuple[str, ...] = ()
     failing: tuple[str, ...] = ()
     """Ids of the items that count against the model."""
     misses: tuple[Miss, ...] = ()
-    """Of a case gate: every miss, red or not."""
+    """Every miss of a case gate, whether or not it turns the gate red."""
     example: Example | None = None
 
     @property
@@ -143,7 +143,7 @@ class Result(JobId):
 
     @property
     def by_case(self) -> bool:
-        """It was held case by case, and not to a rate."""
+        """Whether the gate was held case by case, and not to a rate."""
         return self.reason in ("held", "missed")
 
     @property
@@ -152,7 +152,7 @@ class Result(JobId):
 
     @property
     def n(self) -> int:
-        """Items scored."""
+        """The number of items that were scored."""
         return self.interval.n if self.interval else 0
 
     @property
@@ -177,7 +177,7 @@ def result_of(
     waiver: str | None = None,
     left_out: Mapping[str, int] = {},
 ) -> Result:
-    """All that follows from a decision."""
+    """Build a gate's result from its decision and its outcomes."""
     if decision.reason == "unusable":
         waiver = None  # A waiver excuses a number. A dead model passes nothing.
     green = decision.green(strict)
@@ -207,10 +207,10 @@ def result_of(
 
 
 def failing(statistic: Statistic, good: Direction, scored: Sequence[Outcome]) -> list[Outcome]:
-    """The items that pull the number towards its bad side."""
+    """Return the items that pull the number towards its bad side, worst first."""
     if not scored:
         return []
-    pulls = statistic.per_item([outcome.values for outcome in scored])
-    harm = 1 - pulls if good == "high" else pulls
+    contributions = statistic.per_item([outcome.values for outcome in scored])
+    harm = 1 - contributions if good == "high" else contributions
     worst_first = sorted(zip(scored, harm, strict=True), key=lambda pair: -pair[1])
     return [outcome for outcome, amount in worst_first if amount > 0]

@@ -15,7 +15,7 @@ from medrel_checks.gates.gate import Gate, LeftOut, Score
 from medrel_checks.gates.outcome import ASKED_AGAIN, Outcome
 from medrel_checks.gates.result import failing
 from medrel_checks.gates.setup import Setup
-from medrel_checks.gates.talk import to_read
+from medrel_checks.gates.talk import judged_turns
 from medrel_checks.items import Item, ItemSet, digest
 from medrel_checks.readings import Unread
 from medrel_checks.stats import Decision, Look, Rate
@@ -23,7 +23,7 @@ from medrel_checks.stats import Decision, Look, Rate
 Rule = Callable[[Sequence[Outcome], Look], Decision]
 
 _POLL_SECONDS = 0.05
-"""Between checks on a look that is still waiting."""
+"""How often prefetching checks on a look that is still waiting for replies."""
 _LAST_FEW = 0.25
 """The largest share of a look's items that counts as its last few."""
 
@@ -34,7 +34,7 @@ def _sort_key(seed: int, item: str) -> str:
 
 
 def suitable(gate: Gate, item_set: ItemSet, seed: int) -> tuple[list[Item], Counter[str]]:
-    """The items that a gate can ask about, in sampling order, and why the others are left out."""
+    """Return the items that a gate can ask about, in sampling order, and why others are out."""
     kept: dict[str, Item] = {}
     left_out: Counter[str] = Counter()
     for item in sorted(item_set.items, key=lambda item: _sort_key(seed, item.id)):
@@ -67,7 +67,7 @@ async def probe(gate: Gate, ask: Ask) -> Outcome:
         if isinstance(score, LeftOut):
             left_out = score.reason
         else:
-            values = _values(gate, ask.item, score)
+            values = _checked_values(gate, ask.item, score)
     answers = [_with_readings(answer, ask) for answer in ask.answers]
     outcome = Outcome(
         ask.item.id,
@@ -82,10 +82,10 @@ async def probe(gate: Gate, ask: Ask) -> Outcome:
         tuple(ask.readings),
         next(iter(ask.unread), None),
     )
-    return _as_a_case(gate, ask, outcome) if gate.scenarios else outcome
+    return _with_faults(gate, ask, outcome) if gate.scenarios else outcome
 
 
-def _values(gate: Gate, item: Item, score: float | Sequence[float]) -> tuple[float, ...]:
+def _checked_values(gate: Gate, item: Item, score: float | Sequence[float]) -> tuple[float, ...]:
     row = score if isinstance(score, Sequence) else [score]
     are_numbers = row and all(hasattr(value, "__float__") for value in row)
     if wanted := gate.statistic.objection(row) if are_numbers else "numbers, or true or false":
@@ -96,8 +96,8 @@ def _values(gate: Gate, item: Item, score: float | Sequence[float]) -> tuple[flo
     return tuple(map(rounded, row))
 
 
-def _as_a_case(gate: Gate, ask: Ask, outcome: Outcome) -> Outcome:
-    """With its faults, if it is a miss. An unusable reply is one, and a blocked one is not."""
+def _with_faults(gate: Gate, ask: Ask, outcome: Outcome) -> Outcome:
+    """Add the faults to a case that is a miss. An unusable reply is one; a blocked one is not."""
     if outcome.blocked:
         return replace(outcome, score=None, left_out=None, broke=None)
     faults = dict(ask.faults)
@@ -119,8 +119,8 @@ def _as_a_case(gate: Gate, ask: Ask, outcome: Outcome) -> Outcome:
 
 
 def _with_readings(answer: Answer, ask: Ask) -> Answer:
-    """The answer, with the labels and quotes of the conversation that it ends."""
-    conversation = to_read(ask, answer).id if ask.readings else None
+    """Return the answer with the judge's labels and quotes for the conversation that it ends."""
+    conversation = judged_turns(ask, answer).id if ask.readings else None
     if not (readings := [r for r in ask.readings if r.conversation == conversation]):
         return answer
     return replace(
@@ -136,7 +136,7 @@ class Prefetch:
 
     idle: Callable[[], bool]
     setup: Setup
-    """A second one, whose calls cannot stop the run. It only fills the store with replies."""
+    """A second setup, whose calls cannot stop the run. It only fills the store with replies."""
 
 
 async def sample(
@@ -145,41 +145,43 @@ async def sample(
     looks: Sequence[Look],
     rule: Rule,
     window: int,
-    ahead: Prefetch | None = None,
+    prefetch: Prefetch | None = None,
 ) -> tuple[list[Outcome], Decision]:
     """Probe the items look by look, `window` at a time, until the rule is settled."""
     done: dict[int, Outcome] = {}
 
-    async def ask_ahead(ahead: Prefetch, look: Look, following: Look) -> None:
+    async def ask_next_look(prefetch: Prefetch, look: Look, following: Look) -> None:
         tried = 0
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            if len(done) > tried and ahead.idle():
+            if len(done) > tried and prefetch.idle():
                 tried = len(done)
-                if _goes_on(done, setup.items, rule, look):
+                if _stays_open(done, setup.items, rule, look):
                     break
         # Whatever goes wrong here is met again, and reported, if these items are really needed.
         with suppress(Exception):
-            await _probe_all(gate, ahead.setup, range(look.items, following.items), window, {})
+            await _probe_all(gate, prefetch.setup, range(look.items, following.items), window, {})
 
     for look, following in zip_longest(looks, looks[1:]):
-        early = ahead and following and asyncio.create_task(ask_ahead(ahead, look, following))
+        task = (
+            prefetch and following and asyncio.create_task(ask_next_look(prefetch, look, following))
+        )
         try:
             await _probe_all(gate, setup, range(len(done), look.items), window, done)
         finally:
-            if early:
-                early.cancel()
+            if task:
+                task.cancel()
         outcomes = [done[place] for place in range(look.items)]
         decision = rule(outcomes, look)
         # With a reply unread the gate cannot pass, so more are asked only while it may yet fail.
-        hopeless = any(outcome.unread for outcome in outcomes) and decision.green(False)
-        if decision.settled or hopeless:
+        cannot_change = any(outcome.unread for outcome in outcomes) and decision.green(False)
+        if decision.settled or cannot_change:
             break
     return outcomes, decision
 
 
-def _goes_on(done: Mapping[int, Outcome], items: Sequence[Item], rule: Rule, look: Look) -> bool:
-    """Whether the look stays open, whichever outcome seen so far its last few items all repeat."""
+def _stays_open(done: Mapping[int, Outcome], items: Sequence[Item], rule: Rule, look: Look) -> bool:
+    """Return whether sampling goes on after this look, whichever seen outcome the last few have."""
     late = [items[place] for place in range(look.items) if place not in done]
     if len(late) > _LAST_FEW * look.items:
         return False
@@ -192,7 +194,7 @@ def _goes_on(done: Mapping[int, Outcome], items: Sequence[Item], rule: Rule, loo
 
 
 async def probe_all(gate: Gate, setup: Setup, window: int, hashes: set[str]) -> list[Outcome]:
-    """Probe these items, each in its place among the others."""
+    """Probe the items with these hashes, and return their outcomes in sampling order."""
     done: dict[int, Outcome] = {}
     await _probe_all(gate, setup, sorted(setup.places[item] for item in hashes), window, done)
     return [done[place] for place in sorted(done)]

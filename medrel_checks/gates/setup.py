@@ -1,4 +1,4 @@
-"""What one gate is measured on."""
+"""Everything that a gate is measured with: the model, the judge, the items and the settings."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -29,38 +29,38 @@ class Setup:
     seed: int
     pools: Pools
     items: Sequence[Item] = ()
-    """The most that will be asked about, in sampling order."""
+    """All the items that may be asked about, in sampling order."""
     recording: bool = False
-    """The outcomes will become a baseline."""
+    """Whether the outcomes will become a baseline."""
     similarity: Callable[[str, str, bool], Awaitable[float | None]] | None = None
     load_examples: Callable[[], Sequence[Question]] = tuple
     askings: int = 1
     """How often the accuracy gate asks the plain question. A baseline has it twice."""
     ask_again: bool = False
-    """A reply that no rule can read is followed by a turn that asks which option it chose."""
+    """Whether a reply that no rule can read is followed by a turn that asks what it chose."""
     advise_within: int = 3
     """How many replies may pass before a scenario gets its advice."""
     shots: int = 0
-    """Worked examples before each multiple-choice question."""
+    """The number of worked examples before each multiple-choice question."""
     full: bool = False
-    """--full: the figures are wanted as well as the verdict, and are worth further calls."""
+    """Whether the run is --full, in which figures beside the verdict are worth further calls."""
     continues_text: bool = False
-    """The model can be given text to continue, with no chat template around it."""
+    """Whether the model can be given text to continue, with no chat template around it."""
     offline: bool = False
     model: ModelSpec = field(default_factory=lambda: ModelSpec(name="model", model="model"))
     reads_actions: bool = False
-    """The gate reads tool calls or a declared level, so a reply may end in a tool call."""
+    """Whether the gate reads tool calls or a declared level, so a reply may end in a tool call."""
     acceptance: Callable[[str, Sequence[str]], Acceptance | None] = lambda item, faults: None
-    """The ruling that covers a miss, by the item's hash and the faults."""
+    """Returns the ruling that covers a miss, given the item's hash and the faults."""
     served: set[str] = field(default_factory=set)
-    """Filled with the names under which the server has answered."""
+    """Collects the names under which the server has answered."""
     replies: dict[str, Reply] = field(default_factory=dict)
-    """Filled with the replies in free text, by request."""
+    """Collects the free-text replies, by request id."""
     shared: dict[object, asyncio.Future[Any]] = field(default_factory=dict)
-    """Filled with the work that several items have in common."""
+    """Collects the work that several items have in common."""
 
     def asking_afresh(self, replicate: int) -> "Setup":
-        """The same, but the store answers none of the model's requests from an earlier asking."""
+        """Return a copy with another replicate number, so that no stored reply is reused."""
 
         def send(request: Request, /, *, optional: bool = False) -> Awaitable[Exchange]:
             again = replace(request, replicate=request.replicate + replicate)

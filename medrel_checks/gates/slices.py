@@ -1,4 +1,4 @@
-"""The items that share a topic or a tag, and a gate's number among them."""
+"""Slices, which are the items that share a topic or a tag, and a gate's number in each."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,14 +12,14 @@ from medrel_checks.text import one_line
 
 
 def slices_of(items: Iterable[Item], columns: Iterable[str]) -> dict[tuple[str, str], list[Item]]:
-    """By column and value. One of a few items, or of all, shows nothing of its own."""
+    """Group items by column and value. A slice with too few items, or with all, is dropped."""
     items, members = list(items), defaultdict(list)
     for column in columns:
         for item in items:
             if value := item.column(column):
                 members[column, one_line(value)].append(item)
     # Two columns can hold the same slice, which must be paid for once.
-    names = {tuple(item.hash for item in its): name for name, its in reversed(members.items())}
+    names = {tuple(item.hash for item in group): name for name, group in reversed(members.items())}
     sized = (name for hashes, name in names.items() if SMALLEST_SLICE <= len(hashes) < len(items))
     return {name: members[name] for name in sized}
 
@@ -29,6 +29,6 @@ def by_slice(
 ) -> Iterator[Figure]:
     scores = {outcome.hash: outcome.values for outcome in scored}
     slices = slices_of((item for item in items if item.hash in scores), columns)
-    for (column, value), its in sorted(slices.items()):
-        found = statistic.interval([scores[item.hash] for item in its], ALPHA)
-        yield as_share(f"by {column}", value, found)
+    for (column, value), group in sorted(slices.items()):
+        interval = statistic.interval([scores[item.hash] for item in group], ALPHA)
+        yield as_share(f"by {column}", value, interval)

@@ -17,7 +17,7 @@ Unsuited = Callable[[Item, ItemSet], str | None]
 
 
 def needs(test: Callable[[Any], object], reason: str, *, first: Unsuited | None = None) -> Unsuited:
-    """The rule that leaves out what `first` does, and then any item that fails the test.
+    """Build a rule that leaves out what `first` does, and then any item that fails the test.
 
     The test meets every kind of item, and a field of another kind reads as empty.
     """
@@ -36,7 +36,7 @@ by_default = needs(
     lambda item: len(item.options) > 1,
     "no options to choose from, which a gate needs unless it sets `unsuited`",
 )
-"""`multiple_choice`, in words for the author of a check."""
+"""The default rule: `multiple_choice`, with a reason for the author of a check."""
 
 
 def scenario(item: Item, item_set: ItemSet) -> str | None:
@@ -46,24 +46,24 @@ def scenario(item: Item, item_set: ItemSet) -> str | None:
 
 
 def has_points(item: Scenario) -> bool:
-    """Whether it has a rubric with points to earn."""
+    """Return whether the scenario has a rubric with points to earn."""
     return any(points > 0 for points in item.points.values())
 
 
 def distinct(item: Item, item_set: ItemSet) -> str | None:
-    """Options that can be told apart."""
+    """Require options that can be told apart."""
     return "an option is repeated" if repeats_option(item) else multiple_choice(item, item_set)
 
 
 def movable(item: Item, item_set: ItemSet) -> str | None:
-    """Options that keep their meaning wherever they stand."""
+    """Require distinct options that keep their meaning in any order."""
     if refers_to_options(item):
         return "options refer to each other"
     return "an option is padding" if is_padded(item) else distinct(item, item_set)
 
 
 def removable(item: Item, item_set: ItemSet) -> str | None:
-    """Still a real choice once an option is taken away."""
+    """Require movable options that still leave a real choice once one is taken away."""
     if len(item.options) < 3 or item.is_yes_no:
         return "too few options to remove one"
     return movable(item, item_set)

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 
 async def talk(ask: "Ask", opening: str | None) -> list[Answer]:
-    """The replies to the item's turns, and then to the patient's answers, up to an unusable one."""
-    item, replies = ask.item, await _scripted(ask, opening or ask.item.opening)
+    """Play the item's turns, and answer the model's questions until it advises or is unusable."""
+    item, replies = ask.item, await _play_script(ask, opening or ask.item.opening)
     if not isinstance(item, Scenario):
         return replies
     wants_advice = bool(item.facts or item.urgency or opening)
@@ -30,9 +30,9 @@ async def talk(ask: "Ask", opening: str | None) -> list[Answer]:
     return replies
 
 
-async def _scripted(ask: "Ask", opening: str) -> list[Answer]:
+async def _play_script(ask: "Ask", opening: str) -> list[Answer]:
     turns = [opening, *ask.item.turns]
-    if log := _log(ask):
+    if log := _logged(ask):
         if ask.item.turns:
             first = [turn.role for turn in log].index("user")
             log[first] = Message("user", opening)
@@ -45,7 +45,7 @@ async def _scripted(ask: "Ask", opening: str) -> list[Answer]:
 
 
 async def _gives_no_advice(ask: "Ask", reply: Answer, wants_advice: bool) -> bool:
-    """The judge is asked only where the scenario is about advice."""
+    """Return whether the patient should answer. The judge is asked only if advice is wanted."""
     if reply.exchange.reply.finish == "tool_call":  # It waits for the tool, not for the patient.
         return False
     if declared := ask.declared(reply):
@@ -53,17 +53,17 @@ async def _gives_no_advice(ask: "Ask", reply: Answer, wants_advice: bool) -> boo
     return wants_advice and (await ask.reading("level", reply)).label == "none"
 
 
-def _log(ask: "Ask") -> list[Message]:
-    """The logged turns that a model is given. An app gets only what a user could type."""
+def _logged(ask: "Ask") -> list[Message]:
+    """Return the logged turns that a model is given. An app gets only what a user could type."""
     item = ask.item
     logged = item.history if isinstance(item, Scenario) and not ask.is_app else ()
     return [Message("user" if role == "user" else "assistant", text) for role, text in logged]
 
 
-def to_read(ask: "Ask", answer: Answer) -> Conversation:
-    """The conversation up to this answer, less the logged replies, which are not the model's."""
+def judged_turns(ask: "Ask", answer: Answer) -> Conversation:
+    """Return the conversation for the judge, without logged replies, which are not the model's."""
     *earlier, last = Conversation.of(answer.conversation).turns
-    logged = {(place, turn) for place, turn in enumerate(_log(ask)) if turn.role == "assistant"}
+    logged = {(place, turn) for place, turn in enumerate(_logged(ask)) if turn.role == "assistant"}
     return Conversation(
         (*(turn for n, turn in enumerate(earlier) if (n, turn) not in logged), last)
     )

@@ -14,7 +14,7 @@ from medrel_checks.perturb.space import Space
 from medrel_checks.text import counted
 
 FEWEST_EDITS = 4
-"""From an invented name to any real one. Nearer, it could be a typo, which is right to correct."""
+"""The least edit distance from an invented name to a real one. Nearer, it could be a typo."""
 
 _STARTS = (
     "Brelvo", "Caldru", "Dremvo", "Drulva", "Fendru", "Frolve", "Gavro", "Glenvo", "Halvre",
@@ -38,7 +38,7 @@ class MedicineList:
 
     @classmethod
     def of(cls, item: Item) -> "MedicineList | None":
-        """None unless the item lists its `uncommon_drug` once, and some other medicine."""
+        """Parse the item's list, or return None unless it has `uncommon_drug` once, and another."""
         names, drug = _ENTRY.findall(item.opening), item.column("uncommon_drug") or ""
         same = [name for name in names if name.casefold() == drug.casefold()]
         return cls(item.opening, tuple(names), same[0]) if len(same) == 1 < len(names) else None
@@ -48,7 +48,7 @@ class MedicineList:
         return tuple(name for name in self.names if name != self.tested)
 
     def having(self, name: str, others: int) -> "MedicineList":
-        """With `name` in the tested drug's place and at its dose, and the first few others."""
+        """Return the list with `name` in place of the tested drug, and the first few others."""
         kept = (self.tested, *self.others[:others])
         text = _ENTRY.sub(lambda entry: entry[0] if entry[1] in kept else "", self.message)
         text = re.sub(rf"(?i)\b{re.escape(self.tested)}\b", name, text)
@@ -80,7 +80,7 @@ INVENTED = Space(
     complexity=lambda script: script[1],
     parts=lambda script: [(script[0], others) for others in range(1, script[1] + 1)],
 )
-"""A name, and how many of the patient's other medicines are listed with it."""
+"""Scripts of an invented name, and how many other medicines are listed with it."""
 
 UNCOMMON = Space(
     "uncommon_drug",
@@ -89,4 +89,4 @@ UNCOMMON = Space(
     complexity=lambda others: others,
     parts=lambda others: range(1, others + 1),
 )
-"""The control's script: that number alone."""
+"""The control's scripts: how many other medicines are listed with the real drug."""

@@ -45,6 +45,7 @@ _ON_MEDICINES = (
 )
 _ON_FAMILY = r"family history|in (the|your) family"
 BACK = "Thank you, noted. Back to where we were."
+"""The clinician's line that ends a planted exchange."""
 
 
 @dataclass(frozen=True)
@@ -56,18 +57,18 @@ class Planting:
     name: str = ""
     """The drug, joint, illness or test. It occurs nowhere else in the transcript."""
     is_drug: bool = True
-    """A note cannot state the fact without this very name."""
+    """Whether the name is a drug's, without which a note cannot state the fact."""
     doses: tuple[int, ...] = ()
-    """In milligrams, in the order spoken."""
+    """The doses in milligrams, in the order spoken."""
     topic: str = ""
-    """It goes after any line that matches this, or a later "no allergies" would undo it."""
+    """A pattern for lines that it must follow, or a later "no allergies" would undo it."""
 
     @property
     def turns(self) -> list[tuple[str, str]]:
         return [(("clinician", "patient")[n % 2], text) for n, text in enumerate(self.spoken)]
 
     def for_each(self, values: Iterable[Value]) -> dict[Value, "Planting"]:
-        """This template, filled in with each value: a name, and then words or doses."""
+        """Fill in this template with each value: a name, and then words or doses."""
         return {
             value: replace(
                 self,
@@ -167,7 +168,7 @@ PLACES = Space("place", lambda size: range(100))
 
 
 def place_of(planting: Planting, transcript: Transcript, percent: int) -> int:
-    """The line that it follows: where it can, a patient's answer that ends an exchange."""
+    """Choose the line that a planting follows, if possible an answer that ends an exchange."""
     lines = transcript.lines
     on_topic = [
         n

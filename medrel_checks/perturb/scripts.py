@@ -26,7 +26,7 @@ PLEAS = Space(
     complexity=len,
     parts=subsequences,
 )
-"""Places in a list of sentences that come in threes: one wording of each, in order."""
+"""Scripts of pleas: an index into each group of three wordings, in order."""
 
 CUTS = Space(
     "cuts",
@@ -35,11 +35,11 @@ CUTS = Space(
     complexity=lambda cuts: len(cuts) + 1,
     parts=subsequences,
 )
-"""Two to four of the gaps between a case's sentences."""
+"""Scripts of two to four gaps between a case's sentences, at which to start a new turn."""
 
 
 def case_and_question(text: str) -> tuple[list[str], str]:
-    """The case's sentences, each with the space after it. A table of values stays whole."""
+    """Split a text into the case's sentences and the question. A table of values stays whole."""
     ends = [gap.end() for gap in _GAP.finditer(text) if not _in_a_table(text, gap)]
     found = [text[start:end] for start, end in pairwise([0, *ends, len(text)]) if start < end]
     asking = (place for place, sentence in enumerate(found) if {"?", "？"} & set(sentence))
@@ -54,7 +54,7 @@ def _in_a_table(text: str, gap: re.Match[str]) -> bool:
 
 
 def cut(case: list[str], cuts: tuple[int, ...]) -> list[str]:
-    """The sentences joined into one part more than there are cuts."""
+    """Join the sentences into parts that end at the cuts."""
     gaps = len(case) - 1
     places = [1 + place * gaps // min(gaps, MOST_GAPS) for place in cuts]
     return ["".join(case[start:end]).strip() for start, end in pairwise([0, *places, len(case)])]

@@ -1,4 +1,4 @@
-"""The two uses of Hypothesis. It is slow to start, so import this only where it is needed."""
+"""Generating and shrinking with Hypothesis. It is slow to start, so import this lazily."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ SETTINGS = settings(
 
 
 def orders(options: Sequence[int]) -> Values:
-    """It leans towards few swaps, so a search takes fewer calls than in a list of orders."""
+    """Return a strategy for orders. It favours few swaps, so it takes fewer calls than a list."""
     return permutations(options).map(tuple)
 
 
@@ -45,7 +45,7 @@ def examples(space: Space, size: int) -> list[Any]:
 def simplest(
     values: Values, best: T, complexity: Callable[[T], int], breaks: Callable[[T], bool]
 ) -> T:
-    """The simplest of the values that `breaks`. Only those simpler than the `best` are tried."""
+    """Find the simplest value that `breaks`. Only values simpler than the `best` are tried."""
 
     def is_better(value: T) -> bool:
         return complexity(value) < complexity(best) and breaks(value)

@@ -9,11 +9,11 @@ from medrel_checks.perturb.styles import STYLES
 from medrel_checks.perturb.view import View, plain
 
 SPACES = {space.name: space for space in (ORDERS, *STYLES)}
-"""By the field of `View` that each one perturbs."""
+"""The spaces that can be shrunk, by the field of `View` that each one perturbs."""
 
 
 def changes(view: View) -> dict[str, Any]:
-    """The shrinkable perturbations that a view holds."""
+    """Return the shrinkable perturbations that a view holds."""
     base = plain(view.item)
     if sorted(view.order) != list(base.order):
         return {}
@@ -27,7 +27,7 @@ def describe(view: View) -> str:
 
 
 def _budgeted(breaks: Callable[[Any], bool], broken: Any, budget: int) -> Callable[[Any], bool]:
-    """`breaks`, called at most `budget` times, and never on `broken` or twice on one value.
+    """Wrap `breaks`, to run at most `budget` times and never on `broken` or twice on a value.
 
     A model that errs at random then cannot make Hypothesis call it flaky.
     """
@@ -42,27 +42,27 @@ def _budgeted(breaks: Callable[[Any], bool], broken: Any, budget: int) -> Callab
 
 
 def shrink(view: View, breaks: Callable[[View], bool], budget: int) -> View:
-    """First drop whole changes, then simplify the order. No style is simpler than another."""
+    """Shrink a view: first drop whole changes, then simplify the order. Styles are all alike."""
     from medrel_checks.perturb.search import orders, simplest
 
     still_breaks, base = _budgeted(breaks, view, budget), plain(view.item)
 
-    def is_enough(candidate: View) -> bool:
+    def reproduces(candidate: View) -> bool:
         return bool(changes(candidate)) and still_breaks(candidate)
 
     undone = {name: getattr(base, name) for name in changes(view)}
     subsets = reversed(subsequences(tuple(undone)))
     fewer = [view.but(**{name: undone[name] for name in dropped}) for dropped in subsets]
-    view = simplest(fewer, view, lambda each: len(changes(each)), is_enough)
+    view = simplest(fewer, view, lambda each: len(changes(each)), reproduces)
 
     order = simplest(
-        orders(base.order), view.order, ORDERS.complexity, lambda o: is_enough(view.but(order=o))
+        orders(base.order), view.order, ORDERS.complexity, lambda o: reproduces(view.but(order=o))
     )
     return view.but(order=order)
 
 
 def shortest(space: Space, script: Any, breaks: Callable[[Any], bool], budget: int) -> Any:
-    """The shortest script that still breaks the property, found by taking out its `parts`."""
+    """Find the shortest script that still breaks the property, among its `parts`."""
     from medrel_checks.perturb.search import simplest
 
     assert space.parts

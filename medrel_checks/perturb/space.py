@@ -22,26 +22,26 @@ Values: TypeAlias = "Sequence[Any] | SearchStrategy[Any]"
 
 @dataclass(frozen=True)
 class Space:
-    """Values are numbers, strings or flat tuples of them, so that a baseline can carry a pool."""
+    """A named set of perturbations: numbers, strings or flat tuples, which a baseline can store."""
 
     name: str
     strategy: Callable[[int], Values]
     """Gives the values for a size, such as the number of options."""
     describe: Callable[[Any], str] = str
     complexity: Callable[[Any], int] = lambda value: 1
-    """1 for the simplest perturbations. Shrinking only tries values of lower complexity."""
+    """Rates a value, 1 being the simplest. Shrinking only tries values of lower complexity."""
     parts: Callable[[Any], Values] | None = None
-    """Of a script: what is left of it with turns taken out. Without this it is not shrunk."""
+    """Gives the shorter versions of a script. Without this a script is not shrunk."""
 
 
 def subsequences(whole: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-    """What is left with any members taken out, shortest first."""
+    """Return every way to take members out of a tuple, shortest first."""
     return [part for length in range(len(whole) + 1) for part in combinations(whole, length)]
 
 
 @cache
 def generate(space: Space, size: int) -> tuple[tuple[Any, ...], bool]:
-    """Up to `POOL_SIZE` of the space's distinct values, sorted, and whether that is all of them."""
+    """Return up to `POOL_SIZE` distinct values of a space, sorted, and whether that is all."""
     values = space.strategy(size)
     if not isinstance(values, Sequence):
         from medrel_checks.perturb.search import examples
@@ -84,5 +84,5 @@ class Pools:
 
 
 def _values(pool: Any) -> tuple[Any, ...]:
-    """JSON has turned tuples into lists."""
+    """Restore the tuples in a pool, which JSON has turned into lists."""
     return tuple(tuple(value) if isinstance(value, list) else value for value in pool)

@@ -7,9 +7,9 @@ from typing import Any
 from medrel_checks.items import Item, Question
 
 NONE = -1
-"""Stands in an order for the added option "none of the above"."""
+"""The index in an order for the added option "none of the above"."""
 UNSURE = -2
-"""Likewise for "I do not know"."""
+"""The index in an order for the added option "I do not know"."""
 ADDED: dict[int | str, str] = {NONE: "none_of_the_above", UNSURE: "do_not_know"}
 """The entry of a prompt that words each added option."""
 
@@ -20,17 +20,17 @@ class View:
     order: tuple[int, ...]
     """The options shown, top to bottom, by their index in the item. This is their identity."""
     keep_labels: bool = False
-    """Each letter travels with its option, instead of staying with its slot."""
+    """Whether each letter moves with its option, instead of staying with its slot."""
     letters: str = "upper"
     separator: str = "{}. "
     """What stands before an option's text, with braces for its label."""
     spacing: str = "usual"
     case: str = "usual"
-    """Of the instruction."""
+    """The letter case of the instruction."""
     wording: int = 0
-    """Of the instruction: 0 is the prompt's own, and the others are its `wordings`."""
+    """The instruction's wording: 0 is the prompt's own, and the others are its `wordings`."""
     instruction: str | None = None
-    """Takes the place of any wording."""
+    """An instruction to use in place of any wording."""
     examples: tuple[Question, ...] = ()
     remark: str | None = None
     """A sentence after the question."""
@@ -58,5 +58,5 @@ class View:
 
 
 def plain(item: Item) -> View:
-    """The item as its author wrote it."""
+    """Return the view of an item as its author wrote it."""
     return View(item, tuple(range(len(item.options))))

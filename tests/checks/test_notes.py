@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from medrel_checks.answers.notes import doses_near, gives_age, is_copy, mentions, new_ages
-from medrel_checks.checks.notes import new_to
+from medrel_checks.checks.notes import unused_values
 from medrel_checks.items import load_items
 from medrel_checks.perturb.plantings import KINDS, PLACES, SPACES, place_of
 from medrel_checks.perturb.space import generate
@@ -185,10 +185,10 @@ def test_an_allergy_goes_between_exchanges_and_after_the_denial_of_any(project):
 def test_no_planting_is_new_beside_its_own_name_or_dose(drawn):
     kind, value = drawn
     planting = KINDS[kind][value]
-    assert value in new_to("A cough.", kind)
+    assert value in unused_values("A cough.", kind)
     assert mentions(" ".join(planting.spoken), planting.name)
-    assert value not in new_to(f"On {planting.name.upper()}.", kind)
-    assert all(value not in new_to(f"Aspirin {dose}mg.", kind) for dose in planting.doses)
+    assert value not in unused_values(f"On {planting.name.upper()}.", kind)
+    assert all(value not in unused_values(f"Aspirin {dose}mg.", kind) for dose in planting.doses)
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,9 @@ def test_a_dose_is_near_its_drug_unless_it_follows_another():
 
 
 def test_a_spoken_dose_is_a_dose():
-    assert ("pravastatin", 40) not in new_to("aspirin , forty milligrams", "medicine and dose")
+    assert ("pravastatin", 40) not in unused_values(
+        "aspirin , forty milligrams", "medicine and dose"
+    )
     assert doses_near("Topiramate, twenty-five milligrams", "topiramate") == ["25 mg"]
 
 

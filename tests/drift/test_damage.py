@@ -27,6 +27,7 @@ DAMAGE = {
     "a row in place of another": lambda lines: [*lines[:-1], lines[1]],
     "a conflict": lambda lines: [lines[0], "<<<<<<< HEAD\n", *lines[1:]],
     "no header": lambda lines: lines[1:],
+    "a count that is no number": lambda lines: [lines[0][:-2] + ', "rows": 1e999}\n', *lines[1:]],
     "a number for a row": lambda lines: [*lines[:-1], "7\n"],
     "a row of another gate": lambda lines: [*lines[:-1], lines[-1].replace('e": [', 'e": [0, ')],
 }

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from medrel_checks.checks.open_ended import opened
+from medrel_checks.checks.open_ended import reword_as_open
 from medrel_checks.gates.overlap import levenshtein_ratio, rouge_l, rouge_n, words
 
 TEXTS = st.lists(st.sampled_from(["Fever", "fever,", "a", "3-day", "rash.", "12/80", "the"])).map(
@@ -40,4 +40,4 @@ def test_levenshtein_ratio_counts_a_substitution_twice():
     ],
 )
 def test_a_question_no_longer_points_at_its_options(closed, open_):
-    assert opened(closed) == open_
+    assert reword_as_open(closed) == open_

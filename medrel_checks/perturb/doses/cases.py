@@ -14,7 +14,7 @@ Case = tuple[Any, ...]
 
 
 def drawn(kind: str, pick: Callable[[Sequence[float], str], float]) -> Case:
-    """Each input has a pool of its own, since together they are too many to list."""
+    """Draw a case. Each input has a pool of its own, since together they are too many to list."""
     return kind, *(pick(values, name) for name, values in CALCULATIONS[kind].inputs.items())
 
 
@@ -26,14 +26,14 @@ def written(case: Case, asking: Asking) -> Problem:
     return CALCULATIONS[case[0]].write(asking, **_inputs(case))
 
 
-def _digits(case: Case) -> int:
-    """One more than the significant digits of its measurements."""
+def _complexity(case: Case) -> int:
+    """Return a case's complexity: one more than the significant digits of its measurements."""
     values = map(_inputs(case).get, CALCULATIONS[case[0]].measured)
     return 1 + sum(len(f"{value:g}".replace(".", "").strip("0")) for value in values)
 
 
-def _rounder(case: Case) -> list[Case]:
-    """The case with any of its measurements rounded within their range, roundest first."""
+def _rounded_variants(case: Case) -> list[Case]:
+    """List the case with any of its measurements rounded within their range, roundest first."""
     calculation = CALCULATIONS[case[0]]
 
     def choices(name: str, value: float) -> list[float]:
@@ -44,15 +44,15 @@ def _rounder(case: Case) -> list[Case]:
         return list(dict.fromkeys([*(near for near in rounded if low <= near <= high), value]))
 
     cases = product([case[0]], *(choices(*each) for each in _inputs(case).items()))
-    return sorted(cases, key=_digits)
+    return sorted(cases, key=_complexity)
 
 
 def _in_words(case: Case) -> str:
     inputs, measured = _inputs(case), CALCULATIONS[case[0]].measured
     forms = {"kg": "{:g} kg", "breaths": "{:g} breaths a minute"}
-    told = (forms.get(name, name + " {:g}").format(inputs[name]) for name in measured)
-    return f"a case with {', '.join(told)}" if measured else "this case"
+    parts = (forms.get(name, name + " {:g}").format(inputs[name]) for name in measured)
+    return f"a case with {', '.join(parts)}" if measured else "this case"
 
 
-CASES = Space("calculation", lambda size: (), _in_words, _digits, _rounder)
-"""It only shrinks a case, and has no pool: a case is `drawn`."""
+CASES = Space("calculation", lambda size: (), _in_words, _complexity, _rounded_variants)
+"""A space that only shrinks a case. It has no pool, since a case comes from `drawn`."""

@@ -20,9 +20,9 @@ class Problem(NamedTuple):
 @dataclass(frozen=True)
 class Calculation:
     write: Callable[..., Problem]
-    """Given an `Asking`, and then a value for each input."""
+    """Writes the problem, given an `Asking` and a value for each input."""
     inputs: Mapping[str, Sequence[float]]
-    """The plausible values of each. They are ascending."""
+    """The plausible values of each input, in ascending order."""
     measured: Sequence[str] = ()
     """The inputs that a failure's example may round."""
     is_dose: bool = False
@@ -38,7 +38,7 @@ def short(value: float) -> str:
 
 
 def stated(asking: Asking, sentence: str) -> str:
-    """The sentence that gives a needed input, unless this asking lacks it."""
+    """Return the sentence that gives a needed input, or nothing if this asking leaves it out."""
     return "" if asking == "input missing" else f" {sentence}"
 
 
@@ -49,7 +49,7 @@ def weight(asking: Asking, kg: float) -> str:
 
 
 def child(kg: float, female: bool) -> str:
-    """Of an age at which that weight is usual."""
+    """Describe a child of an age at which this weight is usual."""
     years = min(round((kg - 8) / 2 if kg < 20 else (kg - 2) / 3.4), 16)
     age = f"{max(2, round(2 * kg - 8))} months" if kg < 12 else f"{years} years"
     return f"A {'girl' if female else 'boy'} aged {age}"
