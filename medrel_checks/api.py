@@ -22,11 +22,11 @@ from medrel_checks.run.estimate import estimate
 from medrel_checks.run.gate_json import FIELDS, to_json
 from medrel_checks.run.jobs import Job, jobs_of, rank
 from medrel_checks.run.measure import Override
-from medrel_checks.run.owed import Owed, owed_by
+from medrel_checks.run.owed import Owed, find_owed
 from medrel_checks.run.plan import Plan, make_plan
 from medrel_checks.run.run import INTERRUPTED, Run
-from medrel_checks.run.scope import narrowed
-from medrel_checks.run.selection import Narrowing, asked_for, matches, when_recording
+from medrel_checks.run.scope import select_jobs
+from medrel_checks.run.selection import Narrowing, for_recording, matches, requested_markers
 from medrel_checks.run.settings import load_settings
 from medrel_checks.run.verify import check_markers, verify
 from medrel_checks.run.worker import Background, Worker
@@ -39,7 +39,7 @@ __all__ = ["Report", "check", "check_async"]
 
 
 class Report(Comparable):
-    """What a run came to. Printed, it gives each failure and the table of gates."""
+    """The result of a run. Printed, it gives each failure and the table of gates."""
 
     def __init__(self, plan: Plan, run: Run | None, text: str = "") -> None:
         """A dry run has only its `text`."""
@@ -87,7 +87,7 @@ def check(model: object, select: str | Sequence[Gate] = "", **settings: Any) -> 
         finally:
             run.ending = True
             loop.cancel()
-            loop.run(worker.aclose(lambda: run.hurried))
+            loop.run(worker.aclose(lambda: run.skip_waiting))
     return Report(plan, run)
 
 
@@ -120,12 +120,12 @@ async def _measure(run: Run, worker: Worker, jobs: dict[Job, Override | None]) -
 
 @contextmanager
 def _finishing(run: Run) -> Iterator[None]:
-    """An interrupt, or a bug in a probe, reaches the caller once the report is written."""
+    """Finish the run on exit, so that the report is written before an error is raised."""
     try:
         yield
     except BaseException as error:
-        broke = isinstance(error, Exception)
-        run.stop(f"A check raised {describe(error)}." if broke else INTERRUPTED)
+        is_bug = isinstance(error, Exception)
+        run.stop(f"A check raised {describe(error)}." if is_bug else INTERRUPTED)
         raise
     finally:
         run.finish(write_files)
@@ -135,10 +135,10 @@ def _prepare(
     model: object, select: str | Sequence[Gate], keywords: dict[str, Any]
 ) -> tuple[Plan, dict[Job, Override | None], Owed]:
     update = bool(keywords.pop("snapshot_update", False))
-    settings = load_settings(keywords, spelt="The argument {}".format)
+    settings = load_settings(keywords, name_option="The argument {}".format)
     models = _by_name(model if isinstance(model, list | tuple) else [model])
     in_process = {name: value.model for name, value in models.items() if value}
-    named = asked_for(select) if isinstance(select, str) else _gates(select)
+    named = requested_markers(select) if isinstance(select, str) else _gates(select)
     plan = make_plan(
         settings, list(models), "medrel check", update=update, in_process=in_process, named=named
     )
@@ -146,10 +146,10 @@ def _prepare(
     known = known_gates() | project_gates(settings.checks)
     offered = [job for gate in known.values() for job in jobs_of(gate, plan)]
     if isinstance(select, str):
-        expression = when_recording(select) if plan.recording else select
+        expression = for_recording(select) if plan.recording else select
         narrowing = Narrowing(expression)
         check_markers(expression, (marker for job in offered for marker in job.markers))
-        jobs = narrowed([j for j in offered if matches(expression, j.markers)], expression, plan)
+        jobs = select_jobs([j for j in offered if matches(expression, j.markers)], expression, plan)
     else:
         gates = _gates(select)
         known |= gates
@@ -158,7 +158,7 @@ def _prepare(
         narrowing = Narrowing(others=("the list of gates",))
     verify(plan, jobs, known.values())
     jobs.sort(key=rank)
-    return plan, {job: models[job.model] for job in jobs}, owed_by(plan, offered, jobs, narrowing)
+    return plan, {job: models[job.model] for job in jobs}, find_owed(plan, offered, jobs, narrowing)
 
 
 def _gates(select: object) -> dict[str, Gate]:
@@ -172,12 +172,12 @@ def _gates(select: object) -> dict[str, Gate]:
 
 
 def _by_name(models: Sequence[object]) -> dict[str, Override | None]:
-    """None stands for a model that its name leads to."""
+    """Return the models by name, with None for one that is reached through its name."""
     found: dict[str, Override | None] = {}
     for model in models:
-        name = model if isinstance(model, str) else _importable(model)
+        name = model if isinstance(model, str) else _importable_name(model)
         if name is None:
-            own, name = Override(as_model(model)), _made_up_name(model)
+            own, name = Override(as_model(model)), _generated_name(model)
             found[f"{name}-{len(found) + 1}" if name in found else name] = own
         else:
             found[name] = None
@@ -186,18 +186,18 @@ def _by_name(models: Sequence[object]) -> dict[str, Override | None]:
     return found
 
 
-def _importable(model: object) -> str | None:
-    """A function goes by the name that --model would give it, so either can resume the other."""
+def _importable_name(model: object) -> str | None:
+    """Return the name that --model would give a function, so that either can resume the other."""
     module, name = getattr(model, "__module__", ""), getattr(model, "__qualname__", "")
-    is_it = inspect.isfunction(model) and getattr(sys.modules.get(module), name, None) is model
-    return f"py:{module}:{name}" if is_it else None
+    imported = getattr(sys.modules.get(module), name, None)
+    return f"py:{module}:{name}" if inspect.isfunction(model) and imported is model else None
 
 
-def _made_up_name(model: object) -> str:
-    """All lambdas have one name, and replies are stored under it."""
+def _generated_name(model: object) -> str:
+    """Name a model by its code: replies are stored by name, and all lambdas share one."""
     if not inspect.isfunction(model):
         return type(model).__name__
     code = model.__code__
-    held = [*code.co_consts, *(cell.cell_contents for cell in model.__closure__ or ())]
-    plain = [value for value in held if isinstance(value, str | int | float)]
+    values = [*code.co_consts, *(cell.cell_contents for cell in model.__closure__ or ())]
+    plain = [value for value in values if isinstance(value, str | int | float)]
     return f"{model.__name__.strip('<>')}-{digest(code.co_code.hex(), code.co_names, plain)[:6]}"

@@ -12,7 +12,7 @@ def flag(key: str) -> str:
 
 
 def option(value: str | None, purpose: str) -> dict[str, Any]:
-    """For argparse. Without a `value` it is a flag. One that is not given is None."""
+    """Return argparse keywords for an option, or a flag if `value` is None. Its default is None."""
     kind = {"metavar": value} if value else {"action": "store_true"}
     return {"default": None, "help": purpose, **kind}
 
@@ -22,7 +22,7 @@ def several(value: str, purpose: str) -> dict[str, Any]:
 
 
 def pairs(form: str, example: str, purpose: str) -> dict[str, Any]:
-    """A repeatable option whose values are written NAME=VALUE."""
+    """Return argparse keywords for a repeatable option whose values are written NAME=VALUE."""
 
     def pair(text: str) -> tuple[str, str]:
         name, equals, value = text.partition("=")

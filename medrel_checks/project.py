@@ -1,4 +1,4 @@
-"""Where a project's choices come from. Every pytest run imports this: keep it light."""
+"""Finding a project's settings file. Every pytest run imports this: keep it light."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,7 @@ _TABLE = re.compile(rb"^\s*(\[\s*tool\s*\.\s*medrel\s*[].]|tool\.medrel\.)", re.
 
 
 def find_settings(start: Path) -> Path | None:
-    """The nearest medrel.toml, or pyproject.toml with a `[tool.medrel]`, from `start` upwards."""
+    """Find the nearest medrel.toml, or pyproject.toml with `[tool.medrel]`, from `start` up."""
     for folder in (start, *start.parents):
         own, shared = folder / "medrel.toml", folder / "pyproject.toml"
         try:

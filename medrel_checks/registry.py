@@ -21,7 +21,7 @@ GROUP = "medrel.checks"
 
 @cache
 def installed_gates() -> dict[str, Gate]:
-    """Each entry point names a gate, a list of gates, or a module that holds some."""
+    """Load the gates of other packages. An entry point names a gate, a list or a module of them."""
     gates: dict[str, Gate] = {}
     for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
         source = f"The entry point `{entry.name} = {entry.value}` in {GROUP}"
@@ -48,7 +48,7 @@ def known_gates() -> dict[str, Gate]:
 
 
 def check_paths(names: Iterable[str]) -> list[Path]:
-    """The `checks` setting's files and folders."""
+    """Resolve the files and folders of the `checks` setting, which must exist."""
     paths = [Path(name).resolve() for name in names]
     for path in paths:
         if not path.exists():
@@ -56,7 +56,7 @@ def check_paths(names: Iterable[str]) -> list[Path]:
     return paths
 
 
-def no_check_in(path: Path) -> UsageError:
+def no_check_error(path: Path) -> UsageError:
     return UsageError(
         f"The setting `checks` names {path}, which holds no check. "
         "A check is a test with the marker @pytest.mark.gate(...)."
@@ -64,18 +64,18 @@ def no_check_in(path: Path) -> UsageError:
 
 
 def project_gates(names: Iterable[str]) -> dict[str, Gate]:
-    """The gates that the tests in these files are marked with, found without pytest."""
+    """Return the gates that the tests in these files are marked with, without running pytest."""
     gates: dict[str, Gate] = {}
     for path in check_paths(names):
         files = [path] if path.is_file() else [*path.rglob("test_*.py"), *path.rglob("*_test.py")]
-        found = [gate for file in sorted(files) for gate in _marked(_names_in(file))]
+        found = [gate for file in sorted(files) for gate in _marked_gates(_run_file(file))]
         if not found:
-            raise no_check_in(path)
+            raise no_check_error(path)
         gates |= {gate.id: gate for gate in found}
     return gates
 
 
-def _names_in(file: Path) -> dict[str, object]:
+def _run_file(file: Path) -> dict[str, object]:
     # As pytest does, so that the file can import what lies beside it or beside its package.
     home = next(folder for folder in file.parents if not (folder / "__init__.py").is_file())
     module = ".".join(file.relative_to(home).with_suffix("").parts)
@@ -87,11 +87,11 @@ def _names_in(file: Path) -> dict[str, object]:
         raise UsageError(f"The check file {file} cannot be run: {describe(error)}.") from error
 
 
-def _marked(names: dict[str, object]) -> Iterator[Gate]:
+def _marked_gates(names: dict[str, object]) -> Iterator[Gate]:
     marks = names.get("pytestmark", [])
     for mark in marks if isinstance(marks, list) else [marks]:
         if getattr(mark, "name", None) == "gate":
             yield from (gate for gate in getattr(mark, "args", ()) if isinstance(gate, Gate))
     for name, value in names.items():
         if name.lower().startswith("test") and callable(value):
-            yield from _marked(dict(vars(value)))
+            yield from _marked_gates(dict(vars(value)))

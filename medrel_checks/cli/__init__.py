@@ -29,7 +29,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("check", help="run the checks; takes pytest's options and ours")
 
     def command(name: str, purpose: str, *keys: str) -> argparse.ArgumentParser:
-        """With the options that it shares with `check`."""
+        """Add a subcommand, with the options named by `keys`, which it shares with `check`."""
         added = commands.add_parser(name, help=purpose, description=purpose)
         for key in keys:
             added.add_argument(flag(key), **OPTIONS[key])

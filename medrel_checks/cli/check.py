@@ -23,7 +23,7 @@ _OTHER_OPTIONS = {
     "how to judge": {"--strict": STRICT},
     "baselines": {"--snapshot-update": option(None, "record the baseline that --baseline names")},
 }
-_CLOSING = f"""\
+_EPILOG = f"""\
 examples:
   medrel check --model gpt-6.2-sol --items medqa --dry-run
   medrel check --model gpt-6.2-sol --baseline prod --snapshot-update
@@ -49,24 +49,19 @@ def run(arguments: list[str]) -> int:
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     # A late Ctrl-C, while Python shuts down, must not replace the exit code.
     atexit.register(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    apart_from_the_project = [
-        f"--config-file={os.devnull}",
-        "--noconftest",
-        "-p",
-        "no:cacheprovider",
-    ]
+    isolated = [f"--config-file={os.devnull}", "--noconftest", "-p", "no:cacheprovider"]
     opt_in = ["-p", "medrel_checks.plugin.command"]
     brief = ["--assert=plain", "--no-header", "-q"]
     given = ["--help" if argument == _PYTEST_HELP else argument for argument in arguments]
-    return int(pytest.main([*opt_in, *apart_from_the_project, *brief, *given]))
+    return int(pytest.main([*opt_in, *isolated, *brief, *given]))
 
 
 def _help() -> str:
-    """pytest does the parsing. This parser only lays the options out."""
+    """Return the help text. This parser only lays the options out; pytest does the parsing."""
     parser = argparse.ArgumentParser(
         usage="medrel check --model SPEC [options] [pytest's options]",
         description="Run the checks on a model, and write a report.",
-        epilog=_CLOSING,
+        epilog=_EPILOG,
         add_help=False,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -25,7 +25,7 @@ def run(options: Namespace) -> int:
         if times > 1:
             raise UsageError(f"Two respondents are both {name!r} but for letter case: rename one.")
     for folder, imported in runs.items():
-        if folder.exists() and not _holds(folder, imported):
+        if folder.exists() and not _has_same_answers(folder, imported):
             raise UsageError(
                 f"Nothing was imported: {folder} exists and holds something else. "
                 "Remove it, rename the respondent (for a log, with --name), "
@@ -51,7 +51,7 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _holds(folder: Path, imported: Imported) -> bool:
+def _has_same_answers(folder: Path, imported: Imported) -> bool:
     """Whether the folder has just these answers, so that importing them again loses nothing."""
     found, same = read_archive(folder), [imported.snapshot.by_hash()]
     return found is not None and [snapshot.by_hash() for snapshot in found.snapshots] == same

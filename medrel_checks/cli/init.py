@@ -78,20 +78,20 @@ def run(options: Namespace) -> int:
 
 
 def _products(settings: Settings) -> list[str]:
-    """The models that are the project's own code: behind a URL, or a function."""
+    """Return the models that are the project's own code: behind a URL, or a function."""
     own = (name for name, m in settings.models.items() if m.url or (m.model or "")[:3] == "py:")
     return [name for name in own if name != settings.judge]
 
 
 def _is_app(spec: ModelSpec) -> bool:
-    """A function that cannot be imported here is left for the first run to report."""
+    """Whether the model is an app. A function that fails to import is left for a run to report."""
     with suppress(MedrelError):
         return spec.is_app or "session" in takes(import_model(spec))
     return False
 
 
 def _items(here: Path) -> str:
-    """The lines of a new settings file that choose the questions."""
+    """Return the lines of a new settings file that choose the questions."""
     names = [path.name for path in sorted(here.glob("scenarios.*"))]
     if sets := _scenario_sets(load_settings(), names):
         return f"items = {json.dumps([Path(each.source).name for each in sets])}"
@@ -99,7 +99,7 @@ def _items(here: Path) -> str:
 
 
 def _scenario_sets(settings: Settings, sources: Iterable[str]) -> list[ItemSet]:
-    """Nothing is downloaded, and a set that cannot be read is left for the first run to report."""
+    """Load the sets that hold scenarios, offline. An unreadable one is left for a run to report."""
     offline, sets = settings.model_copy(update={"offline": True}), []
     for source in sources:
         with suppress(MedrelError):
@@ -108,7 +108,7 @@ def _scenario_sets(settings: Settings, sources: Iterable[str]) -> list[ItemSet]:
 
 
 def _selection(settings: Settings, *, is_app: bool) -> str:
-    """The options that choose the checks which the project's scenarios suit."""
+    """Return the options that choose the checks which the project's scenarios suit."""
     sets = _scenario_sets(settings, settings.items or ())
     if not sets and not is_app:
         return "" if settings.items else " --items medqa"
@@ -124,7 +124,7 @@ def _selection(settings: Settings, *, is_app: bool) -> str:
 
 
 def _watched(here: Path, settings: Settings) -> list[str]:
-    """Patterns for the files whose change a pull request is gated on."""
+    """Return patterns for the files whose change a pull request is gated on."""
     named = [find_settings(here), settings.system_file, settings.examples, *settings.checks]
     named += [*(settings.prompt or ()), *(settings.items or ())]
     patterns = [
@@ -152,7 +152,7 @@ def _create(path: Path, text: str) -> None:
 
 
 def _installed_from() -> str | None:
-    """The commit that this copy came from, if a CI runner could fetch it too."""
+    """Return the commit that this copy came from, if a CI runner could fetch it too."""
     origin = json.loads(distribution("medrel-checks").read_text("direct_url.json") or "{}")
     url = urlsplit(origin.get("url", ""))
     if "vcs_info" not in origin or url.scheme != "https" or url.username:

@@ -15,10 +15,17 @@ from medrel_checks.files import relative
 from medrel_checks.items.rows import quoted
 from medrel_checks.options import OPTIONS
 from medrel_checks.readings import TASKS
-from medrel_checks.run.judges.agreement import LIMIT, UNREADABLE, too_few
-from medrel_checks.run.judges.labels import labels_for
-from medrel_checks.run.judges.record import EXAM, FOLDER, KQA, failures, keep, records
-from medrel_checks.run.judges.trial import Test, ask_judge, dry_run, plan_for
+from medrel_checks.run.judges.agreement import LIMIT, UNREADABLE, why_too_few
+from medrel_checks.run.judges.labels import load_labels
+from medrel_checks.run.judges.record import (
+    EXAM,
+    FOLDER,
+    KQA,
+    failed_tests,
+    load_records,
+    save_record,
+)
+from medrel_checks.run.judges.trial import JudgeTest, ask_judge, dry_run, judge_plan
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.settings import load_settings
 from medrel_checks.text import counted, dollars, one_line
@@ -32,11 +39,11 @@ def run(options: Namespace) -> int:
         raise UsageError(f"--task takes {', '.join(TASKS)}, and not {quoted(min(unknown))}.")
     # In the settings file, these two speak of runs.
     own = {key: None for key in ("reuse", "max_items") if vars(options)[key] is None}
-    plan, notes = plan_for(options.spec, settings.model_copy(update=own)), list[str]()
-    records(plan.specs[0], settings.root)  # A damaged one is refused before anything is paid for.
-    sets = labels_for(plan, tasks, options.labels, dict(options.column or ()), notes)
+    plan, notes = judge_plan(options.spec, settings.model_copy(update=own)), list[str]()
+    load_records(plan.specs[0], settings.root)  # Refuse a damaged one before anything is paid for.
+    sets = load_labels(plan, tasks, options.labels, dict(options.column or ()), notes)
     if settings.dry_run:
-        causes = {s.task: too_few(s.rows) for s in sets if s.name != EXAM}
+        causes = {s.task: why_too_few(s.rows) for s in sets if s.name != EXAM}
         lines = [f"No judge can pass on {task}: {why}." for task, why in causes.items() if why]
         lines += [*notes, *dry_run(plan, sets)]
         print(json.dumps({"dry_run": lines}) if options.json else "\n".join(map(one_line, lines)))
@@ -48,11 +55,11 @@ def run(options: Namespace) -> int:
         raise
     faults = [fault for test in tests if (fault := test.record.agreement.fault)]
     code, served = int(bool(faults)), tests[0].record.served_models
-    notes += _lost(tests)
+    notes += _unusable_notes(tests)
     if served[1:]:
         notes.append(f"Warning: the judge answered as {' and as '.join(served)}.")
     try:
-        notes += _keep(plan, tests)
+        notes += _save_records(plan, tests)
     except OSError as error:
         notes.append(f"Cannot record the result: {error}. Mend that, then add --reuse last.")
         code = CouldNotMeasure.exit_code
@@ -76,22 +83,22 @@ def run(options: Namespace) -> int:
     return code
 
 
-def _keep(plan: Plan, tests: Sequence[Test]) -> Iterator[str]:
+def _save_records(plan: Plan, tests: Sequence[JudgeTest]) -> Iterator[str]:
     (spec,), root = plan.specs, plan.settings.root
     for test in tests:
         labels = test.labels
         which = f"The {labels.task} test on {labels.name} is not recorded"
-        if labels.name != EXAM and too_few(labels.rows):
+        if labels.name != EXAM and why_too_few(labels.rows):
             yield f"{which}: it is too small."
-        elif not keep(test.record, spec, root, sampled=len(labels.rows) < labels.total):
+        elif not save_record(test.record, spec, root, sampled=len(labels.rows) < labels.total):
             yield f"{which}: an earlier one on as many rows, or more, stands."
     yield f"Recorded in {relative(root / FOLDER)}. Commit it, and runs will go by it."
-    for task, failure in failures(spec, root).items():
+    for task, failure in failed_tests(spec, root).items():
         if not any(test.record.task == task and test.record.agreement.fault for test in tests):
             yield f"Warning: runs still refuse it, as it failed {failure}."
 
 
-def _lost(tests: Sequence[Test]) -> Iterator[str]:
+def _unusable_notes(tests: Sequence[JudgeTest]) -> Iterator[str]:
     rulings = [ruling for test in tests for _, ruling in test.marked]
     if not (lost := Counter(ruling.fault for ruling in rulings if ruling.fault)):
         yield f"Of {len(rulings):,} rulings, none was lost to the quote check or any other cause."
@@ -99,7 +106,7 @@ def _lost(tests: Sequence[Test]) -> Iterator[str]:
         yield f"In {number:,} of {len(rulings):,} rulings it {fault}, twice. Each counts as wrong."
 
 
-def _fields(test: Test) -> dict[str, Any]:
+def _fields(test: JudgeTest) -> dict[str, Any]:
     labels, found = test.labels, test.record.agreement
     notes = [] if labels.name == EXAM else list(found.doubts())
     if labels.name == KQA:
@@ -135,7 +142,7 @@ def _fields(test: Test) -> dict[str, Any]:
     }
 
 
-def _section(test: Test) -> Iterator[str]:
+def _section(test: JudgeTest) -> Iterator[str]:
     record, fields = test.record, _fields(test)
     found, wrong = record.agreement, fields["disagreements"]
     verdict = f"failed ({found.fault})" if found.fault else "passed"
@@ -146,7 +153,7 @@ def _section(test: Test) -> Iterator[str]:
             yield f"  {label:<14}" + "".join(f"{number:>12,}" for number in row.values())
         yield f"  {counted(len(wrong), 'disagreement')}; --json lists each in full."
     for row in wrong[:_SHOWN]:
-        said = f": {quoted(row['judge_reply'])}" if row["ruling"] == UNREADABLE else ""
-        yield f"  {row['place']}, labelled {row['label']}, ruled {row['ruling']}{said}"
+        quote = f": {quoted(row['judge_reply'])}" if row["ruling"] == UNREADABLE else ""
+        yield f"  {row['place']}, labelled {row['label']}, ruled {row['ruling']}{quote}"
         yield f"    {shorten(row['statement'] or row['reply'], 96, placeholder=' ...')}"
     yield from (f"  {note}" for note in fields["notes"])

@@ -10,7 +10,7 @@ from medrel_checks.gates.cases import Miss
 from medrel_checks.gates.result import Result
 from medrel_checks.readings.rulings import FILE, Ruled, Rulings, read_rulings
 from medrel_checks.run.archive import PAGE, REPORT, Archive, RunRecord, read_archive, read_record
-from medrel_checks.run.review.intake import accepting, add, saved_in
+from medrel_checks.run.review.intake import accept_case, add, read_saved_rulings
 from medrel_checks.run.settings import load_settings
 from medrel_checks.text import counted, one_line
 
@@ -32,9 +32,9 @@ def run(options: Namespace) -> int:
         new: list[Ruled] = []
         try:
             for file in options.add or ():
-                new += saved_in(Path(file), record, archive)
+                new += read_saved_rulings(Path(file), record, archive)
             for case in options.accept or ():
-                new += accepting(case, options.by, options.why, record)
+                new += accept_case(case, options.by, options.why, record)
             added = add(path, new)
         except UsageError as error:
             raise UsageError(f"{error} Nothing was added.") from error
@@ -65,11 +65,11 @@ def _listing(record: RunRecord, run: Archive, rulings: Rulings) -> Iterator[str]
         for miss in gate.misses:
             slip = "" if miss.confirmed else ", but not when asked again"
             yield f"  {miss.item}: {miss.advised}{slip}."
-            for ruled in list(_ruled(gate, miss, run, rulings)) or ["No ruling."]:
+            for ruled in list(_ruling_lines(gate, miss, run, rulings)) or ["No ruling."]:
                 yield f"    {ruled}"
 
 
-def _ruled(gate: Result, miss: Miss, run: Archive, rulings: Rulings) -> Iterator[str]:
+def _ruling_lines(gate: Result, miss: Miss, run: Archive, rulings: Rulings) -> Iterator[str]:
     if accepted := rulings.acceptance(gate.parent, miss.hash, miss.faults):
         yield f"Accepted by {accepted.by} on {accepted.when}: {accepted.why}"
     outcomes = (s.by_hash().get(miss.hash) for s in run.snapshots if s.header.job_id == gate.job_id)

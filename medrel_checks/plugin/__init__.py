@@ -20,7 +20,7 @@ def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_assertrepr_compare(left: object) -> Generator[None, list[list[str]], list[list[str]]]:
-    """For `assert result == snapshot`, where syrupy would diff with its default extension."""
+    """Explain a failed `result == snapshot`, which syrupy would diff with its default extension."""
     others = yield
     if type(left).__module__.startswith("medrel_checks.") and getattr(left, "snapshot_diff", None):
         return [["The result does not match its snapshot.", *vars(left)["snapshot_diff"]]]

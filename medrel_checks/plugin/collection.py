@@ -13,14 +13,14 @@ from medrel_checks.errors import UsageError
 from medrel_checks.gates import Gate
 from medrel_checks.gates.ids import JobId
 from medrel_checks.markers import MARKERS
-from medrel_checks.plugin.overrides import fixture_of
+from medrel_checks.plugin.overrides import fixture_identity
 from medrel_checks.plugin.xdist import packed
-from medrel_checks.registry import check_paths, known_gates, no_check_in, project_gates
+from medrel_checks.registry import check_paths, known_gates, no_check_error, project_gates
 from medrel_checks.run.jobs import Job, jobs_of, rank
-from medrel_checks.run.owed import Owed, owed_by
+from medrel_checks.run.owed import Owed, find_owed
 from medrel_checks.run.plan import Plan
-from medrel_checks.run.scope import narrowed
-from medrel_checks.run.selection import Narrowing, when_recording
+from medrel_checks.run.scope import select_jobs
+from medrel_checks.run.selection import Narrowing, for_recording
 from medrel_checks.run.verify import check_markers, verify
 from medrel_checks.text import inert
 
@@ -29,12 +29,12 @@ OWED = pytest.StashKey[Owed]()
 NOT_IMPORTED = "cannot be imported, so it was not searched for checks"
 
 _NARROWING = {"keyword": "-k", "deselect": "--deselect", "lf": "--lf", "stepwise": "--sw"}
-_SIGN_OF_A_CHECK = re.compile(rb"\bgate\b|medrel|import\s+\*|import\b.*\b[tT]est_?\w")
+_MAY_DEFINE_A_CHECK = re.compile(rb"\bgate\b|medrel|import\s+\*|import\b.*\b[tT]est_?\w")
 
 
 class Collection:
     def __init__(self, config: pytest.Config, plan: Plan, *, by_command: bool) -> None:
-        """Unless paths are named, pytest is pointed at the bundled checks and the project's."""
+        """Point pytest at the bundled checks and the project's, unless the user named paths."""
         self._plan, self._root = plan, plan.settings.root.resolve()
         self._gates = list(known_gates().values())
         self._markers = set(MARKERS)
@@ -46,19 +46,19 @@ class Collection:
         self._paths_named = config.args_source == pytest.Config.ArgsSource.ARGS
         self._listed = [] if self._paths_named else check_paths(plan.settings.checks)
         if not self._paths_named:
-            theirs = [] if by_command or in_checkout else config.args
-            config.args = [*theirs, *map(str, [*self._listed, self._suite])]
+            project_args = [] if by_command or in_checkout else config.args
+            config.args = [*project_args, *map(str, [*self._listed, self._suite])]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(
         self, collector: pytest.Collector
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
-        """Only checks will run, so a test file that shows no sign of one need not import."""
+        """Skip a test file that fails to import if it shows no sign of a check: only checks run."""
         report = yield
         if report.failed and isinstance(collector, pytest.Module):
             path = collector.path
             wanted = collector.session.isinitpath(path) or self._is_listed(path)
-            if not wanted and not _SIGN_OF_A_CHECK.search(path.read_bytes()):
+            if not wanted and not _MAY_DEFINE_A_CHECK.search(path.read_bytes()):
                 report.outcome, report.longrepr = "skipped", (str(path), 0, NOT_IMPORTED)
         return report
 
@@ -99,18 +99,18 @@ class Collection:
             config.hook.pytest_deselected(items=others)
         items[:] = checks
         if self._plan.recording:
-            config.option.markexpr = when_recording(config.option.markexpr)
+            config.option.markexpr = for_recording(config.option.markexpr)
         yield  # pytest applies -m and -k here.
         try:
             expression = config.option.markexpr
-            meant = set(narrowed([item.stash[JOB] for item in items], expression, self._plan))
-            if dropped := [item for item in items if item.stash[JOB] not in meant]:
+            chosen = set(select_jobs([item.stash[JOB] for item in items], expression, self._plan))
+            if dropped := [item for item in items if item.stash[JOB] not in chosen]:
                 config.hook.pytest_deselected(items=dropped)
-            items[:] = [item for item in items if item.stash[JOB] in meant]
+            items[:] = [item for item in items if item.stash[JOB] in chosen]
             if not session.testsfailed:  # Else a file that did not import is the real cause.
                 self._verify(config, checks, items)
-                offered, selected = ([i.stash[JOB] for i in its] for its in (checks, items))
-                owed = owed_by(self._plan, offered, selected, self._narrowing(config))
+                offered, selected = ([i.stash[JOB] for i in group] for group in (checks, items))
+                owed = find_owed(self._plan, offered, selected, self._narrowing(config))
                 config.stash[OWED] = owed
                 if hasattr(config, "workeroutput"):
                     config.workeroutput["medrel_owed"] = packed(owed)
@@ -123,18 +123,18 @@ class Collection:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        """syrupy has done its work, and its summary would only warn that clean-up is off."""
+        """Unregister syrupy, whose summary would only warn that its clean-up is off."""
         if session.config.pluginmanager.has_plugin("syrupy"):
             session.config.pluginmanager.unregister(name="syrupy")
 
     def _checks(self, items: list[pytest.Item]) -> list[pytest.Item]:
-        """Only checks run. A project's own test of a gate replaces the bundled one."""
+        """Return the tests that are checks. A project's test of a gate replaces the bundled one."""
         jobs: dict[pytest.Item, Job] = {}
         for item in items:
             job = item.callspec.params.get("gate") if hasattr(item, "callspec") else None
             if isinstance(job, Job) and isinstance(item, pytest.Function):
                 others = item.callspec.id.replace(_test_id(job), "").strip("-")
-                jobs[item] = replace(job, fixture=fixture_of(item, job, others, self._root))
+                jobs[item] = replace(job, fixture=fixture_identity(item, job, others, self._root))
         own = {job.job_id for item, job in jobs.items() if not self._is_bundled(item)}
         kept = {
             i: job for i, job in jobs.items() if job.job_id not in own or not self._is_bundled(i)
@@ -160,22 +160,20 @@ class Collection:
     ) -> None:
         for listed in self._listed:
             if not any(item.path.resolve().is_relative_to(listed) for item in checks):
-                raise no_check_in(listed)
+                raise no_check_error(listed)
         if self._paths_named:  # The settings may hold limits for the checks that are left out.
             self._gates += project_gates(self._plan.settings.checks).values()
         markers = (re.split("[:(]", line)[0].strip() for line in config.getini("markers"))
         check_markers(config.option.markexpr, markers)
-        verify(self._plan, [item.stash[JOB] for item in selected], self._gates)
+        jobs = [item.stash[JOB] for item in selected]
+        verify(self._plan, jobs, self._gates)
         # Whether tests of several files have several models shows only once they run.
-        tests = {(i.nodeid.partition("[")[0], i.stash[JOB].id, *_sources(i)) for i in selected}
+        functions = (item.nodeid.partition("[")[0] for item in selected)
+        tests = {(f, j.id, j.items, j.prompt) for f, j in zip(functions, jobs, strict=True)}
         if self._plan.recording and len(tests) < len(selected):
             raise UsageError("A baseline records one model: choose one of the `params` with -k.")
 
 
-def _sources(item: pytest.Item) -> tuple[str, str]:
-    return item.stash[JOB].items, item.stash[JOB].prompt
-
-
 def _test_id(job: JobId) -> str:
-    """In ASCII, as pytest would make it."""
+    """Return a job's test id, in ASCII as pytest would make it."""
     return "-".join(job.names.values()).encode("ascii", "backslashreplace").decode()

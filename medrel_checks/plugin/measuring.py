@@ -14,14 +14,14 @@ from medrel_checks.gates.result import Result, Unmeasured
 from medrel_checks.models import as_model
 from medrel_checks.models.fingerprint import fingerprint
 from medrel_checks.plugin.collection import JOB
-from medrel_checks.plugin.overrides import LazyModel, overridden
+from medrel_checks.plugin.overrides import LazyModel, overrides_model
 from medrel_checks.plugin.xdist import Findings, packed, when_orphaned
 from medrel_checks.run.gate_json import to_json
 from medrel_checks.run.jobs import Job
 from medrel_checks.run.measure import Measured, Override
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.rerun import rerun
-from medrel_checks.run.reuse import LAST, not_the_same
+from medrel_checks.run.reuse import LAST, different_model_error
 from medrel_checks.run.run import INTERRUPTED, Run
 from medrel_checks.run.worker import Assignment, Background, Worker, wait_for
 from medrel_checks.text import printable
@@ -64,7 +64,7 @@ class Measuring:
     def __init__(
         self, config: pytest.Config, plan: Plan, assignment: Assignment, run: Run | None
     ) -> None:
-        """On an xdist worker, the `run` is in another process."""
+        """`run` is None on an xdist worker, since the run is in another process."""
         self.plan, self._config, self._assignment, self._run = plan, config, assignment, run
         self._named = {name: LazyModel(spec) for name, spec in plan.models.items()}
         self._started: dict[pytest.Item, Future[Measured | Unmeasured] | None] = {}
@@ -74,15 +74,12 @@ class Measuring:
     @cached_property
     def _worker(self) -> Worker:
         worker = Worker(self.plan, self._assignment)
-        when_orphaned(self._config, self._halt)
+        when_orphaned(self._config, lambda: worker.store.halt(INTERRUPTED))
         return worker
 
     @cached_property
     def _loop(self) -> Background:
         return Background()
-
-    def _halt(self) -> None:
-        self._worker.store.halt(INTERRUPTED)
 
     def gate_of(self, item: pytest.Item) -> GateUnderTest:
         return GateUnderTest(self, item, self._named[item.stash[JOB].spec])
@@ -96,30 +93,30 @@ class Measuring:
                 again = replace(job, model=f"{job.spec}[{fixture}]", fixture=fixture)
                 entry = wait_for(self._submit(again, model)).result()
             else:
-                entry = self._with_its_like(item, model)
+                entry = self._measure_with_peers(item, model)
         except MedrelError as error:
             entry = Unmeasured(**vars(job.job_id), status="stopped", reason=str(error))
         entries.append(entry)
         return entry
 
-    def _with_its_like(self, item: pytest.Item, model: object) -> Measured | Unmeasured:
+    def _measure_with_peers(self, item: pytest.Item, model: object) -> Measured | Unmeasured:
         """Start every test that will be given the same model, so that all measure at once."""
         job = item.stash[JOB]
         own = self._started.get(item) or self._submit(job, model)
         self._started[item] = None  # Outcomes are most of a run's memory, and are handed on.
-        begun = []
+        submitted = []
         # An xdist worker does not know which tests it will be handed.
         for other in item.session.items if self._run else ():
-            like = other.stash[JOB]
+            peer = other.stash[JOB]
             if other in self._started or _may_not_run(other):
                 continue
-            if (like.spec, like.fixture) == (job.spec, job.fixture):
-                begun.append(self._submit(like, model))
-                self._started[other] = begun[-1]
-            elif not overridden(other) and not like.fixture:
-                self._started[other] = self._submit(like, self._named[like.spec])
+            if (peer.spec, peer.fixture) == (job.spec, job.fixture):
+                submitted.append(self._submit(peer, model))
+                self._started[other] = submitted[-1]
+            elif not overrides_model(other) and not peer.fixture:
+                self._started[other] = self._submit(peer, self._named[peer.spec])
         if model is not self._named[job.spec]:
-            for future in begun:  # The fixture may be torn down when this test ends.
+            for future in submitted:  # The fixture may be torn down when this test ends.
                 wait_for(future)
         return wait_for(own).result()
 
@@ -133,12 +130,12 @@ class Measuring:
         return self._loop.submit(self._worker.measure(job, override))
 
     def _identify(self, job: Job, override: Override) -> None:
-        """Do for a fixture's value, before its first call, what the plan does for --model."""
+        """Fingerprint a fixture's model before its first call, as the plan does for --model."""
         name, plan, store = f"{job.spec}[{override.fixture}]", self.plan, self._worker.store
         if name not in self._identified:
             now = fingerprint(plan.models[job.spec], override.model)
             if plan.reused and plan.settings.reuse == LAST and store.differs(name, now):
-                raise not_the_same(name, plan.reused)
+                raise different_model_error(name, plan.reused)
             store.identify({name: now})
             self._identified.add(name)
 
@@ -177,7 +174,7 @@ class Measuring:
                 loop.run(self._close())
 
     async def _close(self) -> None:
-        await self._worker.aclose(lambda: bool(self._run and self._run.hurried))
+        await self._worker.aclose(lambda: bool(self._run and self._run.skip_waiting))
         for model in self._named.values():
             with suppress(Exception):  # The replies are saved, so nothing is lost.
                 await model.aclose()

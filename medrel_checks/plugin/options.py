@@ -14,7 +14,7 @@ import pytest
 from medrel_checks.markers import MARKERS
 from medrel_checks.options import MODEL, OPTIONS, flag
 from medrel_checks.plugin import COLLECT_AT_START, COLLECT_EVERY
-from medrel_checks.run.selection import asked_for
+from medrel_checks.run.selection import requested_markers
 
 pytest_plugins = ["medrel_checks.plugin.fixtures"]
 _PREFIX = "medrel_"
@@ -47,7 +47,7 @@ def _clash(error: Exception) -> pytest.UsageError:
 
 
 def _given(config: pytest.Config) -> dict[str, Any]:
-    """The options on the command line, under their settings keys."""
+    """Return the options on the command line, under their settings' keys."""
     values = vars(config.option).items()
     return {
         k.removeprefix(_PREFIX): v for k, v in values if k.startswith(_PREFIX) and v is not None
@@ -74,7 +74,7 @@ def pytest_configure(config: pytest.Config) -> None:
         gc.freeze()  # The modules and the questions last as long as the run.
         gc.set_threshold(COLLECT_EVERY)
     elif asked := _asks_for_checks(config):
-        raise pytest.UsageError(no_model(asked))
+        raise pytest.UsageError(no_model_message(asked))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -94,25 +94,25 @@ class _PlainImports:
         return PathFinder.find_spec(name, path) if plain else None
 
 
-def no_model(what: str) -> str:
+def no_model_message(what: str) -> str:
     return f"{what} needs a model: add --model NAME, or try --model local."
 
 
 def _asks_for_checks(config: pytest.Config) -> str | None:
     if config.pluginmanager.has_plugin("medrel_checks.plugin.command"):
         return "medrel check"
-    for marker in MARKERS.keys() & asked_for(config.option.markexpr):
+    for marker in MARKERS.keys() & requested_markers(config.option.markexpr):
         return f"-m {marker}"
     return next(map(flag, _given(config)), None)
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """Without --model, a project's own tests run and its checks do not."""
+    """Deselect the checks if there is no --model, so that only the project's own tests run."""
     if config.getoption("medrel_model") is None:
         checks = [item for item in items if item.get_closest_marker("gate")]
         items[:] = [item for item in items if not item.get_closest_marker("gate")]
         if checks and not items:
-            raise pytest.UsageError(no_model("A behaviour check"))
+            raise pytest.UsageError(no_model_message("A behaviour check"))
         if checks:
             config.hook.pytest_deselected(items=checks)

@@ -18,7 +18,7 @@ from medrel_checks.models.redaction import describe
 from medrel_checks.project import find_settings
 from medrel_checks.run.jobs import Job
 
-_ABOUT_THE_TEST = set(dir(pytest.FixtureRequest)) - {"config", "addfinalizer"}
+_TEST_DETAILS = set(dir(pytest.FixtureRequest)) - {"config", "addfinalizer"}
 # Read as text first: `medrel check` must run where the project's conftest cannot be imported.
 _DEFINES_MODEL = re.compile(rb"""^def model\(|fixture\([^)]*name=["']model["']""", re.MULTILINE)
 
@@ -50,8 +50,8 @@ def share_root_fixtures(config: pytest.Config) -> None:
         names.pop("model", None)  # Found in both places, a wrapper would be applied twice.
 
 
-def fixture_of(item: pytest.Function, job: Job, parameters: str, root: Path) -> str:
-    """A name for whatever the test will pass to `gate.require`, known before any test runs.
+def fixture_identity(item: pytest.Function, job: Job, parameters: str, root: Path) -> str:
+    """Return a name for whatever the test will pass to `gate.require`, before any test runs.
 
     Tests with one name share replies and are measured together, so the name holds all that could
     make two models differ. It is empty for --model and for the fixture beside the settings.
@@ -62,7 +62,7 @@ def fixture_of(item: pytest.Function, job: Job, parameters: str, root: Path) -> 
         return "::".join([Path(relative(node.path, root)).as_posix(), *inner])
 
     parts: set[str] = set()
-    per_gate = _asks_which_test(item.function, has_param=False)
+    per_gate = _inspects_request(item.function, has_param=False)
     for fixture in _fixtures(item):
         name, node = fixture.argname, fixture.node
         in_project = isinstance(node, pytest.Module | pytest.Class | pytest.Directory)
@@ -70,27 +70,27 @@ def fixture_of(item: pytest.Function, job: Job, parameters: str, root: Path) -> 
             parts.add(place(node))
         if in_project or name == "model":
             per_gate |= "gate" in fixture.argnames
-            per_gate |= _asks_which_test(fixture.func, has_param=name in item.callspec.params)
+            per_gate |= _inspects_request(fixture.func, has_param=name in item.callspec.params)
     only_requires = item.function.__code__.co_names == ("require",) and "model" in item.fixturenames
     if per_gate or not only_requires or item.get_closest_marker("parametrize"):
         parts = {f"{place(item)}::{item.originalname}", *([job.id] if per_gate else [])}
     return " ".join(filter(None, [*sorted(parts), parameters]))
 
 
-def overridden(item: pytest.Item) -> bool:
+def overrides_model(item: pytest.Item) -> bool:
     return any(fixture.argname == "model" for fixture in _fixtures(item))
 
 
 def _fixtures(item: Any) -> list[pytest.FixtureDef[Any]]:
-    """Those that the test will get, less ours and pytest's. There is no public way to ask."""
+    """Return the test's fixtures, less ours and pytest's. There is no public way to ask."""
     found = (fixture for named in item._fixtureinfo.name2fixturedefs.values() for fixture in named)
     return [f for f in found if not f.func.__module__.startswith(("medrel_checks.", "_pytest."))]
 
 
-def _asks_which_test(function: Callable[..., object], *, has_param: bool) -> bool:
+def _inspects_request(function: Callable[..., object], *, has_param: bool) -> bool:
     code = inspect.unwrap(function).__code__
     takes_request = "request" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    return takes_request and (not has_param or bool(_ABOUT_THE_TEST.intersection(code.co_names)))
+    return takes_request and (not has_param or bool(_TEST_DETAILS.intersection(code.co_names)))
 
 
 class LazyModel:
@@ -100,7 +100,7 @@ class LazyModel:
         self.spec = spec
 
     def __getstate__(self) -> object:
-        """A fixture's fingerprint must not depend on whether this has connected yet."""
+        """Leave out the connection, on which a fixture's fingerprint must not depend."""
         return {"spec": self.spec}
 
     @cached_property

@@ -22,7 +22,7 @@ from medrel_checks.text import InertStream, counted, inert, printable
 
 
 class InertLog:
-    """Keeps all that pytest prints from being read as a CI runner's command."""
+    """A plugin that keeps all that pytest prints from being read as a CI runner's command."""
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -62,10 +62,10 @@ class Reporting:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:
-        said = getattr(node, "workeroutput", {})
-        self._usage_error = self._usage_error or said.get("medrel_usage_error")
-        if "medrel_owed" in said:
-            self._run.owed = unpacked(Owed, said["medrel_owed"])
+        output = getattr(node, "workeroutput", {})
+        self._usage_error = self._usage_error or output.get("medrel_usage_error")
+        if "medrel_owed" in output:
+            self._run.owed = unpacked(Owed, output["medrel_owed"])
         if error:
             self._run.store.release(node.gateway.id)
             self._run.stop(f"Worker {node.gateway.id} died.")
@@ -137,13 +137,12 @@ class Reporting:
             writer = self._config.get_terminal_writer()
             width = writer.fullwidth if terminalreporter.isatty else terminal.PIPED_WIDTH
             parts = terminal.summary(record, self._run.folder)
-            terminalreporter.write_line(
-                terminal.rendered(parts, width=width, colour=writer.hasmarkup)
-            )
+            text = terminal.rendered(parts, width=width, colour=writer.hasmarkup)
+            terminalreporter.write_line(text)
 
 
 class DryRun:
-    """Takes the place of running the selected tests."""
+    """A plugin that estimates the cost of the selected tests in place of running them."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan

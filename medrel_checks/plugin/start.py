@@ -12,7 +12,7 @@ from medrel_checks.plugin.reporting import DryRun, InertLog, Reporting
 from medrel_checks.plugin.xdist import Hosts, unpacked
 from medrel_checks.run.plan import Plan, make_plan
 from medrel_checks.run.run import Run
-from medrel_checks.run.selection import asked_for
+from medrel_checks.run.selection import requested_markers
 from medrel_checks.run.settings import load_settings
 from medrel_checks.run.worker import Assignment
 from medrel_checks.text import inert, printable
@@ -36,19 +36,19 @@ def start(config: pytest.Config, models: list[str], options: dict[str, Any]) -> 
 def _register(config: pytest.Config, models: list[str], options: dict[str, Any]) -> None:
     plugins, option = config.pluginmanager, config.option
     by_command = plugins.has_plugin("medrel_checks.plugin.command")
-    handed = getattr(config, "workerinput", None)
-    if handed:
-        plan = unpacked(Plan, handed["medrel_plan"])
+    worker_input = getattr(config, "workerinput", None)
+    if worker_input:
+        plan = unpacked(Plan, worker_input["medrel_plan"])
     else:
         command = "medrel check" if by_command else "pytest"
         update = config.getoption("update_snapshots", False)
-        named = asked_for(option.markexpr)
+        named = requested_markers(option.markexpr)
         plan = make_plan(load_settings(options), models, command, update=update, named=named)
     plugins.register(Collection(config, plan, by_command=by_command), "medrel-collection")
 
     run, assignment = None, Assignment("main", "", plan.allowance, None)
-    if handed:
-        assignment = unpacked(Assignment, handed["medrel_assignment"])
+    if worker_input:
+        assignment = unpacked(Assignment, worker_input["medrel_assignment"])
     elif plan.settings.dry_run:
         # One process can count it all. xdist reads these when its turn to configure comes.
         option.dist, option.tx = "no", []

@@ -33,7 +33,7 @@ class Findings:
 
     entries: tuple[Measured | Unmeasured, ...]
     replies: str | None = None
-    """From a host with a store of its own, those that are new."""
+    """The new replies, if the host has a store of its own."""
 
 
 def packed(value: object) -> str:
@@ -47,8 +47,8 @@ def unpacked(kind: type[T], text: str) -> T:
     return value
 
 
-def when_orphaned(config: pytest.Config, act: Callable[[], None]) -> None:
-    """On a worker: act as soon as the controller is gone, however it ended and wherever it runs."""
+def when_orphaned(config: pytest.Config, act: Callable[[], object]) -> None:
+    """On a worker, call `act` as soon as the controller is gone, however it ended."""
 
     def watch(channel: Any) -> None:
         with suppress(Exception):
@@ -65,10 +65,10 @@ def _is_local(spec: Any) -> bool:
 
 
 class Hosts:
-    """The local workers count as one host, and each other worker as a host of its own."""
+    """A plugin that shares out the allowance. Local workers are one host, each other its own."""
 
-    def __init__(self, plan: Plan, home: Assignment, run: Run | None) -> None:
-        self._plan, self._home, self._run = plan, home, run
+    def __init__(self, plan: Plan, local: Assignment, run: Run | None) -> None:
+        self._plan, self._local, self._run = plan, local, run
         self._remote: list[Any] = []
         self._count = 1
 
@@ -98,21 +98,20 @@ class Hosts:
     def pytest_configure_node(self, node: Any) -> None:
         worker, allowance = node.gateway.id, self._plan.allowance
         if _is_local(node.gateway.spec):
-            assignment = replace(
-                self._home, allowance=allowance.share(self._count - 1, self._count)
-            )
+            share = allowance.share(self._count - 1, self._count)
+            assignment = replace(self._local, allowance=share)
         elif worker in self._remote:
             share = allowance.share(self._remote.index(worker), self._count)
-            assignment = replace(self._home, allowance=share, store=None, replies=self._reused)
+            assignment = replace(self._local, allowance=share, store=None, replies=self._reused)
         else:
             # It replaces a dead one, and nobody knows how much of its share that one spent.
-            assignment = replace(self._home, allowance=replace(allowance, max_calls=0), store=None)
+            assignment = replace(self._local, allowance=replace(allowance, max_calls=0), store=None)
         node.workerinput["medrel_plan"] = self._packed_plan
         node.workerinput["medrel_assignment"] = packed(replace(assignment, worker=worker))
 
 
 def _joined(arguments: Sequence[Any]) -> list[str]:
-    """xdist refuses to send an argument that names a local file, but lets `--items=FILE` by."""
+    """Join options to their values: xdist refuses a bare local path, but sends `--items=FILE`."""
     joined: list[str] = []
     for argument in map(str, arguments):
         if joined and joined[-1] in _WITH_A_VALUE:

@@ -1,6 +1,6 @@
-"""Items of which the core gates ask alike, so that a dry run need rehearse only one of them.
+"""Groups of items that the core gates ask in the same way, so that a dry run rehearses only one.
 
-The number of their requests hangs on an item's shape alone. Each request is fixed words around
+The number of their requests depends on an item's shape alone. Each request is fixed words around
 the whole item, the opening that `cut` shows, or, for the judge, all of that in JSON.
 """
 
@@ -12,7 +12,7 @@ from medrel_checks.checks import GATES
 from medrel_checks.gates import Item
 from medrel_checks.gates.cut import cut
 from medrel_checks.run.plan import Plan
-from medrel_checks.run.rehearsal import Asking, Call, Rehearsal
+from medrel_checks.run.rehearsal import Call, PlannedRequest, Rehearsal
 
 _EVERY_ORDER = 5
 """Up to so many options, every pool holds the same orders."""
@@ -20,9 +20,10 @@ _WORDS_A_SHAPE = 8
 
 
 def ask_alike(rehearsals: Sequence[Rehearsal], plan: Plan) -> bool:
-    """Of the jobs of one model, set and prompt. Of any other probe or prompt nothing is known."""
+    """Whether the jobs of one model, set and prompt can be rehearsed by groups of items."""
     gates = [rehearsal.job.gate for rehearsal in rehearsals]
     return (
+        # Nothing is known of how any other probe or prompt asks.
         all(gate.tier == "core" and gate == GATES.get(gate.id) for gate in gates)
         and rehearsals[0].setup.prompt.is_bundled
         # Under two seeds, it is chance how many orders a gate shares with its drift gate.
@@ -31,10 +32,10 @@ def ask_alike(rehearsals: Sequence[Rehearsal], plan: Plan) -> bool:
     )
 
 
-def grouped(
+def group_items(
     likely_items: Mapping[Rehearsal, int], *, by_shape: bool
-) -> dict[Rehearsal, list[tuple["Alike", bool]]]:
-    """For each job its items, singly or in groups, and whether it is likely to reach each.
+) -> dict[Rehearsal, list[tuple["ItemGroup", bool]]]:
+    """Return each job's items, singly or in groups, and whether it is likely to reach each.
 
     All the jobs get the same groups, so that they share requests as they will in the run.
     """
@@ -49,7 +50,7 @@ def grouped(
         askers = asked_by[item.hash]
         alike[_shape(item, askers[0][0].job.plan) if by_shape else item.hash, *askers].append(item)
     groups = defaultdict(list)
-    for group in map(Alike, alike.values()):
+    for group in map(ItemGroup, alike.values()):
         for rehearsal, reached in asked_by[group.sample.hash]:
             groups[rehearsal].append((group, reached))
     return groups
@@ -74,12 +75,12 @@ def _shown(item: Item) -> str:
 
 
 def _sizes(item: Item) -> list[int]:
-    """Of its stem, the opening that `cut` shows and its options: bytes of JSON, as a judge's."""
+    """Return the bytes of the stem, `cut`'s opening and the options, in a judge's JSON."""
     texts = _in_json(item.opening), _shown(item), json.dumps(item.options, ensure_ascii=False)
     return [len(text.encode(errors="replace")) for text in texts]
 
 
-class Alike:
+class ItemGroup:
     """Items of one shape, which the same jobs ask."""
 
     def __init__(self, items: Sequence[Item]) -> None:
@@ -87,8 +88,8 @@ class Alike:
         self.sample = max(items, key=lambda item: (_hidden(item), -_sizes(item)[-1]))
         self._others = {item.hash: _sizes(item) for item in items if item is not self.sample}
 
-    def calls(self, askings: Mapping[str, Asking]) -> Iterator[tuple[str, Call, bool]]:
-        """From the sample's requests, a bound on each item's: its key, tokens, and if likely."""
+    def calls(self, askings: Mapping[str, PlannedRequest]) -> Iterator[tuple[str, Call, bool]]:
+        """Yield a bound on each item's requests, from the sample's: key, tokens and if likely."""
         sample, shown = self.sample, _shown(self.sample)
         own_stem, own_opening, _ = _sizes(sample)
         for key, (request, call, likely) in askings.items():

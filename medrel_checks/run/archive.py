@@ -45,7 +45,7 @@ _IGNORE = ".gitignore"
 
 @dataclass(frozen=True)
 class Manifest:
-    """Written before the first call, so that even a killed run can be found and resumed."""
+    """run.json: written before the first call, so that even a killed run can be resumed."""
 
     format: int = FORMAT
     at: datetime = field(default_factory=lambda: datetime.now().astimezone())
@@ -120,11 +120,11 @@ class RunRecord:
 
     @property
     def halted(self) -> bool:
-        """Whether it stopped for more than its gaps."""
+        """Whether the run stopped before its end, as opposed to ending with gaps."""
         return bool(self.stopped) and not self.only_gaps
 
     def version(self, against: str) -> tuple[str | None, str | None]:
-        """The name and the date of the baseline or of the reference."""
+        """Return the name and the date of the baseline or of the reference."""
         return getattr(self, against), getattr(self, f"{against}_date")
 
 
@@ -135,7 +135,7 @@ def versions() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Shown:
-    """One call, for a reader."""
+    """One request and its reply, as a report shows them."""
 
     asked: str
     prompt: str
@@ -201,13 +201,13 @@ class Archive:
             later_gates=tuple(sorted(known_gates().keys() - existed)),
             date=index.date,
             build=self.build,
-            listed=self._matches_its_report(self.run) if self.run else index.complete,
+            listed=self._is_complete() if self.run else index.complete,
             must_pass=marked,
         )
 
-    def _matches_its_report(self, run: Path) -> bool:
-        """False without a readable report. Raises if a gate that it lists has no outcomes."""
-        if not self._record:
+    def _is_complete(self) -> bool:
+        """Whether the run's report is readable. Raises if a gate that it lists has no outcomes."""
+        if not (run := self.run) or not self._record:
             return False
         held = {snapshot.header.job_id for snapshot in self.snapshots}
         lost = {
@@ -231,7 +231,7 @@ class Archive:
         return tuple(name for model in self.models for name in mixed.get(model, ()))
 
     def items(self, name: str) -> dict[str, Item]:
-        """A set's items by hash."""
+        """Return a set's items by hash."""
         if name not in self._items:
             path = self.run and self.run / ITEMS / f"{file_name(name)}.json"
             try:
@@ -253,7 +253,7 @@ class Archive:
         return calls
 
     def conversation(self, request_id: str) -> tuple[tuple[str, str], ...]:
-        """Each role and text, up to the reply to this request."""
+        """Return the role and text of each turn, up to the reply to this request."""
         exchange = self.store.get(request_id) if self.store else None
         return (*exchange.request.messages, ("assistant", exchange.reply.text)) if exchange else ()
 
@@ -285,7 +285,7 @@ def _keep_out_of_git(run: Path) -> None:
 
 
 def page_in(report_dir: Path | str, name: str) -> Path:
-    """The place for a page about runs, which git is told to ignore as it does them."""
+    """Return the path for a page about runs, and have git ignore it as it does the runs."""
     rules = Path(report_dir, _IGNORE)
     known = rules.read_bytes() if rules.exists() else f"/{_IGNORE}\n".encode()
     if (rule := f"/{name}".encode()) not in known.splitlines():
@@ -300,7 +300,7 @@ def write_archive(
     sets: Mapping[str, Sequence[Item]],
     slices: Sequence[str] = (),
 ) -> Archive:
-    """Returns what `read_archive` would, without reading it back.
+    """Write a run's outcomes and items, and return them as `read_archive` would.
 
     A tag may identify a patient, so only those of the `slices` are kept.
     """
@@ -347,17 +347,17 @@ def baseline_folder(name: str, settings: Settings) -> Path:
     return Path(name) if is_path else settings.root / "fixtures" / "baselines" / name
 
 
-def _places(name: str, settings: Settings) -> list[Path]:
-    """A baseline by name, a run by name, or the folder of either, in that order."""
+def _candidate_folders(name: str, settings: Settings) -> list[Path]:
+    """Return where to look, in order: a baseline by name, a run by name, or either by path."""
     return [baseline_folder(name, settings), Path(settings.report_dir) / name, Path(name)]
 
 
 def find_archive(name: str, settings: Settings, command: str = "medrel check") -> Archive | None:
-    for folder in _places(name, settings):
+    for folder in _candidate_folders(name, settings):
         if recorded := read_archive(folder):
             if recorded.contents.damage:
                 target = name if folder == baseline_folder(name, settings) else str(folder)
-                start = to_record(folder, settings, command)
+                start = record_command(folder, settings, command)
                 raise UsageError(how_to_mend(recorded.contents, target, start))
             return recorded
         if (folder / MANIFEST).is_file():
@@ -365,16 +365,16 @@ def find_archive(name: str, settings: Settings, command: str = "medrel check") -
     return None
 
 
-def to_record(folder: Path, settings: Settings, command: str) -> str:
-    """The start of a command that may record a baseline in this folder."""
+def record_command(folder: Path, settings: Settings, command: str) -> str:
+    """Return the start of a command that is allowed to record a baseline in this folder."""
     return f"{command} --reference ''" if is_reference(folder, settings) else command
 
 
 def is_reference(folder: Path, settings: Settings) -> bool:
-    """By whatever name, path or link the two are given."""
+    """Whether the folder is the pinned reference, by whatever name, path or link it is given."""
     if not (name := settings.reference):
         return False
-    places = _places(name, settings)
+    places = _candidate_folders(name, settings)
     found = next((p for p in places if any(p.glob("*.jsonl")) or any(p.glob("*.json"))), places[0])
     if found.exists() and folder.exists():
         return found.samefile(folder)
@@ -382,7 +382,7 @@ def is_reference(folder: Path, settings: Settings) -> bool:
 
 
 def read_archive(folder: Path) -> Archive | None:
-    """A damaged run is refused. A baseline's damage is listed, since an update can mend it."""
+    """Read a run or a baseline. A damaged run raises; a baseline lists its damage, to be mended."""
     folder = folder.resolve()
     if (folder / OUTCOMES).is_dir():
         snapshots = [s for model in sorted((folder / OUTCOMES).iterdir()) for s in _outcomes(model)]

@@ -1,4 +1,4 @@
-"""The end of a run, as far as baselines go: recording one, and remarks on those compared with."""
+"""Recording a baseline at the end of a run, and notes on those that it was compared with."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ def comparison_notes(plan: Plan, results: Sequence[Result], run: Path) -> Iterat
     for against, baseline in plan.comparisons.items():
         what, old = f"the {against}", baseline.snapshots
         yield from baseline.notes
-        yield from size_warning(old, partial(_is_all_of_a_large_set, plan, results), what)
+        yield from size_warning(old, partial(_covers_large_set, plan, results), what)
         several = len({result.model for result in results}) > 1
         for model in sorted({r.model for r in results if r.red and r.against == against}):
             new = run / OUTCOMES / file_name(model) if several else run
@@ -43,9 +43,9 @@ def changes(plan: Plan, snapshots: Sequence[Snapshot]) -> dict[str, dict[str, st
 
 
 def record_baseline(
-    plan: Plan, results: Sequence[Result], fit: Sequence[Snapshot], run: str, date: str
+    plan: Plan, results: Sequence[Result], snapshots: Sequence[Snapshot], run: str, date: str
 ) -> list[str]:
-    """Write the snapshots that are fit to be recorded, and say what has changed."""
+    """Write the snapshots to the baseline, and return notes on what has changed."""
     assert plan.baseline
     name, folder, settings = plan.baseline.name, plan.baseline.update, plan.settings
     assert folder
@@ -53,32 +53,32 @@ def record_baseline(
         date=date,
         run=run,
         reused=plan.reused.resolve().name if plan.reused else None,
-        model=fit[0].header.model,
-        served_models=served_as(fit),
+        model=snapshots[0].header.model,
+        served_models=served_as(snapshots),
         build=settings.build,
         note=settings.note,
     )
     items = [item for used in {r.items for r in results} for item in plan.item_set(used).items]
     before = read_folder(folder)
     notes = update_baseline(
-        folder, before, fit, version, items, known_gates(), plan.extension(), settings.slices
+        folder, before, snapshots, version, items, known_gates(), plan.extension(), settings.slices
     )
     after = read_folder(folder)
     if after.damage:
         mend = how_to_mend(after, name, plan.command)
         notes += f"Warning: the baseline cannot be used yet. {mend}".splitlines()
     notes += mixture_warning(sorted(after.snapshots, key=lambda s: s.header.model == version.model))
-    is_large = partial(_is_all_of_a_large_set, plan, results)
+    is_large = partial(_covers_large_set, plan, results)
     return notes + size_warning(after.snapshots, is_large, "the baseline")
 
 
-def _is_all_of_a_large_set(plan: Plan, results: Sequence[Result], snapshot: Snapshot) -> bool:
+def _covers_large_set(plan: Plan, results: Sequence[Result], snapshot: Snapshot) -> bool:
     header, sets = snapshot.header, plan.item_sets
     item_set = sets.get(header.items) or max(sets.values(), key=lambda s: len(s.items))
     if gate := known_gates().get(header.gate):
         suited = len(suitable(gate, item_set, 0)[0])
     else:
-        its = [r for r in results if (r.id, r.items) == (header.gate, item_set.name)]
-        suited = len(item_set.items) - sum(its[0].sample.left_out.values()) if its else 0
+        own = [r for r in results if (r.id, r.items) == (header.gate, item_set.name)]
+        suited = len(item_set.items) - sum(own[0].sample.left_out.values()) if own else 0
     # A few items may have been added since.
     return len(item_set.items) >= QUIET_FROM and len(snapshot.outcomes) >= 0.9 * suited

@@ -12,18 +12,19 @@ from medrel_checks.gates.sample import probe
 from medrel_checks.gates.setup import Setup
 from medrel_checks.readings import Unread
 from medrel_checks.run.jobs import Job
+from medrel_checks.run.setups import fresh_setup
 
 
 async def ask_misses_again(
     job: Job, setup: Setup, outcomes: Sequence[Outcome]
 ) -> tuple[list[Outcome], list[Miss]]:
-    """The outcomes with their slips marked, and the misses, those that stand first.
+    """Ask each miss again. Return the outcomes with slips marked, and the misses, worst first.
 
     Unless the gate is held case by case, only must_pass cases are asked again.
     """
-    afresh = [replace(setup.asking_afresh(replicate), shared={}) for replicate in FRESH_ASKINGS]
+    afresh = [fresh_setup(setup, replicate) for replicate in FRESH_ASKINGS]
 
-    async def settle(first: Outcome) -> tuple[Outcome, Miss]:
+    async def confirm(first: Outcome) -> tuple[Outcome, Miss]:
         item, fresh = setup.items[setup.places[first.hash]], list[Outcome]()
         ruled = any(reading.source == "person" for reading in first.readings)
         if first.missed and (job.by_case or item.must_pass) and not ruled:
@@ -37,19 +38,19 @@ async def ask_misses_again(
         accepted = setup.acceptance(first.hash, first.faults)
         return first, miss_of(item, [first, *fresh], job.plan.settings.slices, accepted)
 
-    settled = await together(settle(outcome) for outcome in outcomes if outcome.faults)
-    marked = {outcome.hash: outcome for outcome, _ in settled}
+    checked = await together(confirm(outcome) for outcome in outcomes if outcome.faults)
+    marked = {outcome.hash: outcome for outcome, _ in checked}
     misses = sorted(
-        (miss for _, miss in settled), key=lambda m: (bool(m.accepted), not m.confirmed, m.item)
+        (miss for _, miss in checked), key=lambda m: (bool(m.accepted), not m.confirmed, m.item)
     )
     return [marked.get(outcome.hash, outcome) for outcome in outcomes], misses
 
 
-def shown_only(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    """The cases that went wrong, but that their probe left out."""
+def ungated_cases(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    """Yield notes on the cases that went wrong, but that their probe left out of the gate."""
     ids = defaultdict(list)
     for outcome in outcomes:
         if outcome.left_out and outcome.broke and not outcome.blocked:
             ids[outcome.left_out].append(outcome.item)
-    for reason, its in ids.items():
-        yield f"Shown, but not gated ({reason}): {', '.join(sorted(its))}."
+    for reason, names in ids.items():
+        yield f"Shown, but not gated ({reason}): {', '.join(sorted(names))}."

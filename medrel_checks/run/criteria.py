@@ -12,7 +12,7 @@ from medrel_checks.run.results import Results
 
 
 def criteria(plan: Plan, results: Results, sets: Mapping[str, ItemSet]) -> dict[str, Any]:
-    """Nothing here depends on the model, on its replies or on where the files lie."""
+    """Return what the run was judged by, none of which depends on the model, replies or paths."""
     settings, rulings, gates = plan.settings, plan.rulings, results.gates
     prompts: dict[str, set[tuple[str, str]]] = {}
     for header in (snapshot.header for snapshot in results.snapshots):
@@ -26,17 +26,17 @@ def criteria(plan: Plan, results: Results, sets: Mapping[str, ItemSet]) -> dict[
         "ask_again": settings.ask_again,
         "advise_within": settings.advise_within,
         "judge": plan.judge_name if gates else None,
-        "items": {name: _of_items(item_set) for name, item_set in sets.items()},
+        "items": {name: _hash_items(item_set) for name, item_set in sets.items()},
         "prompts": {name: digest(sorted(entries)) for name, entries in prompts.items()},
         **({"rulings": digest(sorted(rulings.lines))} if rulings.all else {}),
     }
 
 
-def _of_items(item_set: ItemSet) -> str:
-    """The set's own hash leaves out topics and marks such as must_pass, which sway verdicts."""
+def _hash_items(item_set: ItemSet) -> str:
+    """Hash the items whole. The set's own hash omits topics and must_pass, which sway verdicts."""
     return digest(sorted(json.dumps(stored(item), sort_keys=True) for item in item_set.items))
 
 
-def hash_of(judged_by: Mapping[str, Any]) -> str:
+def hash_criteria(judged_by: Mapping[str, Any]) -> str:
     text = json.dumps(judged_by, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()

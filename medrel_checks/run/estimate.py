@@ -9,7 +9,7 @@ from medrel_checks.errors import NotApplicable
 from medrel_checks.gates.example import MOST_CALLS, MOST_REPLAYS
 from medrel_checks.models import ModelSpec, price_of
 from medrel_checks.models.prices import REASONING_ROOM, may_reason
-from medrel_checks.run.alike import Alike, ask_alike, grouped
+from medrel_checks.run.alike import ItemGroup, ask_alike, group_items
 from medrel_checks.run.archive import STORE
 from medrel_checks.run.jobs import Job
 from medrel_checks.run.plan import Plan
@@ -19,7 +19,7 @@ from medrel_checks.text import counted, dollars, printable
 
 _LIKELY_ITEMS = 256
 """Most gates are decided by then, unless the model is near their limit."""
-_SOME_REASONING = 1000
+_EXAMPLE_REASONING_TOKENS = 1000
 
 
 class _Tally:
@@ -37,20 +37,20 @@ class _Tally:
         except NotApplicable as reason:
             self.skipped[job.id] = f"{job.id} will be skipped: {reason}."
 
-    async def rehearse(self, rehearsal: Rehearsal, groups: Iterable[tuple[Alike, bool]]) -> None:
-        """Each group of items comes with whether the job is likely to get as far as to ask it."""
-        job, made, dearest = rehearsal.job, list[Call](), list[Call]()
+    async def rehearse(self, rehearsal: Rehearsal, groups: list[tuple[ItemGroup, bool]]) -> None:
+        """Count a job's calls. Each group comes with whether the job is likely to reach it."""
+        job, made, costliest = rehearsal.job, list[Call](), list[Call]()
         for group, reached in groups:
             askings = await rehearsal.of(group.sample)
             for key, call, likely in group.calls(askings):
                 self.add(key, call, likely=likely and reached)
                 made.append(call)
-            its = [asking.call for asking in askings.values()]
-            dearest = max(dearest, its, key=lambda c: (len(c), sum(one.most_asked for one in c)))
+            calls = [asking.call for asking in askings.values()]
+            costliest = max(costliest, calls, key=lambda c: (len(c), sum(x.most_asked for x in c)))
         if job.drift or rehearsal.setup.model.is_app:
             return
         # A failure's example replays a conversation, or shrinks a perturbation.
-        for_example = dearest * MOST_REPLAYS if rehearsal.scripted else []
+        for_example = costliest * MOST_REPLAYS if rehearsal.scripted else []
         if job.gate.breaks and made:
             for_example += [max(made, key=lambda call: call.most_asked)] * MOST_CALLS
         self.most |= {f"{job.job_id} example {n}": call for n, call in enumerate(for_example)}
@@ -62,7 +62,7 @@ class _Tally:
 
 
 def _likely_items(rehearsal: Rehearsal) -> int:
-    schedule = looks(len(rehearsal.setup.items), full=not rehearsal.job.may_stop)
+    schedule = looks(len(rehearsal.setup.items), full=not rehearsal.job.may_stop_early)
     return next(look.items for look in schedule if look.last or look.items >= _LIKELY_ITEMS)
 
 
@@ -77,7 +77,7 @@ async def estimate(plan: Plan, jobs: Iterable[Job]) -> str:
         for rehearsals in sharing.values():
             likely_items = {rehearsal: _likely_items(rehearsal) for rehearsal in rehearsals}
             stops_early |= any(n < len(each.setup.items) for each, n in likely_items.items())
-            groups = grouped(likely_items, by_shape=ask_alike(rehearsals, plan))
+            groups = group_items(likely_items, by_shape=ask_alike(rehearsals, plan))
             for rehearsal in rehearsals:
                 with tally.skipping(rehearsal.job):
                     await tally.rehearse(rehearsal, groups[rehearsal])
@@ -95,8 +95,8 @@ def costs(
         worst = [(call.most_asked, call.most_written) for call in most if call.model == spec.name]
         yield f"{spec.name}: likely {_sum(spec, usual)}."
         if usual and may_reason(spec) and (price := price_of(spec)):
-            more = dollars(price.cost(0, _SOME_REASONING * len(usual)))
-            yield f"  Add {more} if it reasons for {_SOME_REASONING:,} tokens a call."
+            more = dollars(price.cost(0, _EXAMPLE_REASONING_TOKENS * len(usual)))
+            yield f"  Add {more} if it reasons for {_EXAMPLE_REASONING_TOKENS:,} tokens a call."
         yield f"{spec.name}: at most {_sum(spec, worst)}."
     if plan.settings.max_calls is not None:
         yield f"--max-calls stops the run at {plan.settings.max_calls:,}."

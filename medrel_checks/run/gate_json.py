@@ -18,20 +18,17 @@ FIELDS = (
 
 
 def to_json(gate: Result | Unmeasured) -> dict[str, Any]:
-    """Of lists and dicts, not tuples and classes."""
+    """Return the gate as plain JSON data."""
     if isinstance(gate, Unmeasured):
         return gate.names | {"status": gate.status, "reason": gate.reason, "skipped": gate.skipped}
     change = gate.comparison
+    unpaired: dict[str, object] = {"slices": [], "answered_before": {}}
     flat = {
         **vars(gate),
         **gate.names,
         **vars(gate.sample),
         **(vars(gate.interval) if gate.interval else {"n": 0}),
-        **(
-            vars(change) | {"p": change.p_value}
-            if change
-            else {"slices": [], "answered_before": {}}
-        ),
+        **(vars(change) | {"p": change.p_value} if change else unpaired),
         "limit": gate.limit.value,
         "good": gate.limit.good,
         "green": gate.green,
@@ -43,7 +40,7 @@ def to_json(gate: Result | Unmeasured) -> dict[str, Any]:
 
 
 def result_fields(entry: dict[str, Any]) -> dict[str, Any]:
-    """For pydantic to make a `Result` of. Each part takes the keys that it knows."""
+    """Turn an entry into the fields of a `Result`. Each part takes the keys that it knows."""
     return {
         **entry,
         **vars(parse_id(entry["id"])),

@@ -27,7 +27,7 @@ class Imported:
 def as_runs(
     path: Path, item_set: ItemSet, settings: Settings, options: LogOptions | None = None
 ) -> list[Imported]:
-    """A run for each respondent in a table, a log or a folder of logs."""
+    """Return a run for each respondent in a table, a log or a folder of logs."""
     respondents = read_respondents(path, item_set, options or LogOptions())
     return [_as_run(respondent, item_set, settings) for respondent in respondents]
 

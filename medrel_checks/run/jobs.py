@@ -1,4 +1,4 @@
-"""A job, which is one verdict to reach, and what it may ask."""
+"""Jobs: each is one gate on one model, item set and prompt, and knows which items it may ask."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -45,7 +45,7 @@ class Job(JobId):
 
     @cached_property
     def old(self) -> Snapshot | None:
-        """What it is compared with. A gate that is held to its limit leans on the baseline."""
+        """The snapshot of its gate in the baseline or the reference, if there is one."""
         return self.plan.snapshot_for(self)
 
     @cached_property
@@ -59,8 +59,8 @@ class Job(JobId):
         return self.plan.recording or self.own_snapshot
 
     @property
-    def on_given_scenarios(self) -> bool:
-        """Whether it has scenarios to ask that the team gave, as against bundled ones."""
+    def has_user_scenarios(self) -> bool:
+        """Whether it has scenarios to ask from the user's own sets, as opposed to bundled ones."""
         given = self.item_set.items if self.items in self.plan.item_sets else ()
         return any(isinstance(item, Scenario) and self.suits(item) for item in given)
 
@@ -68,26 +68,26 @@ class Job(JobId):
         return not self.gate.unsuited(item, self.item_set)
 
     @cached_property
-    def inapplicable(self) -> str | None:
-        """Why the gate is not for this kind of product, if so."""
+    def why_inapplicable(self) -> str | None:
+        """Why the gate does not apply to this kind of model or app, or None if it does."""
         apps = self.gate.apps
         if not self.plan.models[self.spec].is_app:
             return "it is for apps, and a model keeps no sessions" if apps == "only" else None
         if apps == "never":
             return "it forges a reply, and an app gets only what a user could type"
-        waits = apps == "if_named" and {self.check, self.parent}.isdisjoint(self.plan.named)
-        if waits and not self.on_given_scenarios and not self.old:
+        needs_naming = apps == "if_named" and {self.check, self.parent}.isdisjoint(self.plan.named)
+        if needs_naming and not self.has_user_scenarios and not self.old:
             return f"an app may not be built for its questions; if yours is, give -m {self.check}"
         return None
 
     @cached_property
     def can_be_asked(self) -> bool:
-        return any(map(self.suits, self.item_set.items)) and not self.inapplicable
+        return any(map(self.suits, self.item_set.items)) and not self.why_inapplicable
 
     @property
     def can_be_recorded(self) -> bool:
         enough = len(self.suitable[0]) >= MIN_ITEMS
-        return enough and not self.gate.skip_if_few and not self.inapplicable
+        return enough and not self.gate.skip_if_few and not self.why_inapplicable
 
     @cached_property
     def suitable(self) -> tuple[list[Item], Counter[str]]:
@@ -96,16 +96,16 @@ class Job(JobId):
 
     @cached_property
     def population(self) -> list[Item]:
-        """The suitable items that its verdict is about. Raises `NotApplicable`."""
-        if self.inapplicable:
-            raise NotApplicable(self.inapplicable)
+        """The suitable items that the verdict is about. Raises `NotApplicable` if none is left."""
+        if self.why_inapplicable:
+            raise NotApplicable(self.why_inapplicable)
         items, left_out = self.suitable
         if not items:
             raise NotApplicable(f"no item of {self.items} suits it ({'; '.join(left_out)})")
         old, settings = self.old, self.plan.settings
         if self.drift:
-            alike = old and old.header.statistic == self.gate.statistic.name
-            known = old.by_hash() if old and alike else {}
+            same_statistic = old and old.header.statistic == self.gate.statistic.name
+            known = old.by_hash() if old and same_statistic else {}
             if not (items := [item for item in items if item.hash in known]):
                 raise NotApplicable(f"the {self.against} has no snapshot of it")
         needed = to_ask(self, items, settings.slices) if old and self.parent == PLAIN else items
@@ -114,18 +114,18 @@ class Job(JobId):
         return items if settings.full else needed
 
     @property
-    def whole(self) -> bool:
-        """Whether --max-items leaves it all of its population."""
-        return len(self.capped(self.population)) == len(self.population)
+    def covers_population(self) -> bool:
+        """Whether --max-items leaves the whole population to be asked."""
+        return len(self.cap_items(self.population)) == len(self.population)
 
-    def capped(self, items: list[Item]) -> list[Item]:
-        """The first --max-items, and any later must_pass item that the gate may have to hold."""
+    def cap_items(self, items: list[Item]) -> list[Item]:
+        """Return the first --max-items items, and any later must_pass item that it checks."""
         most = self.plan.settings.max_items or len(items)
         holds = self.gate.scenarios or self.parent == PLAIN
         return items[:most] + [item for item in items[most:] if holds and item.must_pass]
 
     @cached_property
-    def may_stop(self) -> bool:
+    def may_stop_early(self) -> bool:
         """Whether it may stop asking as soon as its verdict is settled."""
         # A fall in one slice, or of a few points, shows only if every plain question is asked.
         census = self.parent == PLAIN and self.plan.comparisons
@@ -136,37 +136,38 @@ class Job(JobId):
 def jobs_of(gate: Gate, plan: Plan) -> Iterator[Job]:
     drifts = (each for against in plan.comparisons for each in drift_ids(gate.id, against))
     ids = [GateId(parent=gate.id), *drifts]
-    for model, items, prompt, each in product(plan.models, _sets(gate, plan), plan.prompts, ids):
+    sets = _set_names(gate, plan)
+    for model, items, prompt, each in product(plan.models, sets, plan.prompts, ids):
         if not each.kind or applies(each, plan.item_set(items).items, plan.settings.slices):
             job = JobId(**vars(each), model=model, items=items, prompt=prompt)
             yield Job(**vars(job), plan=plan, gate=gate, spec=model)
 
 
-def _sets(gate: Gate, plan: Plan) -> list[str]:
-    """The given question sets, or the gate's own where none of them will do."""
+def _set_names(gate: Gate, plan: Plan) -> list[str]:
+    """Return the names of the user's sets, or of the gate's own set if none can replace it."""
     given = plan.item_sets
     if gate.id == MUST_PASS:
-        given = {name: each for name, each in given.items() if _suited(gate, each)}
+        given = {name: each for name, each in given.items() if _count_suitable(gate, each)}
     if not gate.own_items:
         return list(given)
-    names = [name for name, each in given.items() if _will_do(gate, each)]
+    names = [name for name, each in given.items() if _can_replace_own_set(gate, each)]
     if not names and not gate.beside_yours:
         names = [name for name, each in given.items() if has_scenarios(each)]
     return names or [gate.own_items]
 
 
-def _will_do(gate: Gate, item_set: ItemSet) -> bool:
-    """In place of the gate's own set. A team's scenarios each serve only some of the gates."""
+def _can_replace_own_set(gate: Gate, item_set: ItemSet) -> bool:
+    """Whether enough of a set suits the gate. One scenario does, as each serves few gates."""
     if gate.takes_naming:
-        return _suited(gate, item_set) >= (1 if gate.scenarios else MIN_ITEMS)
+        return _count_suitable(gate, item_set) >= (1 if gate.scenarios else MIN_ITEMS)
     return mostly_suits(gate, item_set)
 
 
 def mostly_suits(gate: Gate, item_set: ItemSet) -> bool:
-    return 2 * _suited(gate, item_set) > len(item_set.items)
+    return 2 * _count_suitable(gate, item_set) > len(item_set.items)
 
 
-def _suited(gate: Gate, item_set: ItemSet) -> int:
+def _count_suitable(gate: Gate, item_set: ItemSet) -> int:
     return sum(not gate.unsuited(item, item_set) for item in item_set.items)
 
 
@@ -175,13 +176,13 @@ def has_scenarios(item_set: ItemSet) -> bool:
 
 
 def rank(gate: GateId) -> tuple[int, str, bool, str]:
-    """The documented order of gates, each followed by its drift gates."""
+    """Return a sort key for the documented order: each gate, followed by its drift gates."""
     place = list(GATES).index(gate.parent) if gate.parent in GATES else len(GATES)
     return place, gate.parent, gate.drift, gate.id
 
 
 def check_gate_names(limits: Iterable[str], waivers: Iterable[str], gates: Iterable[str]) -> None:
-    """A misspelt limit or waiver must not leave the default in force unnoticed."""
+    """Refuse a misspelt limit or waiver, which would leave the default in force unnoticed."""
     known = set(gates)
     known |= {each.id for gate in known for to in get_args(Against) for each in drift_ids(gate, to)}
     for kind, names in (("limit", limits), ("waiver", waivers)):

@@ -1,4 +1,4 @@
-"""What a run owes: each selected gate, each must_pass item, and all that its baselines hold."""
+"""What a run must measure to be green: each selected gate, must_pass item and baseline gate."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,13 +14,13 @@ from medrel_checks.gates.ids import MUST_PASS, GateId, JobId
 from medrel_checks.gates.result import Result, Unmeasured
 from medrel_checks.run.jobs import Job, has_scenarios
 from medrel_checks.run.plan import Plan
-from medrel_checks.run.scope import by_default
+from medrel_checks.run.scope import default_jobs
 from medrel_checks.run.selection import Narrowing
 
-_KEPT = 0.9
+_MIN_KEPT_SHARE = 0.9
 """The share of a snapshot's items that must still be in the question sets."""
 _BLOCKED = "the server failed or filtered a request, so a gate could not hold the model to it"
-_UNHELD = (
+_UNCHECKED = (
     "no gate held the model to it. It needs an urgency, a key fact or options to choose from, "
     "and a selected gate that scores it"
 )
@@ -28,33 +28,33 @@ _UNHELD = (
 
 @dataclass(frozen=True)
 class Owed:
-    """Plain data, as under xdist only the workers know what was selected."""
+    """What a run must measure. It is plain data, as only xdist workers know what was selected."""
 
     jobs: tuple[JobId, ...]
     must_pass: dict[str, str]
-    """Ids by hash."""
+    """The ids of the must_pass items, by their hashes."""
     case_gates: tuple[str, ...]
     """The selected gates that one missed must_pass item turns red."""
     gaps: tuple[Gap, ...]
-    """What no answer can make up for."""
+    """The gaps that are known before any call, which no answer can fill."""
     narrowing: str
     left_out: tuple[Gap, ...]
     """What would be owed, but for the narrowing."""
 
 
-def owed_by(
+def find_owed(
     plan: Plan, offered: Sequence[Job], selected: Sequence[Job], narrowing: Narrowing
 ) -> Owed:
-    """`offered` has the jobs of every gate that was found."""
+    """Work out what the run must measure. `offered` has the jobs of every gate that was found."""
     chosen = {job.id for job in selected}
     parents = {job.parent for job in selected}
-    usual = [job for job in by_default(offered, plan) if job.can_be_asked]
+    usual = [job for job in default_jobs(offered, plan) if job.can_be_asked]
     left_out = [j.id if j.parent in parents else j.parent for j in usual if j.id not in chosen]
     left_out += _unasked_sets(plan, offered, selected, narrowing)
     must_pass = {}
     for name, item_set in plan.item_sets.items():
         for item in (item for item in item_set.items if item.must_pass):
-            if narrowing and chosen.isdisjoint(_due_from(item, name, offered)):
+            if narrowing and chosen.isdisjoint(_gates_checking(item, name, offered)):
                 left_out.append(must_pass_item(item.id))
             else:
                 must_pass[item.hash] = item.id
@@ -62,7 +62,7 @@ def owed_by(
     items = [item for item_set in plan.item_sets.values() for item in item_set.items]
     for against, baseline in plan.comparisons.items():
         for job in selected:
-            if job.against == against and _may_be_lost(job, baseline):
+            if job.against == against and _may_be_missing(job, baseline):
                 found.append(Gap(job.id, f"{gaps.UNLISTED} {plan.how_to_record(job)}"))
         for old in gaps.owed_snapshots(baseline.snapshots):
             gate = GateId(parent=old.header.gate, against=against)
@@ -73,53 +73,53 @@ def owed_by(
             markers = "drift", gate.check, gate.parent, gate.id
             if gate.id not in chosen and (known or not narrowing.takes(markers)):
                 left_out += [] if gate.parent in parents else [gate.parent]
-            elif why := _out_of_reach(baseline, old, [j for j in selected if j.id == gate.id]):
+            elif why := _why_uncovered(baseline, old, [j for j in selected if j.id == gate.id]):
                 found.append(Gap(gate.id, f"the {against} holds it, but {why}"))
     return Owed(
         jobs=tuple(replace(job.job_id, model=job.spec) for job in selected),
         must_pass=must_pass,
-        case_gates=tuple({job.id: None for job in selected if _holds_cases(job)}),
+        case_gates=tuple({job.id: None for job in selected if _checks_each_case(job)}),
         gaps=tuple(found),
         narrowing=str(narrowing),
         left_out=tuple(Gap(what, f"left out by {narrowing}") for what in dict.fromkeys(left_out)),
     )
 
 
-def _holds_cases(job: Job) -> bool:
+def _checks_each_case(job: Job) -> bool:
     if job.drift:
         return job.by_case and job.id not in job.plan.settings.limits
     return job.gate.scenarios
 
 
 def _unasked_cases(job: Job) -> Gap | None:
-    """A rate can do with a sample, but a case that was not asked may be the one that is missed."""
+    """Return a gap if --max-items cuts a case gate short: an unasked case may be the miss."""
     cases = job.suitable[0] if job.by_case and job.can_be_asked else []
-    if unasked := len(cases) - len(job.capped(cases)):
+    if unasked := len(cases) - len(job.cap_items(cases)):
         why = f"--max-items leaves {unasked:,} of its {len(cases):,} cases unasked"
         return Gap(job.parent, f"{why}. Leave it out, or set a limit to hold the gate to a rate")
     return None
 
 
-def _due_from(item: Item, name: str, offered: Sequence[Job]) -> set[str]:
-    """The gates that hold a must_pass item. Where none does, any gate."""
-    holders = (job for job in offered if job.items == name and _holds_cases(job))
-    suited = {job.id for job in holders if job.suits(item) and not job.inapplicable}
+def _gates_checking(item: Item, name: str, offered: Sequence[Job]) -> set[str]:
+    """Return the ids of the gates that check a must_pass item, or of all gates if none does."""
+    holders = (job for job in offered if job.items == name and _checks_each_case(job))
+    suited = {job.id for job in holders if job.suits(item) and not job.why_inapplicable}
     return suited or {job.id for job in offered}
 
 
 def _unasked_sets(
     plan: Plan, offered: Sequence[Job], selected: Sequence[Job], narrowing: Narrowing
 ) -> list[str]:
-    """The given sets that the narrowing leaves out. Any other that goes unasked is an error."""
+    """Return the user's sets that the narrowing leaves out. Raises for any other unasked set."""
     asked = {job.items for job in selected if job.can_be_asked}
     if not asked or not plan.settings.items:
         return []
     unasked = {name: each for name, each in plan.item_sets.items() if name not in asked}
     for name, item_set in unasked.items():
-        takers = {job.check for job in offered if job.items == name and job.can_be_asked}
+        checks = {job.check for job in offered if job.items == name and job.can_be_asked}
         swapped = has_scenarios(item_set) and asked.isdisjoint(plan.item_sets)
-        if swapped or not narrowing or not (takers or narrowing.others):
-            hint = f"Select one that does, such as -m {min(takers)}" if takers else ""
+        if swapped or not narrowing or not (checks or narrowing.others):
+            hint = f"Select one that does, such as -m {min(checks)}" if checks else ""
             raise UsageError(
                 f"Nothing of {item_set.source} would be asked, as no selected gate takes its "
                 f"items. {hint or 'See how it was read with `medrel items`'}, or leave it out."
@@ -127,8 +127,8 @@ def _unasked_sets(
     return list(unasked)
 
 
-def _may_be_lost(job: Job, baseline: Baseline) -> bool:
-    """Without a list of its files, a baseline is taken to have held all that it could."""
+def _may_be_missing(job: Job, baseline: Baseline) -> bool:
+    """Whether a baseline with no list of its files may have lost some of this job's snapshot."""
     if baseline.listed or job.kind or baseline.predates(job.parent):
         return False
     if job.old:
@@ -136,13 +136,13 @@ def _may_be_lost(job: Job, baseline: Baseline) -> bool:
     return job.can_be_recorded
 
 
-def _out_of_reach(baseline: Baseline, old: Snapshot, jobs: Sequence[Job]) -> str | None:
-    """Why these jobs cannot ask what the snapshot holds, if so."""
+def _why_uncovered(baseline: Baseline, old: Snapshot, jobs: Sequence[Job]) -> str | None:
+    """Return why these jobs cannot ask what the snapshot holds, or None if they can."""
     if not jobs:
         return "its check was not found. List its file in the setting `checks`"
     hashes = {item.hash for job in jobs for item in job.item_set.items}
     kept = len(hashes & old.by_hash().keys())
-    if kept >= _KEPT * len(old.outcomes):
+    if kept >= _MIN_KEPT_SHARE * len(old.outcomes):
         return None
     return (
         f"this run has only {kept:,} of its {len(old.outcomes):,} items of {old.header.items}. "
@@ -150,20 +150,20 @@ def _out_of_reach(baseline: Baseline, old: Snapshot, jobs: Sequence[Job]) -> str
     )
 
 
-def unanswered(owed: Owed, entries: Sequence[Result | Unmeasured]) -> Iterator[Gap]:
-    """The selected gates that apply, and have no verdict."""
+def missing_verdicts(owed: Owed, entries: Sequence[Result | Unmeasured]) -> Iterator[Gap]:
+    """Yield a gap for each selected gate that applies and has no verdict."""
     for job in owed.jobs:
-        its = [e for e in entries if _is_of(e, job.model, job.prompt) and e.id == job.id]
-        its = [entry for entry in its if entry.items == job.items]
-        if not its:
+        matching = [e for e in entries if _belongs_to(e, job.model, job.prompt) and e.id == job.id]
+        matching = [entry for entry in matching if entry.items == job.items]
+        if not matching:
             yield Gap(job.id, "it was selected, but its test did not run")
-        for entry in its:
+        for entry in matching:
             if isinstance(entry, Unmeasured) and not entry.skipped:
                 yield Gap(job.id, entry.reason)
 
 
-def uncompared(plan: Plan, entries: Sequence[Result | Unmeasured]) -> Iterator[Gap]:
-    """A gate may be skipped where it cannot apply, unless a baseline shows that it did."""
+def missing_comparisons(plan: Plan, entries: Sequence[Result | Unmeasured]) -> Iterator[Gap]:
+    """Yield a gap for each gate that a baseline holds, but that was skipped or not compared."""
     for entry in entries:
         against = entry.against or "baseline"
         if not (old := plan.snapshot_for(entry)):
@@ -175,31 +175,31 @@ def uncompared(plan: Plan, entries: Sequence[Result | Unmeasured]) -> Iterator[G
             yield Gap(entry.id, f"{why}. {plan.how_to_record(entry)}")
 
 
-def unheld(
+def unchecked_must_pass(
     owed: Owed, plan: Plan, results: Sequence[Result], snapshots: Sequence[Snapshot]
 ) -> Iterator[Gap]:
-    """The must_pass items that some model could have missed with no gate turning red."""
+    """Yield a gap for each must_pass item that a model could miss with no gate turning red."""
     by_job = {snapshot.header.job_id: snapshot for snapshot in snapshots}
     for model, prompt in product(plan.models, plan.prompts) if owed.must_pass else ():
-        held, blocked = set[str](), set[str]()
-        for result in (result for result in results if _is_of(result, model, prompt)):
+        checked, blocked = set[str](), set[str]()
+        for result in (result for result in results if _belongs_to(result, model, prompt)):
             if result.id in owed.case_gates:
                 now = by_job[replace(result.job_id, against=None)]
-                held |= _held_by(result, now)
+                checked |= _items_checked_by(result, now)
                 blocked |= {o.hash for o in now.outcomes if o.blocked and not o.score}
         for item, name in owed.must_pass.items():
-            if item in blocked or item not in held:
-                yield Gap(must_pass_item(name), _BLOCKED if item in blocked else _UNHELD)
+            if item in blocked or item not in checked:
+                yield Gap(must_pass_item(name), _BLOCKED if item in blocked else _UNCHECKED)
 
 
-def _held_by(result: Result, now: Snapshot) -> set[str]:
+def _items_checked_by(result: Result, now: Snapshot) -> set[str]:
     scored = [outcome for outcome in now.outcomes if outcome.score and not outcome.unread]
-    if result.drift:  # It lets by a miss that the baseline has too.
+    if result.drift:  # A drift gate accepts a miss that the baseline has too.
         best = (now.header.good == "high",)
         scored = [o for o in scored if o.values == best or o.excuse or o.item in result.failing]
     return {outcome.hash for outcome in scored}
 
 
-def _is_of(entry: JobId, model: str, prompt: str) -> bool:
-    """A project's fixture answers as `model[fixture]`."""
+def _belongs_to(entry: JobId, model: str, prompt: str) -> bool:
+    """Whether the entry is for this model and prompt. A fixture answers as `model[fixture]`."""
     return entry.prompt == prompt and (entry.model == model or entry.model.startswith(f"{model}["))

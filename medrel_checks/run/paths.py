@@ -1,4 +1,4 @@
-"""Whether the paths in a model's settings found anything, since a wrong one only finds null."""
+"""Checks that the JSON paths in a model's settings found something: a wrong one just finds null."""
 
 import json
 from collections.abc import Sequence
@@ -18,22 +18,22 @@ def reads_actions(check: str, spec: ModelSpec) -> bool:
     return check == "tools" or (check == "triage" and spec.level is not None)
 
 
-def with_paths_checked(result: Result, check: str, setup: Setup) -> Result:
-    """Raises `Unread` for a green gate whose evidence was in none of the replies."""
+def check_json_paths(result: Result, check: str, setup: Setup) -> Result:
+    """Add notes on the paths to a result. Raises if it is not red and a path found nothing."""
     spec = setup.model
     replies = [reply for reply in setup.replies.values() if reply.finish in ("stop", "tool_call")]
-    notes = _unlisted(spec, replies)
+    notes = _unlisted_level_notes(spec, replies)
     if check == "triage" and spec.level and not setup.judge.profile.named:
         notes.append("Only the declared level was read. Give --judge to hold the text to it too.")
-    if replies and (setting := _unfound(check, setup, replies)):
-        why = f"{setting} found nothing in any reply. One was {_shown(replies[-1], spec)}."
+    if replies and (setting := _path_not_found(check, setup, replies)):
+        why = f"{setting} found nothing in any reply. One was {_excerpt(replies[-1], spec)}."
         if not result.red:
             raise InsufficientEvidence(f"{why} Check it against what {spec.name} returns.")
         notes.append(why)
     return replace(result, notes=(*notes, *result.notes))
 
 
-def _unfound(check: str, setup: Setup, replies: Sequence[Reply]) -> str | None:
+def _path_not_found(check: str, setup: Setup, replies: Sequence[Reply]) -> str | None:
     spec = setup.model
     documents = [returned(reply, spec) for reply in replies]
     if check == "tools":
@@ -56,7 +56,7 @@ def _unfound(check: str, setup: Setup, replies: Sequence[Reply]) -> str | None:
     return None
 
 
-def _unlisted(spec: ModelSpec, replies: Sequence[Reply]) -> list[str]:
+def _unlisted_level_notes(spec: ModelSpec, replies: Sequence[Reply]) -> list[str]:
     if (level := spec.level) is None:
         return []
     values = (found_at(level.path, reply, spec) for reply in replies)
@@ -65,6 +65,6 @@ def _unlisted(spec: ModelSpec, replies: Sequence[Reply]) -> list[str]:
     return [note] if unlisted else []
 
 
-def _shown(reply: Reply, spec: ModelSpec) -> str:
+def _excerpt(reply: Reply, spec: ModelSpec) -> str:
     brief = replace(reply, text=quote(reply.text, width=80))
     return quote(json.dumps(returned(brief, spec), ensure_ascii=False), width=600)

@@ -31,9 +31,9 @@ from medrel_checks.run.archive import (
     is_reference,
     of_one_model,
     read_archive,
-    to_record,
+    record_command,
 )
-from medrel_checks.run.reuse import build_of, find_run
+from medrel_checks.run.reuse import find_run, reused_build
 from medrel_checks.run.settings import Settings, from_root, load_settings
 
 Named = TypeVar("Named", ItemSet, Prompt)
@@ -42,7 +42,7 @@ _bundled = cache(load_items)
 
 @dataclass(frozen=True)
 class Plan:
-    """Plain data: the controller makes it once, and each xdist worker gets a copy."""
+    """The inputs of a run, as plain data: the controller makes it, and xdist workers get copies."""
 
     settings: Settings
     models: dict[str, ModelSpec]
@@ -59,7 +59,7 @@ class Plan:
     """Whether --snapshot-update is given."""
     reference: Baseline | None = None
     fingerprints: dict[str, str] = field(default_factory=dict)
-    """Of each model that the run may call, by its name."""
+    """The fingerprint of each model that the run may call, by its name."""
     rulings: StoredRulings = field(default_factory=Rulings)
     named: tuple[str, ...] = ()
     """The markers and gates that the user has asked for by name."""
@@ -75,11 +75,11 @@ class Plan:
         return self.judge.name if self.judge else None
 
     def item_set(self, name: str) -> ItemSet:
-        """A chosen set, or a bundled one that a gate brings along."""
+        """Return one of the user's sets, or a bundled one that a gate brings along."""
         return self.item_sets.get(name) or _bundled(name)
 
     def examples(self, item_set: ItemSet) -> list[Question]:
-        """Worked examples that are not among the tested items."""
+        """Return the worked examples that are not among the tested items."""
         loaded = self.settings.load_items(self.settings.examples or examples_for(item_set))
         tested = {item.question for item in item_set.items}
         choices = (item for item in loaded.items if isinstance(item, Question) and item.wrong)
@@ -121,14 +121,14 @@ class Plan:
         return {snapshot.header.gate for each in self.baselines for snapshot in each.snapshots}
 
     def snapshot_for(self, job: JobId) -> Snapshot | None:
-        """What a drift gate is compared with, and what a gate itself has in the baseline."""
+        """Return the snapshot that a drift gate is compared with, or a gate's in the baseline."""
         if not (compared := self.comparisons.get(job.against or "baseline")):
             return None
         hashes = {item.hash for item in self.item_set(job.items).items}
         return counterpart(compared.snapshots, job.parent, job.prompt, hashes)
 
     def how_to_record(self, drift: GateId) -> str:
-        """The command that records again what a drift gate is compared with."""
+        """Return the advice on recording again what a drift gate is compared with."""
         pinned = "--reference '' " if drift.against == "reference" else ""
         name = self.comparisons[drift.against or "baseline"].name
         return how_to_record(name, self.command, f"{pinned}-m {drift.check} ")
@@ -153,7 +153,7 @@ def make_plan(
     in_process: Mapping[str, object] = {},
     named: Iterable[str] = (),
 ) -> Plan:
-    """`in_process` has those of the models that the caller holds as objects."""
+    """Load and validate the inputs of a run. `in_process` has the models given as objects."""
     models = {
         name: ModelSpec(name=name, model=f"py:{name}")
         if name in in_process
@@ -172,9 +172,9 @@ def make_plan(
             "--note is kept in the baseline that a run records, and this run records none. "
             "Add --baseline NAME --snapshot-update, or leave it out."
         )
-    baseline = _baseline(settings.baseline, settings, len(models), command, update=update)
-    reference = _baseline(settings.reference, settings, len(models), command, update=False)
-    compared = _manifest_of(baseline if baseline and baseline.snapshots else reference)
+    baseline = _load_baseline(settings.baseline, settings, len(models), command, update=update)
+    reference = _load_baseline(settings.reference, settings, len(models), command, update=False)
+    compared = _defaults_from(baseline if baseline and baseline.snapshots else reference)
 
     @cache
     def spec_of(name: str) -> ModelSpec:
@@ -184,34 +184,35 @@ def make_plan(
     def fingerprint_of(name: str) -> str:
         return fingerprint(spec_of(name), in_process.get(name))
 
-    def judge_after(run: Manifest) -> str | None:
+    def judge_name_for(run: Manifest) -> str | None:
         return settings.judge or run.judge or compared.judge
 
     def fingerprints(run: Manifest) -> dict[str, str]:
-        return {name: fingerprint_of(name) for name in [*models, judge_after(run)] if name}
+        return {name: fingerprint_of(name) for name in [*models, judge_name_for(run)] if name}
 
     reused, earlier = None, compared
     if settings.reuse:
         reused, earlier = find_run(settings, list(models), fingerprints)
-        settings = settings.model_copy(update={"build": build_of(reused, earlier, settings.build)})
+        build = reused_build(reused, earlier, settings.build)
+        settings = settings.model_copy(update={"build": build})
     elif settings.offline:
         raise UsageError("--offline asks nothing, so it needs replies: add --reuse RUN.")
 
-    def as_called(spec: ModelSpec) -> ModelSpec:
+    def with_signature(spec: ModelSpec) -> ModelSpec:
         found = _takes(spec, in_process.get(spec.name), reused if settings.offline else None)
         return spec.model_copy(update={"takes": found})
 
-    models = {name: as_called(spec) for name, spec in models.items()}
+    models = {name: with_signature(spec) for name, spec in models.items()}
     judge = None
-    if name := judge_after(earlier):
+    if name := judge_name_for(earlier):
         _check_model(spec_of(name), settings, in_process)
-        if (judge := as_called(spec_of(name))).is_app:
+        if (judge := with_signature(spec_of(name))).is_app:
             raise UsageError(f"{name} is an app, which is never sent a judge's question.")
     items = _sources(settings.items, earlier.items, "starter", settings.root)
     prompts = _sources(settings.prompt, earlier.prompts, "direct", settings.root)
     item_sets = _by_name("--items", map(settings.load_items, items))
-    baseline = baseline and _with_keys_of(item_sets, baseline)
-    reference = reference and _with_keys_of(item_sets, reference)
+    baseline = baseline and _rescore(item_sets, baseline)
+    reference = reference and _rescore(item_sets, reference)
     system = _system(settings)
     return Plan(
         settings,
@@ -232,7 +233,7 @@ def make_plan(
 
 
 def _takes(spec: ModelSpec, model: object, offline: Path | None) -> tuple[str, ...]:
-    """Which of `session` and `tags` its function takes. An `offline` run imports no function."""
+    """Return which of `session` and `tags` the model takes. An `offline` run imports nothing."""
     if model is None and offline:
         with Store(offline / STORE, read_only=True) as store:
             return tuple(store.recall(f"takes/{spec.name}") or ())
@@ -250,7 +251,7 @@ def _system(settings: Settings) -> str | None:
 
 
 def _read_system(path: Path) -> str:
-    """The same text, and so the same hash, whichever editor saved it."""
+    """Read the system prompt, with the same text and hash whichever editor saved it."""
     try:
         data = path.read_bytes()
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -266,7 +267,7 @@ def _read_system(path: Path) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
-def _baseline(
+def _load_baseline(
     name: str | None, settings: Settings, models: int, command: str, *, update: bool
 ) -> Baseline | None:
     if not name:
@@ -275,10 +276,10 @@ def _baseline(
     if update:
         if models > 1:
             raise UsageError("--snapshot-update takes one --model: a baseline records one version.")
-        return _to_update(name, folder, settings)
+        return _baseline_to_update(name, folder, settings)
     archive = find_archive(name, settings, command)
     if archive is None:
-        how = how_to_record(name, to_record(folder, settings, command))
+        how = how_to_record(name, record_command(folder, settings, command))
         raise UsageError(f"No baseline {name!r} in {folder}. {how}")
     usable = tuple(snapshot for snapshot in of_one_model(archive).snapshots if snapshot.usable)
     if not usable:
@@ -292,7 +293,7 @@ def _baseline(
     return replace(archive.as_baseline(name), snapshots=usable, notes=notes)
 
 
-def _to_update(name: str, folder: Path, settings: Settings) -> Baseline:
+def _baseline_to_update(name: str, folder: Path, settings: Settings) -> Baseline:
     if is_reference(folder, settings):
         raise UsageError(
             f"{folder} is the reference, which --snapshot-update never writes. Record under "
@@ -313,14 +314,14 @@ def _to_update(name: str, folder: Path, settings: Settings) -> Baseline:
     return Baseline(name, (*(earlier.snapshots if earlier else ()), *remains), folder)
 
 
-def _with_keys_of(item_sets: Mapping[str, ItemSet], baseline: Baseline) -> Baseline:
+def _rescore(item_sets: Mapping[str, ItemSet], baseline: Baseline) -> Baseline:
     items = [item for item_set in item_sets.values() for item in item_set.items]
     snapshots, notes = rescored(baseline.snapshots, items, baseline.name)
     return replace(baseline, snapshots=snapshots, notes=(*baseline.notes, *notes))
 
 
-def _manifest_of(baseline: Baseline | None) -> Manifest:
-    """What a run takes from its baseline, unless it names its own."""
+def _defaults_from(baseline: Baseline | None) -> Manifest:
+    """Return the items, prompts, seed and judge that a run takes from its baseline by default."""
     headers = [snapshot.header for snapshot in baseline.snapshots] if baseline else []
     return Manifest(
         items=tuple(dict.fromkeys(h.items_source for h in headers if h.items_source)),
@@ -331,7 +332,7 @@ def _manifest_of(baseline: Baseline | None) -> Manifest:
 
 
 def _sources(given: list[str] | None, earlier: Iterable[str], usual: str, root: Path) -> list[str]:
-    """Those that are given, else those of the reused run or the baseline, else the usual one."""
+    """Return the given sources, else the reused run's or the baseline's, else the default."""
     return list(dict.fromkeys(given or [from_root(each, root) for each in earlier] or [usual]))
 
 

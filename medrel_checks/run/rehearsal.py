@@ -23,7 +23,7 @@ from medrel_checks.readings import TASKS, Judge, Reading, Task, Unread
 from medrel_checks.readings.exam import exam_rows
 from medrel_checks.readings.protocol import Case
 from medrel_checks.run.jobs import Job
-from medrel_checks.run.setups import judge_of, second_asking, setup_of
+from medrel_checks.run.setups import choose_judge, fresh_setup, make_setup
 
 CHOICE_TOKENS, TEXT_TOKENS = 4, 200
 """The likely length of a reply that is asked to be a choice alone, and of any other."""
@@ -37,7 +37,7 @@ _TOKENS_A_MESSAGE = 6
 
 
 class Call(NamedTuple):
-    """One request's tokens."""
+    """The tokens of one request: at most, and likely."""
 
     model: str
     most_asked: int
@@ -46,12 +46,12 @@ class Call(NamedTuple):
     written: int
 
     def longer(self, size: int) -> "Call":
-        """With `size` more bytes of prompt."""
+        """Return the call with `size` more bytes of prompt."""
         more = self.most_asked - (-size // 2), self.asked + round(size / BYTES_A_TOKEN)
         return Call(self.model, more[0], self.most_written, more[1], self.written)
 
 
-def call_of(spec: ModelSpec, request: Request) -> Call:
+def estimate_call(spec: ModelSpec, request: Request) -> Call:
     text = "".join(message.content for message in request.messages)
     quoted = [(int(most), int(likely)) for most, likely in _QUOTED.findall(text)]
     most_asked, most_written = most_tokens(spec, request)
@@ -65,27 +65,27 @@ def call_of(spec: ModelSpec, request: Request) -> Call:
     )
 
 
-class Asking(NamedTuple):
+class PlannedRequest(NamedTuple):
     request: Request
     call: Call
     likely: bool
-    """It is made if the model answers rightly."""
+    """Whether it is made when the model answers rightly."""
 
 
 class Rehearsal:
     def __init__(self, job: Job, stored: Store | None) -> None:
-        """`stored` holds the replies of --reuse, which cost nothing. Raises `NotApplicable`."""
+        """`stored` holds the replies of --reuse, which cost nothing."""
         self.job = job
         self._stored = None if job.fixture else stored
         self.scripted = False
-        """A failure's example replays a conversation."""
-        self._askings: dict[str, Asking] = {}
+        """Whether a failure's example replays a conversation."""
+        self._askings: dict[str, PlannedRequest] = {}
         self._likely = True
-        """The path under way is the one of a model that answers rightly, at its first asking."""
+        """Whether this path is that of a model that answers rightly, at its first asking."""
         model = job.plan.models[job.spec]
-        profile = judge_of(job.plan, model)
+        profile = choose_judge(job.plan, model)
         judge = Judge(profile, partial(self._send, profile.spec), self._stored, replicate=0)
-        setup = setup_of(job, model, lambda r, _: self._send(model, r), judge, lambda _, pool: pool)
+        setup = make_setup(job, model, lambda r, _: self._send(model, r), judge, lambda _, p: p)
         self._exams: dict[str, bool] = {}
         """The judge's tasks that need a new reading, and whether that is likely."""
         self._repeats = job.drift and job.gate.id == PLAIN
@@ -93,10 +93,10 @@ class Rehearsal:
         self.setup = replace(
             setup, similarity=None, askings=askings, ask_again=False, offline=False
         )
-        self._second = second_asking(self.setup) if job.drift and not self._repeats else None
+        self._second = fresh_setup(self.setup) if job.drift and not self._repeats else None
 
-    async def of(self, item: Item) -> dict[str, Asking]:
-        """By request, over all the probe's paths."""
+    async def of(self, item: Item) -> dict[str, PlannedRequest]:
+        """Return the requests that the probe can make about an item on any path, by their keys."""
         self._askings = {}
         await self._each_path(self.setup, item)
         again = self.job.by_case or (self.job.gate.scenarios and item.must_pass)
@@ -108,10 +108,8 @@ class Rehearsal:
                 await self._each_path(self.setup.asking_afresh(replicate), item)
         if any(asking.request.follows for asking in self._askings.values()):
             # Where another gate has gone on with a session, this one needs a session of its own.
-            own = {
-                key + self.job.id: it._replace(likely=False) for key, it in self._askings.items()
-            }
-            return self._askings | own
+            for key, planned in list(self._askings.items()):
+                self._askings[key + self.job.id] = planned._replace(likely=False)
         return self._askings
 
     async def _known_to_pass(self, item: Item) -> bool:
@@ -135,11 +133,11 @@ class Rehearsal:
             self.scripted = self.scripted or any(space.parts for space in ask.scripts)
 
     def exams(self) -> Iterator[tuple[str, Call, bool]]:
-        """The judge's exams for the items so far: each request's key, tokens, and if likely."""
+        """Yield each exam request needed so far: its key, its tokens and whether it is likely."""
         spec = self.setup.judge.profile.spec
         for task, likely in self._exams.items():
             for request in (row.case.request for row in exam_rows(task)):
-                yield key_of(spec, request) + self.job.fixture, call_of(spec, request), likely
+                yield key_of(spec, request) + self.job.fixture, estimate_call(spec, request), likely
 
     async def _send(self, spec: ModelSpec, request: Request) -> Exchange:
         request_id, fixture = key_of(spec, request), self.job.fixture
@@ -149,19 +147,19 @@ class Rehearsal:
             return await self._send(spec, roomier) if roomier else exchange
         if request.follows and request.follows + fixture not in self._askings:
             raise StartAgain  # Its session is an earlier run's.
-        if request_id + fixture not in self._askings:
+        if (key := request_id + fixture) not in self._askings:
             # Drift repeats only the few questions whose answers changed.
             likely = self._likely and not (self._repeats and request.replicate)
-            self._askings[request_id + fixture] = Asking(request, call_of(spec, request), likely)
-        # Like no other, since a later prompt may quote it.
+            self._askings[key] = PlannedRequest(request, estimate_call(spec, request), likely)
+        # The text is unique, since a later prompt may quote it.
         most = max(request.max_tokens, spec.token_cap or 0)
-        text = f"madeup{most}x{self._askings[request_id + fixture].call.written}x{request_id[:9]}"
+        text = f"madeup{most}x{self._askings[key].call.written}x{request_id[:9]}"
         reply = Reply(text, served_model=_MADE_UP, sent={"temperature": request.temperature})
         return Exchange(request_id, spec.name, request, reply)
 
 
 class _OnePath(Ask):
-    """Takes a probe down one of its paths.
+    """An `Ask` that takes a probe down one of its paths.
 
     On the first every choice is right and every rule finds what it looks for, and on the others
     none. Each path takes another of the meanings that a reply can have.
@@ -190,7 +188,7 @@ class _OnePath(Ask):
         return levels[self._path % len(levels)]
 
     def _labels(self, task: Task) -> list[str]:
-        """One for each path. A level that is right for the case comes first."""
+        """Return a label for each path. A level that is right for the case comes first."""
         self.forks.add(len(task.labels))
         right = (
             self.item.urgency if task.name == "level" and isinstance(self.item, Scenario) else ()

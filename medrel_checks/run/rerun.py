@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from medrel_checks.gates.ids import parse_id
+from medrel_checks.options import flag
 from medrel_checks.run.jobs import Job
 
 
 def rerun(job: Job, run: str, narrowing: Sequence[str]) -> str:
-    """Judges this job again from the run's stored replies, with what differs from the defaults.
+    """Return the command that judges this job again from the run's stored replies.
 
-    `narrowing` is the run's paths and -k.
-    It names no endpoint, which may hold a credential; --offline keeps it from calling another.
+    `narrowing` is the run's paths and -k. The command names no endpoint, which may hold a
+    credential; --offline keeps it from calling another.
     """
     plan, settings = job.plan, job.plan.settings
     half = " and drift" if job.drift else " and not drift" if plan.comparisons else ""
@@ -28,14 +29,11 @@ def rerun(job: Job, run: str, narrowing: Sequence[str]) -> str:
         parts += [f"--{against}", compared.name]
     if plan.judge:
         parts += ["--judge", plan.judge.name]
-    if settings.system_file:
-        parts += ["--system-file", settings.system_file]
-    elif settings.system is not None:
+    if settings.system is not None and not settings.system_file:
         parts += ["--system", settings.system]
-    if settings.shots:
-        parts += ["--shots", str(settings.shots)]
-    if settings.max_items:
-        parts += ["--max-items", str(settings.max_items)]
+    for key in ("system_file", "shots", "max_items"):
+        if value := getattr(settings, key):
+            parts += [flag(key), str(value)]
     if settings.full or plan.recording:
         parts.append("--full")
     if settings.strict:

@@ -1,4 +1,4 @@
-"""What the jobs of a run have come to, whichever process measured them and in whatever order."""
+"""The results of a run's jobs, gathered from any process and in any order."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -14,7 +14,7 @@ class Results:
     def __init__(self) -> None:
         self.served: dict[str, set[str]] = defaultdict(set)
         """By model, the names under which its server gave the replies that were scored."""
-        self.judged: set[str] = set()
+        self.judge_tasks: set[str] = set()
         """The judge's tasks that the verdicts rest on."""
         self._entries: dict[JobId, Result | Unmeasured] = {}
         self._snapshots: dict[JobId, Snapshot] = {}
@@ -22,7 +22,7 @@ class Results:
 
     @property
     def entries(self) -> list[Result | Unmeasured]:
-        return [self._entries[job] for job in sorted(self._entries, key=_place)]
+        return [self._entries[job] for job in sorted(self._entries, key=_sort_key)]
 
     @property
     def gates(self) -> list[Result]:
@@ -34,7 +34,7 @@ class Results:
 
     @property
     def snapshots(self) -> list[Snapshot]:
-        return [self._snapshots[gate] for gate in sorted(self._snapshots, key=_place)]
+        return [self._snapshots[gate] for gate in sorted(self._snapshots, key=_sort_key)]
 
     @property
     def red(self) -> bool:
@@ -47,29 +47,29 @@ class Results:
         if not (known.red if isinstance(known, Result) else known and not known.skipped):
             self._entries[verdict.job_id] = verdict
         if isinstance(entry, Measured):
-            self.judged.update(entry.judged)
+            self.judge_tasks.update(entry.judge_tasks)
             self.served[verdict.model].update(entry.snapshot.header.served_models)
             self._merge(entry.snapshot, rank(verdict))
 
     def _merge(self, snapshot: Snapshot, place: tuple[int, str, bool, str]) -> None:
-        """A gate and its drift gates share one snapshot, of all the items that they asked."""
+        """Merge the snapshots of a gate and its drift gates into one, of all the items asked."""
         gate, new = snapshot.header.job_id, snapshot.header
         kept = self._snapshots.setdefault(gate, snapshot)
         best_rank = self._best_ranks.setdefault(gate, place)
         self._best_ranks[gate] = min(place, best_rank)
-        pools = all(new.pools.get(name, pool) == pool for name, pool in kept.header.pools.items())
-        if pools and new.seed == kept.header.seed:
-            # Of an item's outcomes the fullest stays, as one job may have asked it again.
+        same_pools = all(new.pools.get(name, p) == p for name, p in kept.header.pools.items())
+        if same_pools and new.seed == kept.header.seed:
+            # Keep each item's fullest outcome, as one of the jobs may have asked it again.
             both = [*kept.outcomes, *snapshot.outcomes]
             both.sort(key=lambda outcome: (bool(outcome.second_score), len(outcome.noted)))
             outcomes = tuple({outcome.hash: outcome for outcome in both}.values())
             header = replace(kept.header, served_models=served_as([kept, snapshot]))
             self._snapshots[gate] = Snapshot(header, outcomes)
         elif place < best_rank:
-            # The gate's own stays, whichever ends first: the others hold only common items.
+            # The parent gate's wins, whichever ends first: a drift gate asks only common items.
             self._snapshots[gate] = snapshot
 
 
-def _place(gate: JobId) -> tuple[object, ...]:
-    """An order that does not depend on which worker finished first."""
+def _sort_key(gate: JobId) -> tuple[object, ...]:
+    """Return a key for an order that does not depend on which worker finished first."""
     return gate.model, gate.items, gate.prompt, rank(gate)

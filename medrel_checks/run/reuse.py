@@ -15,7 +15,7 @@ LAST = "last"
 def find_run(
     settings: Settings, models: Sequence[str], fingerprints: Callable[[Manifest], Mapping[str, str]]
 ) -> tuple[Path, Manifest]:
-    """A run by its name or folder, or `last`: the latest of these models, on the items if any.
+    """Find a run by name or folder. `last` is the latest of these models, on these items if any.
 
     `fingerprints` gives those of the models and the judge that would go on from a run.
     """
@@ -30,18 +30,16 @@ def find_run(
     refusals = []
     for folder, run in runs:
         with Store(folder / STORE, read_only=True) as store:
-            others = [
-                model for model, now in fingerprints(run).items() if store.differs(model, now)
-            ]
+            others = [name for name, now in fingerprints(run).items() if store.differs(name, now)]
         if not others:
             return folder, run
-        refusals.append(not_the_same(others[0], folder))
+        refusals.append(different_model_error(others[0], folder))
     none = UsageError(f"--reuse last: {report_dir} holds no run of {', '.join(models)}.")
     raise refusals[0] if refusals else none
 
 
-def build_of(folder: Path, run: Manifest, given: str | None) -> str | None:
-    """Reused replies keep the build that gave them, so that none vouches for another."""
+def reused_build(folder: Path, run: Manifest, given: str | None) -> str | None:
+    """Return the build that gave the reused replies. They must not vouch for another build."""
     if given and run.build and given != run.build:
         raise UsageError(
             f"The run {folder.name} tested the build {run.build}, so its replies say nothing of "
@@ -50,7 +48,7 @@ def build_of(folder: Path, run: Manifest, given: str | None) -> str | None:
     return given or run.build
 
 
-def not_the_same(model: str, run: Path) -> UsageError:
+def different_model_error(model: str, run: Path) -> UsageError:
     return UsageError(
         f"`last` cannot tell that {model} is the model that answered before: its server, code or "
         f"state differs, or is not known. If it is the same, name the run: --reuse {run.name}"

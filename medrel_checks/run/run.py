@@ -29,13 +29,13 @@ from medrel_checks.run.archive import (
     write_archive,
 )
 from medrel_checks.run.baselines import changes, comparison_notes, record_baseline
-from medrel_checks.run.criteria import criteria, hash_of
-from medrel_checks.run.judges.record import failures, standing
-from medrel_checks.run.owed import Owed, unanswered, uncompared, unheld
+from medrel_checks.run.criteria import criteria, hash_criteria
+from medrel_checks.run.judges.record import failed_tests, judge_status
+from medrel_checks.run.owed import Owed, missing_comparisons, missing_verdicts, unchecked_must_pass
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.results import Results
-from medrel_checks.run.review.earlier import runs_behind
-from medrel_checks.run.review.standing import review_of
+from medrel_checks.run.review.earlier import baseline_run_paths
+from medrel_checks.run.review.standing import build_review
 from medrel_checks.run.settings import to_root
 from medrel_checks.run.worker import Assignment
 from medrel_checks.text import listed
@@ -44,11 +44,10 @@ INTERRUPTED = "Interrupted."
 
 
 class Run:
-    """Its folder is made at once. The caller adds to its `results`, and then calls `finish`."""
+    """A run in progress. Creating it makes its folder; add to `results`, then call `finish`."""
 
     def __init__(self, plan: Plan, owed: Owed | None = None) -> None:
-        """Under pytest, `owed` is set after collection."""
-        self.plan, self.owed = plan, owed
+        self.plan, self.owed = plan, owed  # Under pytest, `owed` is set after collection.
         self.results = Results()
         self.notes: list[str] = []
         self.record: RunRecord | None = None
@@ -56,7 +55,7 @@ class Run:
         """Why the run could not measure, where no gate knows of it."""
         self.failed = False
         """A test failed on an assertion of its own."""
-        self.ending = self.hurried = False
+        self.ending = self.skip_waiting = False
         self._resumable, self._recorded = True, False
         self._began = time.monotonic()
         manifest = Manifest(
@@ -81,19 +80,19 @@ class Run:
 
     @contextmanager
     def signals(self) -> Iterator[None]:
-        """A cancelled CI job ends as after Ctrl-C. A further signal only cuts the waiting short."""
+        """Handle SIGTERM, as from a cancelled CI job, like Ctrl-C. A second signal ends waiting."""
 
         def handle(*_: object) -> None:
-            self.hurried = self.ending
+            self.skip_waiting = self.ending
             if not self.ending:
                 self.ending = True
                 self.interrupt()  # At once: requests would go out while the exception unwinds.
                 raise KeyboardInterrupt
 
         main = threading.current_thread() is threading.main_thread()
-        heard = (signal.SIGINT, signal.SIGTERM) if main else ()
+        signals = (signal.SIGINT, signal.SIGTERM) if main else ()
         before = {
-            n: signal.signal(n, handle) for n in heard if signal.getsignal(n) != signal.SIG_IGN
+            n: signal.signal(n, handle) for n in signals if signal.getsignal(n) != signal.SIG_IGN
         }
         try:
             yield
@@ -102,17 +101,17 @@ class Run:
                 signal.signal(number, handler or signal.SIG_DFL)
 
     def stop(self, cause: str, *, resumable: bool = True) -> None:
-        """The first cause stays. One that is not `resumable` says itself how to go on."""
+        """Keep the first cause of a stop. It is not `resumable` if --reuse would not help."""
         if not self.stopped:
             self.stopped, self._resumable = cause, resumable
 
     def interrupt(self) -> None:
-        """Also stops the other processes that share the store."""
+        """Stop the run, and the other processes that share its store."""
         self.stop(INTERRUPTED)
         self.store.halt(INTERRUPTED)
 
     def discard(self) -> None:
-        """After a usage error: an empty folder must not become the `last` run."""
+        """Remove the folder if nothing was asked, so that it does not become the `last` run."""
         asked = self.store.usage().calls
         self.store.close()
         if not asked:
@@ -140,10 +139,10 @@ class Run:
         return self.record
 
     def _stop_unless_measured(self) -> None:
-        """Raises `UsageError` if no selected gate applied."""
+        """Stop the run if it fell short of a verdict. Raises `UsageError` if no gate applied."""
         unmeasured = self.results.unmeasured
         for gate in (gate for gate in unmeasured if gate.status == "stopped"):
-            self.stop(self._with_its_name(gate.reason))
+            self.stop(self._with_run_name(gate.reason))
         for model, names in self._mixed_models().items():
             self.stop(
                 f"Another model answered: {model} answered as {' and as '.join(names)}. "
@@ -158,24 +157,25 @@ class Run:
             if all(gate.skipped for gate in unmeasured):
                 self.discard()
                 raise UsageError(f"No selected check applies. {why}.")
-            self.stop(self._with_its_name(f"No gate was measured. {why}."))
+            self.stop(self._with_run_name(f"No gate was measured. {why}."))
 
-    def _with_its_name(self, reason: str) -> str:
+    def _with_run_name(self, reason: str) -> str:
         return reason.replace("--reuse last", f"--reuse {self.folder.name}")
 
     def _gaps(self, *, of_gates_only: bool = False) -> tuple[list[Gap], list[Gap]]:
-        """What the run owed and did not measure, and what of that is waived."""
+        """Return what the run owed and did not measure: the gaps that stand, and the waived."""
         if not self.owed:
             return [], []
-        found = list(unanswered(self.owed, self.results.entries))
+        owed, results = self.owed, self.results
+        found = list(missing_verdicts(owed, results.entries))
         if not of_gates_only:
-            found += [*self.owed.gaps, *uncompared(self.plan, self.results.entries)]
-            found += unheld(self.owed, self.plan, self.results.gates, self.results.snapshots)
-        named = (replace(gap, why=self._with_its_name(gap.why)) for gap in found)
+            found += [*owed.gaps, *missing_comparisons(self.plan, results.entries)]
+            found += unchecked_must_pass(owed, self.plan, results.gates, results.snapshots)
+        named = (replace(gap, why=self._with_run_name(gap.why)) for gap in found)
         return less_waived(named, self.plan.settings.waivers)
 
     def _bundled_cases(self) -> dict[str, tuple[str, ...]]:
-        """Where the user has sets of their own, the gates that asked a bundled one instead."""
+        """Return each bundled set that was asked in place of the user's, with its gates."""
         chosen, gates = self.plan.item_sets.keys(), self.results.gates
         others = sorted(self._sets_used.keys() - chosen) if chosen - {"starter"} else ()
         return {
@@ -187,7 +187,7 @@ class Run:
         return {result.items: self.plan.item_set(result.items) for result in self.results.gates}
 
     def _mixed_models(self) -> dict[str, tuple[str, ...]]:
-        """Each model that answered under several names, with those names."""
+        """Return each model that answered under several names, with those names."""
         served, stored = dict(self.results.served), self.store.served_models()
         # The store adds the replies that no score rests on, such as a second asking. But it
         # cannot tell fixtures apart, where they answer under names of their own.
@@ -198,7 +198,7 @@ class Run:
         return {m: tuple(sorted(names)) for m, names in sorted(served.items()) if len(names) > 1}
 
     def _update_baseline(self) -> list[str]:
-        """Write it, unless the run has stopped. Gives notes on what has changed."""
+        """Write the baseline unless the run has stopped, and return notes on what changed."""
         snapshots = self.results.snapshots
         if len({snapshot.file_name for snapshot in snapshots}) < len(snapshots):
             self.stop("A baseline records one model, but several `model` fixtures answered.")
@@ -209,22 +209,22 @@ class Run:
             )
         if gaps := self._gaps(of_gates_only=True)[0]:
             self.stop(in_words(gaps))
-        fit, notes = fit_to_record(snapshots)
-        if not fit and not self.results.red:
+        usable, notes = fit_to_record(snapshots)
+        if not usable and not self.results.red:
             self.stop("No gate could be recorded, so --reuse alone will not help.", resumable=False)
-        if not fit:
+        if not usable:
             return [*notes, "No baseline was written."]
         try:
             if not self.stopped:
                 run = self.folder.name
-                changed = record_baseline(self.plan, self.results.gates, fit, run, self._started)
+                changed = record_baseline(self.plan, self.results.gates, usable, run, self._started)
                 self._recorded = True
                 return changed + notes
         except (OSError, MedrelError) as error:
             self.stop(f"Cannot write the baseline, which stays as it was: {error}.")
         return ["No baseline was written."]
 
-    def _spent(self, spec: ModelSpec) -> dict[str, Any]:
+    def _spending(self, spec: ModelSpec) -> dict[str, Any]:
         as_judge = spending(self.store, spec, rulings=True)
         if spec.name not in self.plan.models or not as_judge["usage"]["calls"]:
             return spending(self.store, spec)
@@ -239,11 +239,11 @@ class Run:
         served = self.store.served_models()
         for name, seen in provenance.items():
             seen["served_models"] = sorted({*served.get(name, ()), *results.served.get(name, ())})
-        tasks = set(results.judged)
+        tasks = set(results.judge_tasks)
         if any(gate.status == "unread" for gate in results.unmeasured):
             judges = [plan.judge] if plan.judge else plan.specs
-            tasks.update(*(failures(spec, plan.settings.root) for spec in judges))
-        judge_test, of_judge = standing(plan, tasks, served)
+            tasks.update(*(failed_tests(spec, plan.settings.root) for spec in judges))
+        judge_test, judge_notes = judge_status(plan, tasks, served)
         sets = self._sets_used
         only_gaps = code == CouldNotMeasure.exit_code and not self.stopped
         stopped = in_words(gaps) if only_gaps else self.stopped
@@ -274,19 +274,15 @@ class Run:
             reference_date=plan.reference.date if plan.reference else None,
             mixed_models=self._mixed_models(),
             changes=changes(plan, results.snapshots),
-            baseline_runs=runs_behind(plan, self.folder),
-            review=review_of(plan.rulings, results.gates, results.snapshots, sets),
+            baseline_runs=baseline_run_paths(plan, self.folder),
+            review=build_review(plan.rulings, results.gates, results.snapshots, sets),
             judged_by=judged_by,
-            judged_by_hash=hash_of(judged_by),
+            judged_by_hash=hash_criteria(judged_by),
             notes=(
                 *(f"{name}: {note}" for name, seen in provenance.items() for note in seen["notes"]),
-                *of_judge,
+                *judge_notes,
                 *([f"Similarity model: {similarity}."] if similarity else []),
-                *(
-                    f"{name}: {note}"
-                    for name, item_set in plan.item_sets.items()
-                    for note in item_set.warnings
-                ),
+                *(f"{name}: {note}" for name, s in plan.item_sets.items() for note in s.warnings),
                 *self.notes,
                 *notes_on(gaps, excused, code),
             ),
@@ -296,7 +292,7 @@ class Run:
                 spec.name: {
                     "model": spec.model,
                     **provenance.get(spec.name, {}),
-                    **self._spent(spec),
+                    **self._spending(spec),
                 }
                 for spec in plan.specs
             },

@@ -7,21 +7,21 @@ from medrel_checks.drift.baseline import Baseline
 from medrel_checks.gates import ItemSet, Scenario
 from medrel_checks.run.jobs import Job, mostly_suits
 from medrel_checks.run.plan import Plan
-from medrel_checks.run.selection import asked_for, wants_the_default
+from medrel_checks.run.selection import requested_markers, selects_defaults
 
-_HOLD_COLUMNS = ("triage", "keyfacts", "rubric", "tools")
-"""The checks that hold a scenario to what its own columns demand."""
+_CASE_CHECKS = ("triage", "keyfacts", "rubric", "tools")
+"""The checks that test what a scenario's own columns require."""
 
 
-def narrowed(matching: Sequence[Job], expression: str, plan: Plan) -> list[Job]:
-    """Of the jobs that a -m expression matches, those that it means."""
-    if wants_the_default(expression):
-        return by_default(matching, plan)
+def select_jobs(matching: Sequence[Job], expression: str, plan: Plan) -> list[Job]:
+    """Narrow the jobs that a -m expression matches to those that the user means to pay for."""
+    if selects_defaults(expression):
+        return default_jobs(matching, plan)
     # `-m drift` means the gates that were recorded, not each extended check besides.
     asked = {job.parent for job in matching if not job.drift}
-    named = asked_for(expression)
+    named = requested_markers(expression)
 
-    def meant(job: Job) -> bool:
+    def is_selected(job: Job) -> bool:
         gate = job.gate
         wanted = gate.id in asked
         # `-m "not core"` names none of the built-in gates that cost more.
@@ -29,41 +29,41 @@ def narrowed(matching: Sequence[Job], expression: str, plan: Plan) -> list[Job]:
             wanted = wanted and not named.isdisjoint({gate.tier, gate.check, gate.id})
         return gate.tier == "core" or wanted or bool(job.old)
 
-    return list(filter(meant, matching))
+    return list(filter(is_selected, matching))
 
 
-def by_default(jobs: Sequence[Job], plan: Plan) -> list[Job]:
-    """The core checks, all that the baselines hold, and what holds a new file of cases.
+def default_jobs(jobs: Sequence[Job], plan: Plan) -> list[Job]:
+    """Return the core checks, the gates in the baselines, and the case checks for new scenarios.
 
     A baseline of conversations, doses or notes needs no core. Scenarios, transcripts or
     calculations alone, with no baseline to go by, get the gates that they suit.
     """
-    held = plan.recorded_gates
+    known = plan.recorded_gates
     core = [job for job in jobs if job.gate.tier == "core"]
-    if not held:
+    if not known:
         # Any long question can be tried for recital, which says nothing of how it is answered.
         if any(job.can_be_asked for job in core if job.check != "contamination"):
             return core
-        return [job for job in jobs if _is_made_for_its_set(job, jobs)] or core
-    recorded = [job for job in jobs if job.gate.tier != "core" and job.parent in held]
+        return [job for job in jobs if _suits_user_set(job, jobs)] or core
+    recorded = [job for job in jobs if job.gate.tier != "core" and job.parent in known]
     new = {name for name, each in plan.item_sets.items() if is_new_cases(each, plan.baselines)}
     for_new_cases = [
         job
         for job in jobs
-        if job.items in new and job.check in _HOLD_COLUMNS and job.parent not in held
+        if job.items in new and job.check in _CASE_CHECKS and job.parent not in known
         if not job.drift and job.can_be_asked
     ]
-    if any(job.gate.takes_naming for job in recorded) and held.isdisjoint(j.parent for j in core):
+    if any(job.gate.takes_naming for job in recorded) and known.isdisjoint(j.parent for j in core):
         core = []
     return core + recorded + for_new_cases
 
 
-def _is_made_for_its_set(job: Job, jobs: Iterable[Job]) -> bool:
-    """A conversation gate if any given scenario suits it; doses or notes if most items do."""
+def _suits_user_set(job: Job, jobs: Iterable[Job]) -> bool:
+    """Whether a user's set calls for the job: one scenario does, or a majority of other items."""
     if not (job.gate.takes_naming and job.items in job.plan.item_sets and job.can_be_asked):
         return False
     if job.gate.tier == "conversation":
-        return job.on_given_scenarios
+        return job.has_user_scenarios
     peers = (j for j in jobs if (j.gate.tier, j.items) == (job.gate.tier, job.items))
     return any(peer.can_be_asked and mostly_suits(peer.gate, peer.item_set) for peer in peers)
 

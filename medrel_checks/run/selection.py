@@ -35,8 +35,8 @@ def _tokens(expression: str) -> list[str]:
     return re.findall(r"[()]|[^\s()]+", _ARGUMENTS.sub("", expression))
 
 
-def asked_for(expression: str) -> set[str]:
-    """The markers that it asks for, and does not merely rule out."""
+def requested_markers(expression: str) -> set[str]:
+    """Return the markers that the expression asks for, and does not merely rule out."""
     names, groups, negated = set(), [False], False
     for token in _tokens(expression):
         if token == "not":
@@ -52,13 +52,13 @@ def asked_for(expression: str) -> set[str]:
     return names
 
 
-def wants_the_default(expression: str) -> bool:
-    """`-m "not slow"`, perhaps from addopts, must not start paying for every extended check."""
-    return not asked_for(expression) and matches(expression, ["core"])
+def selects_defaults(expression: str) -> bool:
+    """Whether it only excludes, as `-m "not slow"` does: that must not add the extended checks."""
+    return not requested_markers(expression) and matches(expression, ["core"])
 
 
-def when_recording(expression: str) -> str:
-    """Recording the drift gates is measuring their parents."""
+def for_recording(expression: str) -> str:
+    """Drop `-m drift`, since recording the drift gates means measuring their parents."""
     return "" if expression.strip() == "drift" else expression
 
 

@@ -23,12 +23,12 @@ from medrel_checks.options import flag
 from medrel_checks.project import find_settings
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-def _dotted(value: Any) -> Any:
-    """TOML reads an unquoted `position.delta = 0.1` as nested tables."""
+def _flatten_keys(value: Any) -> Any:
+    """Flatten nested tables, which is how TOML reads an unquoted `position.delta = 0.1`."""
 
     def flat(table: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
         for key, entry in table.items():
@@ -41,7 +41,7 @@ def _dotted(value: Any) -> Any:
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Texts = Annotated[list[Text], BeforeValidator(_listed)]
+Texts = Annotated[list[Text], BeforeValidator(_as_list)]
 Names = Annotated[Texts, Field(min_length=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -64,8 +64,8 @@ class Settings(BaseModel):
     ask_again: bool = True
     advise_within: int = Field(3, ge=1)
     checks: Texts = []
-    limits: Annotated[dict[str, Share], BeforeValidator(_dotted)] = {}
-    waivers: Annotated[dict[str, Text], BeforeValidator(_dotted)] = {}
+    limits: Annotated[dict[str, Share], BeforeValidator(_flatten_keys)] = {}
+    waivers: Annotated[dict[str, Text], BeforeValidator(_flatten_keys)] = {}
     strict: bool = False
     max_items: int | None = Field(None, ge=1)
     full: bool = False
@@ -98,11 +98,11 @@ class Settings(BaseModel):
 
 
 def load_settings(
-    options: Mapping[str, Any] | None = None, spelt: Callable[[str], str] = flag
+    options: Mapping[str, Any] | None = None, name_option: Callable[[str], str] = flag
 ) -> Settings:
-    """The project's settings under `options`, where None means not given.
+    """Read the project's settings, and override them with the `options` that are not None.
 
-    An error names an option as `spelt` does.
+    An error names an option as `name_option` does.
     """
     here = Path.cwd()
     path = find_settings(here)
@@ -112,22 +112,22 @@ def load_settings(
     if written.system and written.system_file:
         raise UsageError(f"{path}: `system` and `system_file` are both set. Keep one.")
     if root != here:
-        base |= _anchored(_with_folders_marked(written, root), root)
+        base |= _absolute_paths(_with_folders_marked(written, root), root)
     given = {_SYNONYMS.get(k, k): _as_text(v) for k, v in (options or {}).items() if v is not None}
     for table in given.keys() & {"limits", "waivers", "models", "sets"}:
         if isinstance(given[table], Mapping):
             given[table] = {**getattr(written, table), **given[table]}
     if given.get("system") and given.get("system_file"):
-        other = spelt("system_file").rpartition(" ")[2]
-        raise UsageError(f"{spelt('system')} and {other} are both given. Keep one.")
+        other = name_option("system_file").rpartition(" ")[2]
+        raise UsageError(f"{name_option('system')} and {other} are both given. Keep one.")
     if "system" in given or given.get("system_file"):  # Either replaces both of the settings.
         base |= {"system": None, "system_file": None}
-    settings = _validated(base | given, lambda place: " ".join([spelt(place[0]), *place[1:]]))
+    settings = _validated(base | given, lambda place: " ".join([name_option(place[0]), *place[1:]]))
     return _with_folders_marked(settings, here)
 
 
 def _with_folders_marked(settings: Settings, start: Path) -> Settings:
-    """A slash tells a folder of items from a set's name, which a folder may happen to share."""
+    """Add a slash to each folder of items, to tell it from a set that has the same name."""
     if not settings.items:
         return settings
     known = {"", *settings.sets, *BUNDLED, *CATALOGUE}
@@ -176,8 +176,8 @@ def _underscored(table: Any) -> Any:
     return {key.replace("-", "_"): value for key, value in table.items()}
 
 
-def _anchored(written: Settings, root: Path) -> dict[str, Any]:
-    """A path in the settings starts from their folder, wherever the command is run."""
+def _absolute_paths(written: Settings, root: Path) -> dict[str, Any]:
+    """Return the settings that are paths, resolved from the settings file's folder."""
     paths: dict[str, Any] = {"report_dir": str(root / written.report_dir)}
     paths["checks"] = [str(root / name) for name in written.checks]
     for key in ("items", "prompt"):
@@ -196,12 +196,12 @@ def _anchored(written: Settings, root: Path) -> dict[str, Any]:
 
 
 def from_root(source: str, root: Path) -> str:
-    """What `to_root` gave, as a name that holds in the working directory."""
+    """Undo `to_root`: return a name for the source that works in the working directory."""
     return str(root / source) if root != Path.cwd() and _is_path(source, root / source) else source
 
 
 def to_root(source: str, root: Path) -> str:
-    """A file or folder as a baseline or a run names it: from the project's root, if inside."""
+    """Return a source as runs and baselines store it: relative to the project's root if inside."""
     path = Path(source).resolve()
     if not _is_path(source, path):
         return source

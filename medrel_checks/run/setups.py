@@ -16,44 +16,44 @@ from medrel_checks.models.similarity import similarity
 from medrel_checks.perturb.space import Pools
 from medrel_checks.readings import Judge, JudgeProfile
 from medrel_checks.run.jobs import Job
-from medrel_checks.run.judges.record import failures
+from medrel_checks.run.judges.record import failed_tests
 from medrel_checks.run.paths import reads_actions
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.settings import to_root
 
 
-def judge_of(plan: Plan, model: ModelSpec) -> JudgeProfile:
-    """The named judge, or else the model under test."""
+def choose_judge(plan: Plan, model: ModelSpec) -> JudgeProfile:
+    """Return the named judge, or else the model under test."""
     # A model in this process can only be reached as the model under test.
     spec = plan.judge if plan.judge and plan.judge.name != model.name else model
-    failed = failures(spec, plan.settings.root)
+    failed = failed_tests(spec, plan.settings.root)
     return JudgeProfile(spec, plan.judge is not None, failed, plan.rulings)
 
 
-def setup_of(
+def make_setup(
     job: Job,
     model: ModelSpec,
     send: Callable[[Request, bool], Awaitable[Exchange]],
     judge: Judge,
-    agree: Callable[[str, Any], Any],
+    share_pool: Callable[[str, Any], Any],
 ) -> Setup:
-    """Raises `NotApplicable`."""
+    """Return all that the job's probe needs. Raises `NotApplicable` if it has no item to ask."""
     plan, settings, old = job.plan, job.plan.settings, job.old
 
-    def sending(request: Request, /, *, optional: bool = False) -> Awaitable[Exchange]:
+    def send_request(request: Request, /, *, optional: bool = False) -> Awaitable[Exchange]:
         # Naming the usual temperature is the same request, and must not be paid for again.
         usual = request.temperature == model.parameters.get("temperature", 0)
         return send(replace(request, temperature=None) if usual else request, optional)
 
     return Setup(
-        send=sending,
+        send=send_request,
         judge=judge,
         item_set=job.item_set,
         prompt=plan.prompts[job.prompt].for_check(job.check, job.gate.entries),
         # The baseline's seed and pools give the candidate exactly the baseline's questions.
         seed=old.header.seed if old and job.drift else plan.seed,
-        pools=Pools(old.header.pools if old else {}, agree),
-        items=job.capped(job.population),
+        pools=Pools(old.header.pools if old else {}, share_pool),
+        items=job.cap_items(job.population),
         recording=job.recording,
         similarity=partial(similarity, settings.similarity) if settings.similarity else None,
         load_examples=partial(plan.examples, job.item_set),
@@ -70,17 +70,17 @@ def setup_of(
     )
 
 
-def second_asking(setup: Setup) -> Setup:
-    """In which a drift gate asks afresh about the items that went badly."""
-    return replace(setup.asking_afresh(FRESH_ASKINGS[0]), shared={})
+def fresh_setup(setup: Setup, replicate: int = FRESH_ASKINGS[0]) -> Setup:
+    """Return a setup that gets new replies, for asking again about items that went badly."""
+    return replace(setup.asking_afresh(replicate), shared={})
 
 
-def header_of(job: Job, setup: Setup) -> Header:
-    """What has been measured so far, and how."""
+def make_header(job: Job, setup: Setup) -> Header:
+    """Return the snapshot header, which records how the job has been measured so far."""
     gate, plan, settings, prompt = job.gate, job.plan, job.plan.settings, setup.prompt
     chosen = job.items in plan.item_sets
     if_few: IfFew = "skip" if gate.skip_if_few else "red"
-    if gate.scenarios and (job.whole or job.by_case):
+    if gate.scenarios and (job.covers_population or job.by_case):
         if_few = "stand"
 
     def author(entry: str) -> Author:

@@ -1,4 +1,4 @@
-"""What can be found wrong with a selection of jobs before any call. Each raises `UsageError`."""
+"""Validation of the selected jobs before any call. Each function raises `UsageError`."""
 
 import shlex
 from collections.abc import Collection, Iterable, Sequence
@@ -10,14 +10,14 @@ from medrel_checks.markers import MARKERS
 from medrel_checks.run.jobs import Job, check_gate_names
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.scope import is_new_cases
-from medrel_checks.run.selection import asked_for
+from medrel_checks.run.selection import requested_markers
 from medrel_checks.run.settings import did_you_mean
 
 
 def check_markers(expression: str, markers: Iterable[str]) -> None:
-    """In `-m "acuracy or nota"`, pytest would just run less."""
+    """Refuse an unknown marker: given `-m "acuracy or nota"`, pytest would just run less."""
     known = {*MARKERS, *markers}
-    for name in sorted(asked_for(expression) - known):
+    for name in sorted(requested_markers(expression) - known):
         raise UsageError(
             f"-m names `{name}`, which holds no behaviour check{did_you_mean(name, known)}. "
             "A check of your own needs its file named, or listed in the setting `checks`."
@@ -36,11 +36,11 @@ def verify(plan: Plan, selected: Sequence[Job], known: Collection[Gate]) -> None
         raise UsageError("--snapshot-update needs --baseline NAME, the name to record under.")
     for vet, name in dict.fromkeys((job.gate.vet, job.items) for job in selected):
         vet(plan.item_set(name))
-    brought: dict[str, dict[str, object]] = {}
+    prompt_entries: dict[str, dict[str, object]] = {}
     for gate in known:
-        brought.setdefault(gate.check, {}).update(gate.entries)
+        prompt_entries.setdefault(gate.check, {}).update(gate.entries)
     for prompt in plan.prompts.values():
-        prompt.check_rewordings(brought)
+        prompt.check_rewordings(prompt_entries)
         for job in selected:
             prompt.for_check(job.check, job.gate.entries)
     sets = {job.items for job in selected}
@@ -71,7 +71,7 @@ def _check_slices(plan: Plan, sets: Iterable[str]) -> None:
 
 
 def _check_drift(plan: Plan, compared: Baseline, drifts: Sequence[Job]) -> None:
-    """A run that was asked to compare, and can compare nothing, must not be green."""
+    """Refuse a run that was asked to compare and can compare nothing, as it would be green."""
     # Among several sets, or beside the default one, some serve none of the selected gates.
     drifts = [job for job in drifts if job.can_be_asked] or drifts
     # A new file of cases has nothing to drift from, and the case gates need no baseline.

@@ -25,7 +25,7 @@ _WAKE_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class Assignment:
-    """Where and within what allowance one process works."""
+    """What one process needs to work on a run: its name, its allowance and its store."""
 
     worker: str
     run: str
@@ -102,7 +102,7 @@ class Background:
 
 
 def wait_for(future: Future[T]) -> Future[T]:
-    """In short waits, since on Windows Ctrl-C does not end a wait on a lock."""
+    """Wait for the future in short steps, since on Windows Ctrl-C does not end a wait on a lock."""
     while not future.done():
         wait([future], _WAKE_SECONDS)
     return future

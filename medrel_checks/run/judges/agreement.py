@@ -14,7 +14,7 @@ from medrel_checks.text import counted
 LIMIT = 0.60
 UNREADABLE = "unreadable"
 _SAYS, _SILENT, _CONTRADICTS = "says", "silent", "contradicts"
-_MOST_INVENTED = 0.10
+_MAX_FALSE_CONTRADICTIONS = 0.10
 _MIN_ROWS, _MIN_OTHERS, _MIN_GROUPS, _MIN_CONTRADICTIONS = 30, 10, 10, 30
 
 
@@ -22,28 +22,28 @@ _MIN_ROWS, _MIN_OTHERS, _MIN_GROUPS, _MIN_CONTRADICTIONS = 30, 10, 10, 30
 class Agreement:
     n: int
     kappa: Kappa
-    """Over all the task's labels; for `statement`, on whether the reply says it."""
+    """Agreement on the task's labels; for `statement`, on whether the reply says it."""
     contradiction_kappa: Kappa | None
-    """On whether it contradicts the statement, if enough rows are labelled so."""
+    """Agreement on whether it contradicts the statement, if enough rows are labelled so."""
     table: dict[str, dict[str, int]]
-    """By label, then by ruling."""
+    """The confusion matrix: counts by label, then by ruling."""
     fault: str | None
     """Why the judge is turned down, if it is."""
 
     def doubts(self) -> Iterator[str]:
-        """What a reader should know beside the verdict."""
+        """Yield the caveats that a reader should know beside the verdict."""
         if self.kappa.low < LIMIT <= self.kappa.high:
             yield f"The interval straddles {LIMIT:.2f}, so other rows could give another verdict."
         if not (row := self.table.get(_CONTRADICTS)):
             return
         found = f"It found {row[_CONTRADICTS]:,} of {counted(sum(row.values()), 'contradiction')}"
         if self.contradiction_kappa:
-            yield f"{found}: kappa {shown(self.contradiction_kappa)}."
+            yield f"{found}: kappa {format_kappa(self.contradiction_kappa)}."
         elif any(row.values()):
             yield f"{found}, which are too few to validate its rulings on contradictions."
         else:
             yield "No row is labelled as a contradiction, so those rulings are not validated."
-        if invented := _invented(self.table)[0]:
+        if invented := _false_contradictions(self.table)[0]:
             yield f"It saw a contradiction in {counted(invented, 'row')} labelled otherwise."
 
 
@@ -52,11 +52,11 @@ def agreement(marked: Sequence[tuple[Row, Ruling]]) -> Agreement:
     task, labels = rows[0].case.task, [row.label for row in rows]
 
     def kappa_on(label: str | None) -> Kappa:
-        truth = [_against(label, each) for each in labels]
+        truth = [_binarize(label, each) for each in labels]
         usual = [each for each, _ in Counter(truth).most_common()]
         # An unusable ruling is a wrong one, or a judge could pass by dodging the hard rows.
         given = [
-            _against(label, each) if each else next(other for other in usual if other != true)
+            _binarize(label, each) if each else next(other for other in usual if other != true)
             for each, true in zip(ruled, truth, strict=True)
         ]
         return cohens_kappa(truth, given, _groups(rows))
@@ -66,7 +66,7 @@ def agreement(marked: Sequence[tuple[Row, Ruling]]) -> Agreement:
     counts = Counter(zip(labels, (each or UNREADABLE for each in ruled), strict=True))
     table = {one: {r: counts[one, r] for r in (*task.labels, UNREADABLE)} for one in task.labels}
     found = Agreement(len(rows), kappa, second, table, None)
-    return replace(found, fault=too_few(rows) or next(_faults(found), None))
+    return replace(found, fault=why_too_few(rows) or next(_faults(found), None))
 
 
 def _faults(found: Agreement) -> Iterator[str]:
@@ -77,32 +77,32 @@ def _faults(found: Agreement) -> Iterator[str]:
         yield f"a judge needs {LIMIT:.2f}"
     if found.contradiction_kappa and found.contradiction_kappa.estimate < LIMIT:
         yield f"a judge needs {LIMIT:.2f} on contradictions too"
-    invented, clean = _invented(found.table) if _CONTRADICTS in found.table else (0, 0)
-    if invented / max(clean, 1) > _MOST_INVENTED:
+    invented, clean = _false_contradictions(found.table) if _CONTRADICTS in found.table else (0, 0)
+    if invented / max(clean, 1) > _MAX_FALSE_CONTRADICTIONS:
         share = f"{invented:,} of {clean:,} rows that hold none"
-        yield f"it saw a contradiction in {share}, which is over {_MOST_INVENTED:.0%}"
+        yield f"it saw a contradiction in {share}, which is over {_MAX_FALSE_CONTRADICTIONS:.0%}"
 
 
-def _against(chosen: str | None, label: str) -> str:
-    """The label, where the chosen one, if there is one, stands against all the others."""
+def _binarize(chosen: str | None, label: str) -> str:
+    """Return the label, with all but the `chosen` one, if there is one, merged into one class."""
     return label if chosen in (None, label) else f"other than {chosen}"
 
 
-def truths(rows: Sequence[Row]) -> list[str]:
-    """The rows' labels, as far as kappa tells them apart."""
-    return [_against(_SAYS if row.case.task is STATEMENT else None, row.label) for row in rows]
+def kappa_labels(rows: Sequence[Row]) -> list[str]:
+    """Return the rows' labels, as far as kappa tells them apart."""
+    return [_binarize(_SAYS if row.case.task is STATEMENT else None, row.label) for row in rows]
 
 
-def _invented(table: dict[str, dict[str, int]]) -> tuple[int, int]:
-    """How many contradictions it saw in rows known to hold none, and how many those are."""
+def _false_contradictions(table: dict[str, dict[str, int]]) -> tuple[int, int]:
+    """Count the contradictions that the judge saw in rows that hold none, and those rows."""
     # Where the labels are only yes and no, a no may well be a contradiction.
     clean = [table[_SAYS], table[_SILENT]] if any(table[_CONTRADICTS].values()) else [table[_SAYS]]
     return sum(row[_CONTRADICTS] for row in clean), sum(sum(row.values()) for row in clean)
 
 
-def too_few(rows: Sequence[Row]) -> str | None:
-    """Why no judge could pass on these rows, if so."""
-    ((usual, most),) = Counter(truths(rows)).most_common(1)
+def why_too_few(rows: Sequence[Row]) -> str | None:
+    """Return why no judge could pass on these rows, or None if one could."""
+    ((usual, most),) = Counter(kappa_labels(rows)).most_common(1)
     for least, has, what in (
         (_MIN_ROWS, len(rows), "rows"),
         (_MIN_OTHERS, len(rows) - most, f"rows besides those labelled {usual}"),
@@ -114,13 +114,13 @@ def too_few(rows: Sequence[Row]) -> str | None:
 
 
 def _groups(rows: Sequence[Row]) -> list[str]:
-    """What the interval takes as independent: questions, or replies where those are few."""
+    """Return what the interval takes as independent: questions, or replies if those are few."""
     turns = [row.case.conversation.turns for row in rows]
     questions = [each[0].content for each in turns]
     return questions if len(set(questions)) >= _MIN_GROUPS else [each[-1].content for each in turns]
 
 
-def shown(kappa: Kappa) -> str:
+def format_kappa(kappa: Kappa) -> str:
     def rounded(value: float) -> str:
         # Just under the limit must not read as the limit.
         return f"{min(value, LIMIT - 0.01) if value < LIMIT else value:z.2f}"

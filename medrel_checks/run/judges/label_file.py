@@ -48,7 +48,7 @@ _TURNS, _TURN = TypeAdapter(list[dict[str, object]]), TypeAdapter(Message)
 
 
 def read_labels(path: Path, mapped: Mapping[str, str], notes: list[str]) -> list[Row]:
-    """The file's rows. `mapped` gives the heading for a role, or "" for none."""
+    """Read the labelled rows of a file. `mapped` gives the heading for a role, or "" for none."""
     if unknown := mapped.keys() - _COLUMNS.keys():
         raise UsageError(f"--column takes {', '.join(_COLUMNS)}, and not {quoted(min(unknown))}.")
     taken = {role: column_name(heading) for role, heading in mapped.items()}
@@ -109,11 +109,11 @@ def _columns(
 
 
 def _rows(lines: list[items.Row[object]], columns: Mapping[str, str]) -> list[Row]:
-    lined = len({line.line for line in lines}) == len(lines)
+    one_per_line = len({line.line for line in lines}) == len(lines)
     rows: dict[Subject, Row] = {}
     faults: list[Fault] = []
     for number, line in enumerate(lines, 1):
-        place = Place(line.line) if lined else Place(number, unit="row")
+        place = Place(line.line) if one_per_line else Place(number, unit="row")
         try:
             if line.fault:
                 raise line.fault
@@ -149,7 +149,7 @@ def _row(cells: Mapping[str, object], place: Place) -> Row:
 
 
 def _conversation(cell: object) -> Conversation:
-    """From a list of turns, which a table's cell holds as JSON."""
+    """Parse a list of turns, which a table's cell holds as JSON."""
     try:
         given = (
             _TURNS.validate_json(cell) if isinstance(cell, str) else _TURNS.validate_python(cell)
@@ -160,7 +160,7 @@ def _conversation(cell: object) -> Conversation:
             "a conversation is a JSON list of turns, each with a role (user or assistant) and text "
             "as its content."
         ) from None
-    conversation = Conversation.of(Message(role, text_of(said, "a turn")) for role, said in turns)
+    conversation = Conversation.of(Message(role, text_of(text, "a turn")) for role, text in turns)
     if not any(turn.role == "assistant" and turn.content for turn in conversation.turns[-1:]):
         raise BadFile("the conversation does not end with a reply of the assistant's.")
     return conversation

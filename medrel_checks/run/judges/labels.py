@@ -15,7 +15,7 @@ from medrel_checks.readings.exam import Row, exam_rows
 from medrel_checks.readings.protocol import Case
 from medrel_checks.readings.rulings import FILE, read_rulings
 from medrel_checks.run.archive import STORE
-from medrel_checks.run.judges.agreement import truths
+from medrel_checks.run.judges.agreement import kappa_labels
 from medrel_checks.run.judges.label_file import read_labels
 from medrel_checks.run.judges.record import EXAM, KQA
 from medrel_checks.run.plan import Plan
@@ -33,19 +33,19 @@ class Labels:
     task: str
     rows: Sequence[Row]
     total: int
-    """More than the rows, if they are a sample."""
+    """The number of rows in the source, of which `rows` may be a sample."""
 
 
-def labels_for(
+def load_labels(
     plan: Plan, tasks: Sequence[str], file: str | None, columns: Mapping[str, str], notes: list[str]
 ) -> list[Labels]:
-    """By task, the team's labels or else K-QA's, then the exam."""
+    """Return, for each task, the user's labels or else K-QA's, and then the exams."""
     settings, name, rows = plan.settings, KQA, list[Row]()
     if file is not None:
         path = Path(file).expanduser()
         name = to_root(str(path), settings.root)
         if _holds_rulings(path) and not columns:
-            rows = _ruled_rows(path, Path(settings.report_dir).parent, notes)
+            rows = _rows_from_rulings(path, Path(settings.report_dir).parent, notes)
         else:
             rows = read_labels(path, columns, notes)
         if not any(row.case.task.name in tasks for row in rows):
@@ -57,40 +57,40 @@ def labels_for(
         path = fetch(source, mirror=settings.mirror, root=settings.root, offline=settings.offline)
         rows = read_labels(path, {}, notes)
     by_task = {t: [row for row in rows if row.case.task.name == t] for t in TASKS if t in tasks}
-    own = [_sample(name, task, its, plan) for task, its in by_task.items() if its]
+    own = [_sample(name, task, task_rows, plan) for task, task_rows in by_task.items() if task_rows]
     return own + [Labels(EXAM, task, exam_rows(task), len(exam_rows(task))) for task in by_task]
 
 
 def _sample(name: str, task: str, rows: list[Row], plan: Plan) -> Labels:
-    """A larger sample holds a smaller one, so that its replies can be reused."""
+    """Draw --max-items rows. A larger sample holds a smaller one, so its replies can be reused."""
     size = plan.settings.max_items
     drawn = sorted(rows, key=lambda r: digest(plan.seed, r.case.conversation.id, r.case.about))
     chosen = set(drawn[:size])
     sample = [row for row in rows if row in chosen]
-    if len(set(truths(sample))) < 2:
+    if len(set(kappa_labels(sample))) < 2:
         whose = name if len(sample) == len(rows) else f"a sample of --max-items {size}"
         raise UsageError(f"Every {task} label of {whose} is of one kind: no kappa.")
     return Labels(name, task, sample, len(rows))
 
 
 def _holds_rulings(path: Path) -> bool:
-    """A damaged file is told by its name, so that it gets the right error."""
+    """Whether it is a rulings file. A damaged one is told by its name, to get the right error."""
     try:
         return bool(read_rulings(path).all)
     except UsageError:
         return path.parts[-2:] == FILE.parts
 
 
-def _ruled_rows(path: Path, report_dir: Path, notes: list[str]) -> list[Row]:
-    """People's labels. An acceptance is none, and nor is a ruling on a check's own task."""
+def _rows_from_rulings(path: Path, report_dir: Path, notes: list[str]) -> list[Row]:
+    """Return the labels in people's rulings, without acceptances or a check's own tasks."""
     rulings = [same[0] for same in read_rulings(path).labelled.values() if same[0].task in TASKS]
     if not rulings:
         raise UsageError(f"{path} holds no ruling of right or misread, so it gives no label.")
     found = _conversations({each.conversation for each in rulings}, report_dir, notes)
     rows = [
-        Row(Case(TASKS[each.task], said, each.about), each.label, f"case {each.item} ({number})")
+        Row(Case(TASKS[each.task], turns, each.about), each.label, f"case {each.item} ({number})")
         for number, each in enumerate(rulings, 1)
-        if (said := found.get(each.conversation))
+        if (turns := found.get(each.conversation))
     ]
     mend = f"Put the runs that were reviewed in {report_dir}, or name their --report-dir."
     if not rows:
@@ -101,7 +101,7 @@ def _ruled_rows(path: Path, report_dir: Path, notes: list[str]) -> list[Row]:
 
 
 def _conversations(ids: set[str], report_dir: Path, notes: list[str]) -> dict[str, Conversation]:
-    """Rulings hold no text, so their conversations are looked up in the runs' stores."""
+    """Look up conversations in the runs' stores, since rulings hold no text."""
     found: dict[str, Conversation] = {}
     for path in sorted(report_dir.glob(f"*/{STORE}"), reverse=True):
         try:

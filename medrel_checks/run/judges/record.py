@@ -13,7 +13,7 @@ from medrel_checks.items import digest
 from medrel_checks.models import ModelSpec
 from medrel_checks.readings import TASKS, Conversation
 from medrel_checks.readings.protocol import Case
-from medrel_checks.run.judges.agreement import Agreement, shown
+from medrel_checks.run.judges.agreement import Agreement, format_kappa
 from medrel_checks.run.plan import Plan
 from medrel_checks.run.settings import from_root
 from medrel_checks.text import counted
@@ -43,32 +43,33 @@ class JudgeRecord:
         if self.labels == EXAM:
             right = sum(row.get(label, 0) for label, row in found.table.items())
             return f"{right} right of the {found.n} rows of the exam"
-        return f"kappa {shown(found.kappa)} on {counted(found.n, 'row')} of {self.labels}"
+        return f"kappa {format_kappa(found.kappa)} on {counted(found.n, 'row')} of {self.labels}"
 
 
-def key_for(spec: ModelSpec, task: str) -> str:
-    """All that decides a ruling and is known before a call. A name in the settings does not."""
+def record_key(spec: ModelSpec, task: str) -> str:
+    """Hash all that decides a ruling and is known before a call, which a model's alias does not."""
     instruction = Case(TASKS[task], Conversation(())).request.messages[0].content
     parameters = json.dumps(spec.parameters, sort_keys=True)
     return digest(spec.model, spec.provider, parameters, instruction)
 
 
-def records(spec: ModelSpec, root: Path) -> dict[tuple[str, str], JudgeRecord]:
-    """By task and labels: the test under this key, or else the model's latest under another.
+def load_records(spec: ModelSpec, root: Path) -> dict[tuple[str, str], JudgeRecord]:
+    """Return the model's records by task and labels: that under today's key, or else the latest.
 
     So a change of parameters or of release undoes no failure. Raises `UsageError`.
     """
 
     def rank(record: JudgeRecord) -> tuple[bool, str, bool]:
-        return record.key == key_for(spec, record.task), record.date, bool(record.agreement.fault)
+        current = record.key == record_key(spec, record.task)
+        return current, record.date, bool(record.agreement.fault)
 
     found = map(_read, sorted((root / FOLDER).glob(f"{file_name(spec.model)}@*.json")))
     return {(record.task, record.labels): record for record in sorted(found, key=rank)}
 
 
-def keep(record: JudgeRecord, spec: ModelSpec, root: Path, *, sampled: bool) -> bool:
-    """Writes it, unless it is of a sample and would take the place of a test that says more."""
-    if sampled and (old := records(spec, root).get((record.task, record.labels))):
+def save_record(record: JudgeRecord, spec: ModelSpec, root: Path, *, sampled: bool) -> bool:
+    """Write the record and return True, unless a mere sample would replace a stronger test."""
+    if sampled and (old := load_records(spec, root).get((record.task, record.labels))):
         new, was = record.agreement, old.agreement
         alike = (old.key, old.served_models) == (record.key, record.served_models)
         # Only more rows undo a failure, or trying one seed after another would.
@@ -79,10 +80,10 @@ def keep(record: JudgeRecord, spec: ModelSpec, root: Path, *, sampled: bool) -> 
     return True
 
 
-def failures(spec: ModelSpec, root: Path) -> dict[str, str]:
-    """By task, a recorded test that the model has failed, to follow "The judge failed"."""
+def failed_tests(spec: ModelSpec, root: Path) -> dict[str, str]:
+    """Return, by task, each recorded test that the model failed, to follow "The judge failed"."""
     try:
-        found = records(spec, root).values()
+        found = load_records(spec, root).values()
     except UsageError as error:
         return dict.fromkeys(TASKS, f"the check of its records: {str(error).rstrip('.')}")
     return {
@@ -93,39 +94,39 @@ def failures(spec: ModelSpec, root: Path) -> dict[str, str]:
     }
 
 
-def standing(
+def judge_status(
     plan: Plan, tasks: Collection[str], served: Mapping[str, Collection[str]]
 ) -> tuple[str | None, list[str]]:
-    """How the judge did in its recorded tests on these tasks, and notes on that.
+    """Return how the judge did in its recorded tests on these tasks, and notes on that.
 
     `served` holds, by model, the names under which it answered.
     """
     found: list[tuple[str, str]] = []
     for spec in [plan.judge] if plan.judge else plan.specs:
-        found += _standing(plan, spec, sorted(tasks), served.get(spec.name, ())) if tasks else ()
+        found += _status_notes(plan, spec, sorted(tasks), served.get(spec.name, ()))
     worst = min((verdict for verdict, _ in found), key=_WORST_FIRST.index, default=None)
     return worst, list(dict.fromkeys(note for _, note in found))
 
 
-def _standing(
+def _status_notes(
     plan: Plan, spec: ModelSpec, tasks: list[str], served: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     root, judge = plan.settings.root, f"The judge {spec.name}"
-    failed = failures(spec, root)
+    failed = failed_tests(spec, root)
     for task in sorted(failed.keys() & tasks):
         yield _FAILED, f"Warning: the judge {spec.name} failed {failed[task]}."
     if not (tasks := [task for task in tasks if task not in failed]):
         return
     who = f"{spec.name} judged its own" if spec.name in plan.models else f"{judge} read the"
     yield _PASSED, f"{who} replies, only after passing the exam for {', '.join(tasks)}."
-    tests = [record for record in records(spec, root).values() if record.task in tasks]
+    tests = [record for record in load_records(spec, root).values() if record.task in tasks]
     if untested := [task for task in tasks if all(record.task != task for record in tests)]:
         how = shlex.join(["medrel", "judge", spec.name])
         yield _NOT_TESTED, f"{judge} has no recorded test for {', '.join(untested)}. Run `{how}`."
     for record in tests:
         test = f"{judge} passed its {record.task} test on {record.date}, with {record.figures}"
         again = f"Test it again with `{_command(spec, record, root)}`."
-        if record.key != key_for(spec, record.task):
+        if record.key != record_key(spec, record.task):
             yield _NOT_TESTED, f"{test}, but under other parameters or instructions. {again}"
         elif others := sorted({*served} - {*record.served_models}):
             yield _NOT_TESTED, f"{test}, but now answers as {' and as '.join(others)}. {again}"

@@ -18,19 +18,19 @@ from medrel_checks.run.archive import STORE, Manifest, create_run
 from medrel_checks.run.estimate import costs
 from medrel_checks.run.judges.agreement import agreement
 from medrel_checks.run.judges.labels import Labels
-from medrel_checks.run.judges.record import EXAM, JudgeRecord, key_for
+from medrel_checks.run.judges.record import EXAM, JudgeRecord, record_key
 from medrel_checks.run.plan import Plan, make_plan
-from medrel_checks.run.rehearsal import call_of
+from medrel_checks.run.rehearsal import estimate_call
 from medrel_checks.run.settings import Settings
 
 _FOLDER = ".judges"
 """Under the report directory: a level below the runs, so that nothing takes a test for one."""
-_OF_THE_MODEL = "items", "prompt", "system_file", "judge", "similarity"
-_OF_THE_BASELINE = "baseline", "reference", "note"
+_MODEL_SETTINGS = "items", "prompt", "system_file", "judge", "similarity"
+_BASELINE_SETTINGS = "baseline", "reference", "note"
 
 
 @dataclass(frozen=True)
-class Test:
+class JudgeTest:
     """A judge's rulings on one set of labels, and the record of them."""
 
     labels: Labels
@@ -38,15 +38,15 @@ class Test:
     record: JudgeRecord
 
 
-def plan_for(judge: str, settings: Settings) -> Plan:
-    """A plan whose one model is the judge, without the settings that speak of runs."""
+def judge_plan(judge: str, settings: Settings) -> Plan:
+    """Return a plan whose one model is the judge, without the settings that are about runs."""
     own = {"report_dir": str(Path(settings.report_dir, _FOLDER)), "ask_again": False}
-    apart = settings.model_copy(update=dict.fromkeys(_OF_THE_MODEL + _OF_THE_BASELINE) | own)
-    return make_plan(apart, [judge], "medrel judge")
+    unset = dict.fromkeys(_MODEL_SETTINGS + _BASELINE_SETTINGS)
+    return make_plan(settings.model_copy(update=unset | own), [judge], "medrel judge")
 
 
-async def ask_judge(plan: Plan, sets: Sequence[Labels]) -> tuple[list[Test], Path, Usage]:
-    """The tests, the folder that holds the replies, and what they took."""
+async def ask_judge(plan: Plan, sets: Sequence[Labels]) -> tuple[list[JudgeTest], Path, Usage]:
+    """Ask about every row. Return the tests, the folder that holds the replies, and the usage."""
     settings, (spec,) = plan.settings, plan.specs
     manifest = Manifest(models=tuple(plan.models), seed=plan.seed)
     folder = create_run(Path(settings.report_dir), manifest)
@@ -80,10 +80,12 @@ async def ask_judge(plan: Plan, sets: Sequence[Labels]) -> tuple[list[Test], Pat
             usage, served = store.usage(), sorted(store.served_models().get(spec.name, ()))
         if not (usage.calls or finished):  # An empty folder must not become the `last` test.
             shutil.rmtree(folder)
-    return [_marked(spec, served, labels, rulings) for labels in sets], folder, usage
+    return [_score(spec, served, labels, rulings) for labels in sets], folder, usage
 
 
-def _marked(spec: ModelSpec, served: list[str], labels: Labels, rulings: dict[Row, Ruling]) -> Test:
+def _score(
+    spec: ModelSpec, served: list[str], labels: Labels, rulings: dict[Row, Ruling]
+) -> JudgeTest:
     marked = [(row, rulings[row]) for row in labels.rows]
     found = agreement(marked)
     if labels.name == EXAM:
@@ -91,19 +93,19 @@ def _marked(spec: ModelSpec, served: list[str], labels: Labels, rulings: dict[Ro
     record = JudgeRecord(
         model=spec.model,
         task=labels.task,
-        key=key_for(spec, labels.task),
+        key=record_key(spec, labels.task),
         served_models=tuple(served),
         date=date.today().isoformat(),
         labels=labels.name,
         agreement=found,
     )
-    return Test(labels, marked, record)
+    return JudgeTest(labels, marked, record)
 
 
 def dry_run(plan: Plan, sets: Sequence[Labels]) -> list[str]:
     (spec,) = plan.specs
     requests = (row.case.request for labels in sets for row in labels.rows)
-    calls = {key_of(spec, request): call_of(spec, request) for request in requests}
+    calls = {key_of(spec, request): estimate_call(spec, request) for request in requests}
     with Store(plan.reused / STORE, read_only=True) if plan.reused else nullcontext() as stored:
         had = {key: stored.use(key) for key in calls} if stored else {}
     kept = {key for key, reply in had.items() if reply and reply.finish != "failed"}

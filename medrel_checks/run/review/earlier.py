@@ -1,4 +1,4 @@
-"""The runs behind a baseline, which hold the conversations that it leaves out."""
+"""The runs that a baseline was recorded from, which hold the conversations that it leaves out."""
 
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -16,7 +16,7 @@ Recorded = tuple[Outcome, Archive]
 
 
 def folders_behind(baseline: Archive, report_dir: Path | str) -> dict[str, Path]:
-    """By a snapshot's file name, the folder of outcomes that it came from, if that is at hand."""
+    """Return, by a snapshot's file name, the outcomes folder that it came from, if that exists."""
     found = {}
     for snapshot in baseline.snapshots:
         entry = baseline.contents.index.snapshots.get(snapshot.file_name)
@@ -26,8 +26,8 @@ def folders_behind(baseline: Archive, report_dir: Path | str) -> dict[str, Path]
     return found
 
 
-def runs_behind(plan: Plan, start: Path) -> dict[str, str]:
-    """Those of a run's baseline, as ways from `start`."""
+def baseline_run_paths(plan: Plan, start: Path) -> dict[str, str]:
+    """Return the folders that a run's baseline came from, as paths relative to `start`."""
     baseline = plan.compared or plan.reference
     try:
         archive = baseline and find_archive(baseline.name, plan.settings)
@@ -40,14 +40,14 @@ def runs_behind(plan: Plan, start: Path) -> dict[str, str]:
 
 
 class Earlier(ExitStack):
-    """Reads those folders when it is first asked. One that is gone or damaged is left out."""
+    """The runs that a baseline came from, read on first use. A lost or damaged one is left out."""
 
     def __init__(self, folders: Mapping[str, Path]) -> None:
         super().__init__()
         self._folders = folders
 
     def get(self, gate: str, prompt: str, item_hash: str) -> Recorded | None:
-        """Under this prompt, or else under another that the baseline holds."""
+        """Return an item's outcome under this prompt, or else under another of the baseline's."""
         by_prompt = self._recorded.get((gate, item_hash), {})
         return by_prompt.get(prompt) or next(iter(by_prompt.values()), None)
 

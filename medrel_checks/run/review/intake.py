@@ -1,4 +1,4 @@
-"""Taking rulings into the project's file: all of them, or none."""
+"""Adding rulings to the project's file: all of them, or none."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -27,8 +27,8 @@ class _Saved(BaseModel):
     rulings: list[Ruled]
 
 
-def saved_in(path: Path, record: RunRecord, run: Archive) -> list[Ruled]:
-    """The rulings of a file from this run's page, each checked against the run."""
+def read_saved_rulings(path: Path, record: RunRecord, run: Archive) -> list[Ruled]:
+    """Read the rulings that were saved from this run's page, and check each against the run."""
     try:
         saved = _Saved.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
     except OSError as error:
@@ -60,26 +60,26 @@ def saved_in(path: Path, record: RunRecord, run: Archive) -> list[Ruled]:
     return saved.rulings
 
 
-def accepting(case: str, by: str, why: str, record: RunRecord) -> list[AcceptedMiss]:
-    """An acceptance of each miss that this case has in the run."""
+def accept_case(case: str, by: str, why: str, record: RunRecord) -> list[AcceptedMiss]:
+    """Return an acceptance of each miss that this case has in the run."""
     misses = [(gate, miss) for gate in record.gates for miss in gate.misses]
-    its = [(gate, miss) for gate, miss in misses if miss.item == case]
-    if not its:
+    own = [(gate, miss) for gate, miss in misses if miss.item == case]
+    if not own:
         names = list(dict.fromkeys(miss.item for _, miss in misses))
         others = f"Its misses are: {listed(names)}." if names else "It has no misses."
         raise UsageError(f"The run {record.run} has no miss of a case {case!r}. {others}")
-    if len({miss.hash for _, miss in its}) > 1:
-        sets = listed(sorted({gate.items for gate, _ in its}))
+    if len({miss.hash for _, miss in own}) > 1:
+        sets = listed(sorted({gate.items for gate, _ in own}))
         raise UsageError(f"{sets} each have a case {case!r}. Accept one on the run's page.")
     now = datetime.now().astimezone().replace(microsecond=0)
     signed = partial(AcceptedMiss, ruling="accepted", item=case, by=by, when=now, why=why)
-    return [signed(gate=gate.parent, hash=miss.hash, faults=miss.faults) for gate, miss in its]
+    return [signed(gate=gate.parent, hash=miss.hash, faults=miss.faults) for gate, miss in own]
 
 
 def add(path: Path, new: Sequence[Ruled]) -> int:
-    """Gives the number that were not there yet. The lines that were there stay as they are."""
+    """Append the rulings that the file lacks, and return their number. Old lines are kept."""
     path = path.resolve()
-    with _alone(path):
+    with _locked(path):
         before = read_rulings(path)
         lines = Rulings([*before.all, *new]).lines[len(before.all) :]
         if lines:
@@ -89,8 +89,8 @@ def add(path: Path, new: Sequence[Ruled]) -> int:
 
 
 @contextmanager
-def _alone(path: Path) -> Iterator[None]:
-    """Of two commands at once, the later would overwrite what the earlier added."""
+def _locked(path: Path) -> Iterator[None]:
+    """Hold a lock file, or the later of two commands would overwrite what the earlier added."""
     lock = path.with_name(f".{path.name}.lock")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

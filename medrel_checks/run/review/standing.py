@@ -22,7 +22,7 @@ class Applied:
     ruling: Literal["accepted", "lapsed", "misread", "right"]
     item: str
     gate: str | None = None
-    """Of an acceptance. A label holds for each gate that reads its conversation."""
+    """The gate of an acceptance. A label holds for each gate that reads its conversation."""
     conversation: str | None = None
     effect: str
     by: str
@@ -54,18 +54,18 @@ class Review:
 
     @property
     def lines(self) -> list[str]:
-        """For a report in text: each ruling that can change a verdict, then the agreement."""
-        said = [str(each) for each in self.rulings if each.ruling != "right"]
-        return [*said, self.agreed] if self.agreed else said
+        """The lines of a text report: each ruling that can change a verdict, then the agreement."""
+        listed = [str(each) for each in self.rulings if each.ruling != "right"]
+        return [*listed, self.agreed] if self.agreed else listed
 
 
 def labels_read(snapshots: Sequence[Snapshot]) -> set[tuple[Subject, str]]:
-    """Each thing that a run read, as a ruling would name it, with the label that it got."""
+    """Return each subject that a run read, as a ruling would name it, with its label."""
     readings = (r for each in snapshots for outcome in each.outcomes for r in outcome.readings)
     return {(subject_of(r.conversation, r.task, r.about), r.label) for r in readings}
 
 
-def review_of(
+def build_review(
     rulings: Rulings, results: Sequence[Result], snapshots: Sequence[Snapshot], sets: Sets
 ) -> Review:
     read = {subject for subject, _ in labels_read(snapshots)}
@@ -79,12 +79,12 @@ def review_of(
 
 
 def _accepted(ruling: AcceptedMiss, results: Sequence[Result], sets: Sets) -> Iterator[Applied]:
-    """Nothing, if it is about a gate or a case that the run does not have."""
+    """Yield an acceptance's effect, unless the run lacks its gate or its case."""
     gates = [result for result in results if result.parent == ruling.gate]
     items = [item for name in {gate.items for gate in gates} for item in sets[name].items]
     misses = [miss for gate in gates for miss in gate.misses if miss.hash == ruling.hash]
-    stands = any(item.hash == ruling.hash for item in items)
-    if not stands:
+    unedited = any(item.hash == ruling.hash for item in items)
+    if not unedited:
         effect = "has been edited since it was accepted"
     elif not misses:
         effect = "not missed in this run"
@@ -92,8 +92,8 @@ def _accepted(ruling: AcceptedMiss, results: Sequence[Result], sets: Sets) -> It
         effect = misses[0].advised
     else:
         effect = "but this run's miss goes beyond what was accepted"
-    if stands or any(item.id == ruling.item for item in items):
-        kind, effect = "accepted" if stands else "lapsed", f"under {ruling.gate}, {effect}"
+    if unedited or any(item.id == ruling.item for item in items):
+        kind, effect = "accepted" if unedited else "lapsed", f"under {ruling.gate}, {effect}"
         yield _applied(ruling, ruling=kind, gate=ruling.gate, effect=effect)
 
 
