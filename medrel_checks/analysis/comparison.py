@@ -1,4 +1,4 @@
-"""From the names of runs to every table."""
+"""`compare()`: finds the named runs, and builds every table of their comparison."""
 
 import os
 from collections import defaultdict
@@ -25,10 +25,10 @@ _ANY_GATE = f"{', '.join(ANSWERED[:-1])} or {ANSWERED[-1]}"
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Comparison:
-    """docs/comparing.md defines each table. In a square one, `.loc[a, b]` is JSON's `[a][b]`."""
+    """The tables that docs/comparing.md defines. `.loc[a, b]` is `[a][b]` in the JSON."""
 
     scorecards: tuple[Scorecard, ...]
-    """What the reports read. `gates` is the same for scripts."""
+    """The verdicts as the reports read them. `gates` has them as plain data for scripts."""
     gates: dict[str, dict[str, dict[str, Any]]]
     usage: pd.DataFrame
     differences: tuple[Difference, ...]
@@ -55,7 +55,7 @@ class Comparison:
     notes: tuple[str, ...]
 
     def as_json(self) -> dict[str, Any]:
-        """Plain values, with None for a figure that does not exist."""
+        """Return the tables as plain JSON data, with None for a figure that does not exist."""
         names = (field.name for field in fields(self) if field.name != "scorecards")
         return {"format": FORMAT} | {name: _json_value(getattr(self, name)) for name in names}
 
@@ -134,7 +134,7 @@ def compare_recorded(runs: Sequence[Archive], humans: Sequence[str] = ()) -> Com
 
 
 def _warnings(cards: Sequence[Scorecard]) -> Iterator[str]:
-    """What undermines a respondent's verdicts, or why it has none."""
+    """Yield what undermines a respondent's verdicts, or why it has none."""
     about = defaultdict(list)
     for card in cards:
         if not (record := card.record):
@@ -150,7 +150,7 @@ def _warnings(cards: Sequence[Scorecard]) -> Iterator[str]:
             about[f"the server answered as {' and as '.join(served)}."].append(card.name)
         if record.judge_test == "failed":
             about[f"the judge, {record.judge}, failed its own test."].append(card.name)
-    return (f"{', '.join(names)}: {said}" for said, names in about.items())
+    return (f"{', '.join(names)}: {warning}" for warning, names in about.items())
 
 
 def _notes(runs: Sequence[Archive], cards: Sequence[Scorecard], marks: Marks) -> Iterator[str]:

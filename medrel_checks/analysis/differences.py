@@ -45,16 +45,16 @@ def differences(cards: Sequence[Scorecard]) -> list[Difference]:
     for gate, everyone in gates.items():
         for kind, by in _terms(everyone).items():
             if len(set(by.values())) > 1:
-                _enter(found, Difference(kind, [gate], by))
+                _add_or_merge(found, Difference(kind, [gate], by))
         if not everyone[0].results[0].drift and _sampled_apart(everyone):
-            _enter(found, Difference("sample", [gate], {}))
+            _add_or_merge(found, Difference("sample", [gate], {}))
     return found
 
 
-def _enter(found: list[Difference], new: Difference) -> None:
-    """One line for the gates that differ in the same way."""
+def _add_or_merge(found: list[Difference], new: Difference) -> None:
+    """Add a difference, merging it with one at other gates that differ in the same way."""
     for old in found:
-        alike = all(old.by.get(name, said) == said for name, said in new.by.items())
+        alike = all(old.by.get(name, value) == value for name, value in new.by.items())
         if old.kind == new.kind and alike and new.kind != "limit":
             old.gates.extend(new.gates)
             old.by.update(new.by)
@@ -63,7 +63,7 @@ def _enter(found: list[Difference], new: Difference) -> None:
 
 
 def _terms(everyone: Sequence[_Judged]) -> dict[str, dict[str, str]]:
-    """By kind, what held for each respondent of whom that is known."""
+    """Return, for each kind of setting, what held for each respondent where that is known."""
     terms: dict[str, dict[str, str]] = defaultdict(dict)
     for name, record, results, snapshots in everyone:
         terms["limit"][name] = " and ".join({f"{100 * r.limit.value:g}": 0 for r in results})
@@ -87,7 +87,7 @@ def _terms(everyone: Sequence[_Judged]) -> dict[str, dict[str, str]]:
 
 
 def _sets(everyone: Sequence[_Judged]) -> _Versions:
-    """The fuller hash takes in marks such as must_pass, but not every report has one."""
+    """Yield the sets' hashes. The fuller kind covers must_pass, but not every report has it."""
     fuller = all("items" in judged.record.judged_by for judged in everyone)
     for name, record, results, _ in everyone:
         hashes = {items: facts.get("hash", "") for items, facts in record.item_sets.items()}
@@ -96,25 +96,25 @@ def _sets(everyone: Sequence[_Judged]) -> _Versions:
 
 
 def _prompts(everyone: Sequence[_Judged]) -> _Versions:
-    """By the entries that all have, as a later release adds more."""
+    """Yield the prompts' hashes, over the entries that all have, as a later release adds more."""
     texts = {judged.name: s.header.templates for judged in everyone for s in judged.snapshots}
-    entries = {entry for its in texts.values() for entry in its}
-    shared = sorted(e for e in entries if all(e in its for its in texts.values() if its))
+    known = [set(templates) for templates in texts.values() if templates]
+    shared = sorted(set.intersection(*known)) if known else []
     for name, _, results, _ in everyone:
         yield name, results[0].prompt, digest([texts.get(name, {}).get(e) for e in shared])
 
 
 def _named(versions: _Versions) -> dict[str, str]:
-    """Names, with a version only where one name stands for two things."""
-    used, said = list(versions), defaultdict(list)
+    """Return each respondent's names, with a version only where a name stands for two things."""
+    used, labels = list(versions), defaultdict(list)
     meanings = Counter(name for name, _ in {(name, version) for _, name, version in used})
     for who, name, version in used:
-        said[who].append(f"{name} (version {version[:6]})" if meanings[name] > 1 else name)
-    return {who: " and ".join(names) for who, names in said.items()}
+        labels[who].append(f"{name} (version {version[:6]})" if meanings[name] > 1 else name)
+    return {who: " and ".join(names) for who, names in labels.items()}
 
 
 def _sampled_apart(everyone: Sequence[_Judged]) -> bool:
-    """Whether they were asked different parts of one set."""
+    """Return whether the respondents were asked different parts of one set."""
     samples = defaultdict(set)
     for judged in everyone:
         for snapshot in judged.snapshots:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from medrel_checks.analysis.marks import NOT_ASKED, Counts, Marks, code, rate, ratio
-from medrel_checks.analysis.pairs import both, correlation
+from medrel_checks.analysis.marks import NOT_ASKED, Counts, Marks, encode, rate, ratio
+from medrel_checks.analysis.pairs import correlation, count_both
 from medrel_checks.analysis.respondents import Group
 from medrel_checks.analysis.scorecards import VARIED, Scorecard
 from medrel_checks.stats import MIN_ITEMS
@@ -26,8 +26,8 @@ _VARIETY = ("different", "n", "left_out", "items", "share", "accuracy", "low", "
 def tables(
     groups: Sequence[Group], marks: Marks, cards: Sequence[Scorecard]
 ) -> dict[str, pd.DataFrame]:
-    own = ((group, marks.of(group.members)) for group in groups)
-    shared = ((group, part.on(part.asked.sum(axis=0) > 1)) for group, part in own)
+    own = ((group, marks.of_respondents(group.members)) for group in groups)
+    shared = ((group, part.on_items(part.asked.sum(axis=0) > 1)) for group, part in own)
     panels = [(group, part) for group, part in shared if len(part.keys)]
 
     def table(rows: Callable[[Marks], Iterator[Row]], columns: Sequence[str]) -> pd.DataFrame:
@@ -53,13 +53,13 @@ def tables(
 
 
 def _spread(marks: Marks) -> Iterator[Row]:
-    """How far the members' scores lie apart, and how alike their right answers fall."""
+    """Yield the spread of the members' scores, and the correlation of their right answers."""
     # A score or a correlation from a handful of items would swamp the others with its noise.
-    pairs = np.triu(both(marks.asked, marks.asked), 1)
+    pairs = np.triu(count_both(marks.asked, marks.asked), 1)
     enough = min(MIN_ITEMS, pairs.max())
     shared = np.asarray(marks.asked.all(axis=0))
     same_items = bool(shared.sum() >= enough)
-    scored = marks.on(shared) if same_items else marks
+    scored = marks.on_items(shared) if same_items else marks
     asked = scored.asked.sum(axis=1)
     scores = ratio(scored.right.sum(axis=1), asked)[asked >= enough]
     alike = correlation(marks)[pairs >= enough]
@@ -72,7 +72,7 @@ def _spread(marks: Marks) -> Iterator[Row]:
 
 
 def _times_right(marks: Marks) -> Iterator[Row]:
-    """Items that drew 3 answers are counted apart from those that drew 5."""
+    """Yield how many items were right 0, 1, 2... times, apart for each number of answers."""
     answers, right = marks.asked.sum(axis=0), marks.right.sum(axis=0)
     for total in np.unique(answers).tolist():
         these = answers == total
@@ -84,7 +84,7 @@ def _times_right(marks: Marks) -> Iterator[Row]:
 
 
 def _majority_vote(marks: Marks) -> Iterator[Row]:
-    """A tie earns what drawing one of the tied answers would earn on average."""
+    """Yield the vote's accuracy. A tie earns what a random draw would earn on average."""
     votes = _votes(marks.answers)
     most = votes.max(axis=0)
     tied = (votes == most).sum(axis=0)
@@ -95,7 +95,7 @@ def _majority_vote(marks: Marks) -> Iterator[Row]:
 
 
 def _variety(answers: Counts, keys: Counts) -> Iterator[Row]:
-    """Accuracy by how many different options an item drew, where every reply was usable."""
+    """Yield accuracy by how many different options an item drew, if every reply was usable."""
     asked = (answers != NOT_ASKED).sum(axis=0)
     usable = (answers >= 0).sum(axis=0) == asked
     different = np.minimum((_votes(answers) > 0).sum(axis=0), 3)
@@ -110,12 +110,12 @@ def _variety_in_gates(card: Scorecard) -> Iterator[Row]:
     for gate in VARIED:
         if outcomes := card.outcomes.get(gate, {}).values():
             askings = zip_longest(*(outcome.answers for outcome in outcomes))
-            answers = np.array([[code(answer) for answer in asking] for asking in askings])
+            answers = np.array([[encode(answer) for answer in asking] for asking in askings])
             keys = np.array([outcome.key for outcome in outcomes])
             yield from ((gate, *row) for row in _variety(answers, keys))
 
 
 def _votes(answers: Counts) -> Counts:
-    """Options by items. An unusable reply is no vote."""
+    """Count the votes, options by items. An unusable reply is no vote."""
     options = range(max(int(answers.max()), 0) + 1)
     return np.array([(answers == option).sum(axis=0) for option in options])

@@ -25,7 +25,7 @@ class Marks:
     """An option's index, `UNUSABLE` or `NOT_ASKED`."""
     keys: Counts
     options: Floats
-    """How many each item has; NaN where only a baseline holds it, as those keep no questions."""
+    """Each item's number of options; NaN if only a baseline, which keeps no questions, has it."""
     topics: NDArray[np.str_]
     hashes: NDArray[np.str_]
 
@@ -45,11 +45,11 @@ class Marks:
     def wrong(self) -> Flags:
         return self.asked & ~self.right
 
-    def of(self, members: Sequence[int]) -> "Marks":
+    def of_respondents(self, members: Sequence[int]) -> "Marks":
         names = tuple(self.names[member] for member in members)
         return replace(self, names=names, answers=self.answers[list(members)])
 
-    def on(self, items: Flags) -> "Marks":
+    def on_items(self, items: Flags) -> "Marks":
         columns = (self.keys[items], self.options[items], self.topics[items], self.hashes[items])
         return Marks(self.names, self.answers[:, items], *columns)
 
@@ -61,7 +61,7 @@ def marks_of(respondents: Sequence[Respondent], items: Mapping[str, Item]) -> Ma
         for outcomes in respondent.card.outcomes.values()
         for item, outcome in outcomes.items()
     }
-    answers = [[code(r.answers.get(item)) for item in keys] for r in respondents]
+    answers = [[encode(r.answers.get(item)) for item in keys] for r in respondents]
     return Marks(
         tuple(respondent.name for respondent in respondents),
         np.array(answers, dtype=np.int64).reshape(len(respondents), len(keys)),
@@ -72,17 +72,17 @@ def marks_of(respondents: Sequence[Respondent], items: Mapping[str, Item]) -> Ma
     )
 
 
-def code(answer: int | str | None) -> int:
+def encode(answer: int | str | None) -> int:
     return NOT_ASKED if answer is None else UNUSABLE if isinstance(answer, str) else answer
 
 
-def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
-    """NaN, without a warning, where there is nothing to divide by."""
-    return np.asarray(np.divide(above, np.where(np.asarray(below) > 0, below, np.nan)))
+def ratio(dividend: ArrayLike, divisor: ArrayLike) -> Floats:
+    """Divide, giving NaN without a warning where the divisor is zero."""
+    return np.asarray(np.divide(dividend, np.where(np.asarray(divisor) > 0, divisor, np.nan)))
 
 
 def rate(values: ArrayLike) -> tuple[float, float, float]:
-    """The mean of one value from 0 to 1 for each item, with its 95% bounds."""
+    """Return the mean of one value from 0 to 1 for each item, with its 95% bounds."""
     column = np.asarray(values, dtype=float).reshape(-1, 1)
     if not len(column):
         return np.nan, np.nan, np.nan

@@ -12,11 +12,11 @@ from medrel_checks.stats.values import Floats
 
 
 def matrices(marks: Marks) -> dict[str, pd.DataFrame]:
-    """Row a, column b. The overlaps are equation 1 of Yim et al., which divides by b's errors."""
-    common = both(marks.asked, marks.asked)
-    errors = both(marks.asked, marks.wrong)
-    shared = both(marks.wrong, marks.wrong)
-    exact = _same(marks, marks.chose & marks.wrong)
+    """Return the a-by-b tables. Overlap divides by b's errors, as in Yim et al., equation 1."""
+    common = count_both(marks.asked, marks.asked)
+    errors = count_both(marks.asked, marks.wrong)
+    shared = count_both(marks.wrong, marks.wrong)
+    exact = _count_same(marks, marks.chose & marks.wrong)
     tables = {
         "common_items": common,
         "errors_on_common": errors,
@@ -24,33 +24,33 @@ def matrices(marks: Marks) -> dict[str, pd.DataFrame]:
         "exact_shared_errors": exact,
         "error_overlap": ratio(shared, errors),
         "exact_error_overlap": ratio(exact, errors),
-        "agreement": ratio(_same(marks, marks.chose), common),
+        "agreement": ratio(_count_same(marks, marks.chose), common),
         "correlation": correlation(marks),
     }
     a, b = pd.Index(marks.names, name="a"), pd.Index(marks.names, name="b")
     return {name: pd.DataFrame(table, a, b) for name, table in tables.items()}
 
 
-def both(rows: Flags, columns: Flags) -> Counts:
+def count_both(rows: Flags, columns: Flags) -> Counts:
     return np.asarray(rows.astype(float) @ columns.T.astype(float), dtype=np.int64)
 
 
-def _same(marks: Marks, among: Flags) -> Counts:
+def _count_same(marks: Marks, among: Flags) -> Counts:
     counts = [((marks.answers == row) & among).sum(axis=1) for row in marks.answers]
     return np.array(counts, dtype=np.int64).reshape(len(counts), len(counts))
 
 
 def correlation(marks: Marks) -> Floats:
-    """Pearson's, of right against not right. NaN where one of the two never varies."""
-    n = both(marks.asked, marks.asked).astype(float)
-    right = both(marks.right, marks.asked).astype(float)
+    """Return Pearson's correlation of right answers; NaN where one of the two never varies."""
+    n = count_both(marks.asked, marks.asked).astype(float)
+    right = count_both(marks.right, marks.asked).astype(float)
     variance = right * (n - right)
-    covariance = n * both(marks.right, marks.right) - right * right.T
+    covariance = n * count_both(marks.right, marks.right) - right * right.T
     return ratio(covariance, np.sqrt(variance * variance.T))
 
 
 def mcnemar_tests(marks: Marks) -> pd.DataFrame:
-    """Each pair that has items in common, once. `difference` is a's accuracy minus b's."""
+    """Test each pair that has items in common. `difference` is a's accuracy minus b's."""
     rows = []
     for a, b in combinations(range(len(marks.names)), 2):
         common = marks.asked[a] & marks.asked[b]
@@ -66,7 +66,7 @@ def mcnemar_tests(marks: Marks) -> pd.DataFrame:
 
 
 def _holm(p: Floats) -> Floats:
-    """Among hundreds of pairs, some would differ by chance alone."""
+    """Adjust p-values by Holm's method, as among hundreds of pairs some differ by chance."""
     order = np.argsort(p)
     adjusted = np.empty_like(p)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))

@@ -16,23 +16,23 @@ class Respondent(NamedTuple):
     name: str
     card: Scorecard
     gate: str
-    """The gate that it is an asking of."""
+    """The gate that its answers come from."""
     answers: dict[str, int | str]
     """By item hash: an option's index, or a kind of unusable reply."""
     people: tuple[str, ...]
-    """The patterns of people that it matches; none for a model."""
+    """The `--humans` patterns that its name matches; none for a model."""
 
 
 class Group(NamedTuple):
     name: str
     kind: Literal["trials", "wordings", "people", "models"]
     members: list[int]
-    """Places in the list of respondents."""
+    """Indexes into the list of respondents."""
 
 
 def respondents_of(cards: Sequence[Scorecard], humans: Sequence[str]) -> list[Respondent]:
-    """Models first, then people; otherwise in the order given."""
-    found = [one for card in cards for one in _askings(card, (_RATERS, *humans))]
+    """Return the respondents: models first, then people, and otherwise in the order given."""
+    found = [one for card in cards for one in _respondents_in(card, (_RATERS, *humans))]
     names = numbered([one.name for one in found])
     for pattern in humans:
         if not any(pattern in one.people for one in found):
@@ -41,7 +41,7 @@ def respondents_of(cards: Sequence[Scorecard], humans: Sequence[str]) -> list[Re
     return sorted(named, key=lambda one: bool(one.people))
 
 
-def _askings(card: Scorecard, patterns: Sequence[str]) -> Iterator[Respondent]:
+def _respondents_in(card: Scorecard, patterns: Sequence[str]) -> Iterator[Respondent]:
     def matches(pattern: str) -> bool:
         return any(name == pattern or fnmatchcase(name, pattern) for name in (card.model, card.who))
 
@@ -56,7 +56,7 @@ def _askings(card: Scorecard, patterns: Sequence[str]) -> Iterator[Respondent]:
 
 
 def groups_of(respondents: Sequence[Respondent]) -> list[Group]:
-    """Each model's trials and wordings, each pattern's people, and the models: two or more."""
+    """Return the groups of two or more: a model's trials or wordings, a panel, all models."""
     trials, wordings, people = defaultdict(list), defaultdict(list), defaultdict(list)
     first: dict[tuple[str, str], int] = {}
     # A wording stands for its model only where nothing else can.

@@ -20,7 +20,7 @@ from medrel_checks.run.imported import PROMPT as IMPORTED
 
 REPEATED, REWORDED = "repeat.consistent", "wording.consistent"
 ANSWERED = (PLAIN, REPEATED, REWORDED)
-"""Gates whose askings are respondents."""
+"""The gates whose answers make up respondents."""
 VARIED = (
     "reorder.relabelled",
     "reorder.labels_kept",
@@ -44,7 +44,7 @@ class Scorecard:
     prompt: str
     record: RunRecord | None
     no_record: str
-    """Why there is none."""
+    """Why there is no record, if there is none."""
     name: str = ""
 
     @property
@@ -59,7 +59,7 @@ class Scorecard:
 
     @cached_property
     def outcomes(self) -> dict[str, dict[str, Outcome]]:
-        """Those that the tables of answers read: by gate, then by item hash."""
+        """The outcomes that the tables of answers read: by gate, then by item hash."""
         found: dict[str, dict[str, Outcome]] = defaultdict(dict)
         for snapshot in (s for s in self.snapshots if s.header.gate in (*ANSWERED, *VARIED)):
             for outcome in (o for o in snapshot.outcomes if o.answers and not o.left_out):
@@ -68,9 +68,8 @@ class Scorecard:
 
     @cached_property
     def gates(self) -> list[Result | Unmeasured]:
-        every: list[Result | Unmeasured] = []
-        if self.record:
-            every += *self.record.gates, *self.record.unmeasured
+        record = self.record
+        every: list[Result | Unmeasured] = [*record.gates, *record.unmeasured] if record else []
         return [gate for gate in every if self._owns(gate)]
 
     @property
@@ -79,17 +78,17 @@ class Scorecard:
 
     @property
     def failed_elsewhere(self) -> bool:
-        """Its run is red for something that has no row, such as a plain test."""
+        """Whether the run is red for something that has no row, such as a plain test."""
         record = self.record
         return bool(record and record.exit_code == 1 and not any(g.red for g in record.gates))
 
     def gates_as_json(self) -> dict[str, dict[str, Any]]:
-        """A gate that ran on several sets is `ID@SET`, and its bare id holds the worst of them."""
+        """Return the gates by id. One on several sets is `ID@SET`, and its bare id is the worst."""
         gates = {}
         for result in self.results:
-            its = [other for other in self.results if other.id == result.id]
-            gates[result.id] = to_json(max(its, key=_badness))
-            if its[1:]:
+            on_all_sets = [other for other in self.results if other.id == result.id]
+            gates[result.id] = to_json(max(on_all_sets, key=_badness))
+            if on_all_sets[1:]:
                 gates[f"{result.id}@{result.items}"] = to_json(result)
         return gates
 
@@ -104,7 +103,7 @@ def _badness(result: Result) -> tuple[bool, bool, bool, float]:
 
 
 def scorecards_of(runs: Iterable[Archive]) -> list[Scorecard]:
-    """Each under the shortest name that tells it from the others. Those with answers pick first."""
+    """Return the scorecards, each with its shortest unique name. Those with answers pick first."""
     found: dict[object, Scorecard] = {}
     for card in (card for run in runs for card in _scorecards(run)):
         if card.record or card.outcomes:
@@ -120,18 +119,16 @@ def scorecards_of(runs: Iterable[Archive]) -> list[Scorecard]:
 
 
 def _scorecards(run: Archive) -> Iterator[Scorecard]:
-    record, no_record = (
-        None,
-        "a baseline keeps answers only. Name the run that it was recorded from",
-    )
+    record = None
+    no_record = "a baseline keeps answers only. Name the run that it was recorded from"
     try:
         record = read_record(run.run) if run.run else None
     except UsageError as error:  # Its answers can still be compared.
         no_record = str(error).rstrip(".")
     jobs: list[JobId] = [snapshot.header.job_id for snapshot in run.snapshots]
     if record and run.run:
-        told = (*record.gates, *record.unmeasured)
-        jobs += [job for job in told if run.name == run.run.name or job.model in run.models]
+        reported = (*record.gates, *record.unmeasured)
+        jobs += [job for job in reported if run.name == run.run.name or job.model in run.models]
     for model, prompt in dict.fromkeys((job.model, job.prompt) for job in jobs):
         yield Scorecard(run, model, prompt, record, no_record)
 
@@ -145,7 +142,7 @@ def _name(card: Scorecard, everyone: Sequence[Scorecard]) -> str:
 
 
 def numbered(names: Sequence[str]) -> list[str]:
-    """The names made unique. It is the last resort, as for two folders of one name."""
+    """Make names unique by numbering, as a last resort, such as for two folders of one name."""
     unique: list[str] = []
     for name in names:
         free, number = name, 1

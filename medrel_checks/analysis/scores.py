@@ -30,7 +30,7 @@ def scores(respondents: Sequence[Respondent], marks: Marks) -> pd.DataFrame:
 def by_topic(marks: Marks) -> pd.DataFrame:
     rows = []
     for topic in sorted(set(marks.topics.tolist()) - {""}):
-        part = marks.on(marks.topics == topic)
+        part = marks.on_items(marks.topics == topic)
         for name, right, asked in zip(part.names, part.right, part.asked, strict=True):
             if asked.any():
                 rows.append((name, topic, int(asked.sum()), *rate(right[asked])))
@@ -38,7 +38,7 @@ def by_topic(marks: Marks) -> pd.DataFrame:
 
 
 def human_overlap(respondents: Sequence[Respondent], marks: Marks) -> pd.DataFrame:
-    """Of a model's errors on items that people answered, those that people made too."""
+    """Count how many of a model's wrong answers people chose too, on the items they answered."""
     people = defaultdict(list)
     for row, respondent in enumerate(respondents):
         if respondent.people:

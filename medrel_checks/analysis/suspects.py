@@ -13,7 +13,7 @@ from medrel_checks.stats import MIN_ITEMS
 
 WITHIN = 0.10
 """How far a strong respondent's accuracy may lie below the best."""
-AGREEING, FEWEST = 0.75, 2
+MIN_AGREEMENT, MIN_VOTES = 0.75, 2
 _COLUMNS = (
     *("items", "item", "question", "key", "key_text", "option", "option_text"),
     *("votes", "n", "for_key", "chosen_by"),
@@ -21,7 +21,7 @@ _COLUMNS = (
 
 
 def strong(respondents: Sequence[Respondent], marks: Marks) -> Marks:
-    """One vote for each model or person, whose trials and prompts would only echo each other."""
+    """Select the strong respondents, one for each model or person, as trials echo each other."""
     asked = marks.asked.sum(axis=1)
     accuracy = ratio(marks.right.sum(axis=1), asked)
     enough = min(MIN_ITEMS, asked.max(initial=0))
@@ -31,20 +31,20 @@ def strong(respondents: Sequence[Respondent], marks: Marks) -> Marks:
             fullest.setdefault(respondents[row].card.who, row)
     rows = sorted(fullest.values())
     least = round(accuracy[rows].max(initial=0) - WITHIN, 9)
-    return marks.of([row for row in rows if accuracy[row] >= least and accuracy[row] > 0.5])
+    return marks.of_respondents([r for r in rows if accuracy[r] >= least and accuracy[r] > 0.5])
 
 
 def suspect_keys(
     voters: Marks, ids: Mapping[str, tuple[str, str]], items: Mapping[str, Item]
 ) -> pd.DataFrame:
-    """`ids` has each item's set and id, by its hash. The widest agreement comes first."""
+    """Return the suspects, widest agreement first. `ids` has each item's set and id, by hash."""
     rows = []
-    for column in np.flatnonzero((voters.chose & voters.wrong).sum(axis=0) >= FEWEST):
+    for column in np.flatnonzero((voters.chose & voters.wrong).sum(axis=0) >= MIN_VOTES):
         answers, key = voters.answers[:, column], int(voters.keys[column])
         option = int(np.bincount(answers[(answers >= 0) & (answers != key)]).argmax())
         chosen_by = [voters.names[row] for row in np.flatnonzero(answers == option)]
         n = int(voters.asked[:, column].sum())
-        if len(chosen_by) >= max(FEWEST, AGREEING * n):
+        if len(chosen_by) >= max(MIN_VOTES, MIN_AGREEMENT * n):
             item = items.get(voters.hashes[column])
             rows.append(
                 (

@@ -20,13 +20,7 @@ from medrel_checks.registry import known_gates
 from medrel_checks.report.diff_text import diff_text
 from medrel_checks.report.diff_view import DiffView, write_diff_page
 from medrel_checks.report.terminal import show
-from medrel_checks.run.archive import (
-    Archive,
-    find_archive,
-    of_one_model,
-    page_in,
-    read_record,
-)
+from medrel_checks.run.archive import Archive, find_archive, of_one_model, page_in, read_record
 from medrel_checks.run.imported import PROMPT as IMPORTED
 from medrel_checks.run.jobs import check_gate_names, rank
 from medrel_checks.run.review.earlier import Earlier, folders_behind
@@ -36,14 +30,16 @@ from medrel_checks.run.settings import Settings, from_root, load_settings
 def run(options: Namespace) -> int:
     given = {"report_dir": options.report_dir, "strict": options.strict}
     settings = load_settings(given | {"limits": dict(options.limit or ())})
-    with recorded(options.old, settings) as old, recorded(options.new, settings) as new:
+    with _find(options.old, settings) as old, _find(options.new, settings) as new:
         gates = [*known_gates(), *(snapshot.header.gate for snapshot in new.snapshots)]
         check_gate_names(dict(options.limit or ()), {}, gates)
         items, unread = _items(of_one_model(old), of_one_model(new), settings)
         before, notes = rescored(old.snapshots, items, old.name)
-        notes += [*unread, *_warnings(old), *_warnings(new)]
+        notes += unread
+        for side in (old, new):
+            notes += [*side.contents.warnings, *mixture_warning(side.snapshots, side.name)]
         baseline = replace(old.as_baseline(options.old), snapshots=before)
-        found = _compared(baseline, old, new, items, settings)
+        found = _compare(baseline, old, new, items, settings)
         in_order = tuple(sorted(found.gates, key=rank))
         first = (replace(gate, notes=(*notes, *gate.notes)) for gate in in_order[:1])
         in_order = (*first, *in_order[1:])
@@ -63,7 +59,7 @@ def run(options: Namespace) -> int:
     return found.exit_code
 
 
-def _compared(
+def _compare(
     baseline: Baseline, old: Archive, new: Archive, items: list[Item], settings: Settings
 ) -> Diff:
     unfinished, left_out, gaps = None, [], []
@@ -95,34 +91,28 @@ def _compared(
         slices=settings.slices,
         left_out=left_out,
         on_scenarios={name for name, gate in known_gates().items() if gate.scenarios},
-        known_gaps=[*gaps, *_unheld(baseline, new)],
+        known_gaps=[*gaps, *_must_pass_gaps(baseline, new)],
     )
     return replace(found, unfinished=unfinished)
 
 
-def _unheld(baseline: Baseline, new: Archive) -> Iterator[Gap]:
-    """The items that either version marks must_pass, and that the comparison cannot hold."""
+def _must_pass_gaps(baseline: Baseline, new: Archive) -> Iterator[Gap]:
+    """Yield a gap for each must_pass item of either version that one side did not answer."""
     marked = new.as_baseline(new.name).must_pass
     for now in new.snapshots:
         header = now.header
-        if not (
-            old := counterpart(baseline.snapshots, header.gate, header.prompt, {*now.by_hash()})
-        ):
+        old = counterpart(baseline.snapshots, header.gate, header.prompt, {*now.by_hash()})
+        if not old:
             continue
-        held = {o.hash for o in now.outcomes if o.score} & old.by_hash().keys()
-        sides = (
-            (old, baseline.must_pass.get(old.file_name, ())),
-            (now, marked.get(now.file_name, ())),
-        )
-        names = [
-            o.item for s, ids in sides for o in s.outcomes if o.item in ids and o.hash not in held
-        ]
-        for name in names:
-            yield Gap(must_pass_item(name), "one side has no answer to it")
+        compared = {o.hash for o in now.outcomes if o.score} & old.by_hash().keys()
+        for side, must_pass in ((old, baseline.must_pass), (now, marked)):
+            for outcome in (o for o in side.outcomes if o.hash not in compared):
+                if outcome.item in must_pass.get(side.file_name, ()):
+                    yield Gap(must_pass_item(outcome.item), "one side has no answer to it")
 
 
 def _items(old: Archive, new: Archive, settings: Settings) -> tuple[list[Item], list[str]]:
-    """The plain questions, under the new version's keys, and a warning for a set not at hand."""
+    """Return the plain questions under the new keys, and a warning for each unreadable set."""
     plain = [(side, s) for side in (old, new) for s in side.snapshots if s.header.gate == PLAIN]
     items = [item for side, s in plain for item in side.items(s.header.items).values()]
     # A baseline holds no question, and a run only the columns of its own slices.
@@ -144,11 +134,7 @@ def _items(old: Archive, new: Archive, settings: Settings) -> tuple[list[Item], 
     return as_keyed_in(new.snapshots, items), warnings
 
 
-def _warnings(side: Archive) -> list[str]:
-    return [*side.contents.warnings, *mixture_warning(side.snapshots, side.name)]
-
-
-def recorded(name: str, settings: Settings) -> Archive:
+def _find(name: str, settings: Settings) -> Archive:
     if found := find_archive(name, settings):
         return found
     raise UsageError(

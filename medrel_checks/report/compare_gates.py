@@ -29,14 +29,14 @@ _KINDS = {
     "judge": "judges",
     "baseline": "baselines",
 }
-_EARLY = (
+_STOPPED_EARLY = (
     "A gate stops early once its verdict is settled, so a number may rest on other items than "
     "its neighbour's. For the same items, run each with --full and the same --max-items and --seed."
 )
 
 
 def gate_table(found: Comparison) -> Table:
-    """Its first row sums up the rest. A gate has one row, unless someone met it on several sets."""
+    """Return a summary row, then a row for each gate, or for each of a gate's item sets."""
     cards = found.scorecards
     every = [gate for card in cards for gate in card.gates]
     split = {i for card in cards for i, n in Counter(g.id for g in card.gates).items() if n > 1}
@@ -44,16 +44,16 @@ def gate_table(found: Comparison) -> Table:
     def key(gate: Result | Unmeasured) -> tuple[str, str]:
         return gate.id, gate.items if gate.id in split else ""
 
-    held = {card: {key(gate): gate for gate in card.gates} for card in cards}
+    by_card = {card: {key(gate): gate for gate in card.gates} for card in cards}
     due = {key(gate) for gate in every if isinstance(gate, Result) or not gate.skipped}
-    overall = (_overall(card, len(due), len(its.keys() - due)) for card, its in held.items())
+    overall = (_overall(card, len(due), len(own.keys() - due)) for card, own in by_card.items())
     rows = [row("All gates", *overall)]
     # A result has the title that a project's own gate was given.
     named = {key(gate): gate for gate in sorted(every, key=lambda gate: isinstance(gate, Result))}
     for name, group in titles.by_property(named.values()).items():
         parents = [gate.parent for gate in group]
         for gate in sorted(group, key=lambda g: (parents.index(g.parent), g.drift, key(g))):
-            theirs = {card: its.get(key(gate)) for card, its in held.items()}
+            theirs = {card: own.get(key(gate)) for card, own in by_card.items()}
             results = [one for one in theirs.values() if isinstance(one, Result)]
             limits = {words.limit(result) for result in results}
             about = [gate.id, *(["limits differ"] if len(limits) > 1 else limits)]
@@ -79,7 +79,7 @@ def _cell(card: Scorecard, gate: Result | Unmeasured | None, others: Sequence[Re
 
 
 def _overall(card: Scorecard, gates: int, skipped: int) -> Text:
-    """Green only for one who passed, with proof, every gate that anyone met."""
+    """Sum up a respondent. It is green only if it proved a pass at every gate that anyone ran."""
     results, record = card.results, card.record
     if not record:
         return Text(tone="missing", label="no verdicts")
@@ -105,20 +105,20 @@ def _overall(card: Scorecard, gates: int, skipped: int) -> Text:
     return Text(f"{passed} of {gates} passed", tone, label=word, note="; ".join(details))
 
 
-def unlike(found: Comparison) -> str:
-    """In one line, for above the table."""
+def differences_warning(found: Comparison) -> str:
+    """Say in one line how the respondents were judged differently."""
     kinds = {difference.kind for difference in found.differences}
-    said = [name for kind, name in _KINDS.items() if kind in kinds]
-    return f"Not judged alike: different {', '.join(said)}." if said else ""
+    names = [name for kind, name in _KINDS.items() if kind in kinds]
+    return f"Not judged alike: different {', '.join(names)}."
 
 
 def terms(found: Comparison) -> Iterator[Text]:
-    """Each difference, each waiver and each reason to skip."""
+    """Yield a line for each difference in judging, each waiver and each reason to skip."""
     for difference in sorted(found.differences, key=lambda d: list(_KINDS).index(d.kind)):
         gates = difference.gates
         where = listed(gates) if len(gates) <= 4 else counted(len(gates), "gate")
-        said = _EARLY if difference.kind == "sample" else _sides(difference, found)
-        yield Text(said, label=f"Different {_KINDS[difference.kind]} at {where}")
+        text = _describe_difference(difference, found)
+        yield Text(text, label=f"Different {_KINDS[difference.kind]} at {where}")
     for card in found.scorecards:
         about: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         for gate in card.gates:
@@ -130,12 +130,14 @@ def terms(found: Comparison) -> Iterator[Text]:
             yield Text(reason, label=f"{state} for {card.name} at {listed(list(ids))}")
 
 
-def _sides(difference: Difference, found: Comparison) -> str:
+def _describe_difference(difference: Difference, found: Comparison) -> str:
+    if difference.kind == "sample":
+        return _STOPPED_EARLY
     sides = defaultdict(list)
     for card in found.scorecards:
-        if said := difference.by.get(card.name):
+        if text := difference.by.get(card.name):
             if difference.kind == "limit":
-                its = (words.limit(r) for r in card.results if r.id in difference.gates)
-                said = " and ".join(dict.fromkeys(its))
-            sides[said].append(card.name)
-    return "; ".join(f"{said} for {listed(names)}" for said, names in sides.items()) + "."
+                limits = (words.limit(r) for r in card.results if r.id in difference.gates)
+                text = " and ".join(dict.fromkeys(limits))
+            sides[text].append(card.name)
+    return "; ".join(f"{text} for {listed(names)}" for text, names in sides.items()) + "."

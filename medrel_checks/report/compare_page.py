@@ -41,14 +41,14 @@ def _grouped(table: pd.DataFrame, *by: str) -> Iterator[list[Record]]:
 
 
 def _usual_times_right(found: Comparison) -> Iterator[list[Record]]:
-    """For each group, the items with the commonest number of answers."""
+    """Yield each group's `times_right` rows for the commonest number of answers to an item."""
     for rows in _grouped(found.times_right, "group"):
         usual = max(rows, key=lambda row: (row["n"], row["answers"]))["answers"]
         yield [row for row in rows if row["answers"] == usual]
 
 
 def _bars(rows: Iterable[Record], label: str, column: str, n: str = "n") -> list[Figure]:
-    """`label` is formatted with each row."""
+    """Return a bar for each row that has a value. `label` is a format string for the row."""
     return [
         Figure("", label.format_map(r), r[column], r[n], r["low"], r["high"], unit="share")
         for r in rows
@@ -57,7 +57,7 @@ def _bars(rows: Iterable[Record], label: str, column: str, n: str = "n") -> list
 
 
 def _shown_respondents(found: Comparison) -> list[str]:
-    """Whom to show if not all fit: models before people, and everyone once before more trials."""
+    """Pick the respondents for the heat maps: models before people, repeated trials last."""
     table = found.respondents
     ranked = table.assign(again=table.duplicated(["model", "prompt"])).sort_values(
         ["human", "again", "n"], ascending=[True, True, False], kind="stable"

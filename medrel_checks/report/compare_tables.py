@@ -1,4 +1,4 @@
-"""A comparison's other tables and its suspect keys, in words."""
+"""A comparison's tables of cost, accuracy, groups and pairs, and its suspect keys."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -26,11 +26,11 @@ def _table(
     return Table(list(columns), rows, title=title, legend=legend)
 
 
-def _cell(column: str, worded: Callable[[Any], str] = str) -> Callable[[Record], str]:
-    return lambda record: _ABSENT if pd.isna(record[column]) else worded(record[column])
+def _cell(column: str, format_value: Callable[[Any], str] = str) -> Callable[[Record], str]:
+    return lambda record: _ABSENT if pd.isna(record[column]) else format_value(record[column])
 
 
-def _bounded(column: str, unit: str) -> Callable[[Record], str]:
+def _with_interval(column: str, unit: str) -> Callable[[Record], str]:
     return lambda r: f"{percent(r[column])}{unit} ({percent(r['low'])} to {percent(r['high'])})"
 
 
@@ -62,7 +62,7 @@ def accuracy(found: Comparison) -> Table:
     legend = "Each respondent on its own items. Brackets hold 95% intervals."
     columns = {
         "respondent": _cell("respondent"),
-        "right": _bounded("accuracy", "%"),
+        "right": _with_interval("accuracy", "%"),
         "items": _cell("n", _count),
         "errors": _cell("errors", _count),
         "unusable": _cell("unusable", _count),
@@ -87,7 +87,7 @@ def spread(found: Comparison) -> Table:
 
 
 def mcnemar(found: Comparison, most: int) -> Table:
-    title = "Paired differences" + _some(most, len(found.mcnemar), "pair")
+    title = "Paired differences" + _shown_of(most, len(found.mcnemar), "pair")
     legend = (
         "Accuracy of a minus b on their common items, with the exact McNemar p, "
         "and that p adjusted for the number of pairs (Holm). Smallest p first."
@@ -98,7 +98,7 @@ def mcnemar(found: Comparison, most: int) -> Table:
         "items": _cell("n", _count),
         "only a right": _cell("only_a_right", _count),
         "only b right": _cell("only_b_right", _count),
-        "points": _bounded("difference", ""),
+        "points": _with_interval("difference", ""),
         "p": _cell("p", _p),
         "adjusted": _cell("p_holm", _p),
     }
@@ -110,7 +110,7 @@ def _p(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def _some(shown: int, total: int, noun: str) -> str:
+def _shown_of(shown: int, total: int, noun: str) -> str:
     return f" ({shown} of {counted(total, noun)})" if shown < total else ""
 
 
@@ -122,13 +122,13 @@ class Suspect(NamedTuple):
 
 
 def suspect_keys(found: Comparison, most: int) -> tuple[str, str, list[Suspect]]:
-    """A title, a legend and the first few. The legend is empty where there is only one model."""
+    """Return a title, a legend and the first few. With only one model the legend is empty."""
     total = len(found.suspect_keys)
     strong = f"mostly right, and within {100 * suspects.WITHIN:g} points of the best"
     agree = f"the strong respondents ({listed(found.strong)}: {strong}) agree on the same other"
     if found.respondents["model"].nunique() < 2:
         legend = ""
-    elif len(found.strong) < suspects.FEWEST:
+    elif len(found.strong) < suspects.MIN_VOTES:
         legend = f"Not looked for: it takes two models or people who are {strong}."
     elif not total:
         legend = f"There is no item where {agree} option."
@@ -137,7 +137,7 @@ def suspect_keys(found: Comparison, most: int) -> tuple[str, str, list[Suspect]]
             f"On {counted(total, 'item')}, {agree} option. Have a clinician read these: "
             "the key may be wrong, or the question unclear or just hard."
         )
-    return "Suspect keys" + _some(most, total, "item"), legend, list(_suspects(found, most))
+    return "Suspect keys" + _shown_of(most, total, "item"), legend, list(_suspects(found, most))
 
 
 def _suspects(found: Comparison, most: int) -> Iterator[Suspect]:

@@ -15,8 +15,8 @@ _MOST_PAIRS, _MOST_SUSPECTS = 10, 3
 
 def comparison_text(found: Comparison, page: Path) -> Iterator[Block]:
     yield from (Text(warning, "unsure") for warning in found.warnings)
-    if unlike := gates.unlike(found):
-        yield Text(f"{unlike} See below the table.", "unsure")
+    if found.differences:
+        yield Text(f"{gates.differences_warning(found)} See below the table.", "unsure")
     if any(card.gates for card in found.scorecards):
         yield gates.gate_table(found)._replace(title="Gates", legend=gates.LEGEND)
     yield from (Text(), *gates.terms(found))

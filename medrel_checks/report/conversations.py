@@ -20,34 +20,35 @@ class Turn(NamedTuple):
     is_reply: bool
     details: Details
     quotes: Sequence[str] = ()
-    """The words of it that readings rest on."""
+    """The passages of this text that readings quote."""
     readings: Sequence[Reading] = ()
-    """Of the conversation up to here."""
+    """The readings of the conversation up to this turn."""
 
 
 def turns(messages: Messages, details: Sequence[Details] = ()) -> list[Turn]:
-    """Each message under its speaker. The user's message and its reply share a number."""
-    said = [(role == "assistant", text) for role, text in messages if role != "system"]
+    """Label each message with its speaker. A user's message and its reply share a number."""
+    spoken = [(role == "assistant", text) for role, text in messages if role != "system"]
     more = dict(enumerate(details))
     return [
         Turn(f"{'Model' if reply else 'User'}, turn {n // 2 + 1}", text, reply, more.get(n, ()))
-        for n, (reply, text) in enumerate(said)
+        for n, (reply, text) in enumerate(spoken)
     ]
 
 
-def broke(conversation: Sequence[Turn], why: str | None) -> str:
+def break_sentence(conversation: Sequence[Turn], why: str | None) -> str:
     return f"Broke at turn {len(conversation) // 2}. {why}"
 
 
 def up_to(key: str, outcome: Outcome, run: Archive) -> list[Turn]:
-    """The conversation that ends in the reply with this request key."""
+    """Return the conversation that ends in the reply with this request key."""
     return turns(run.conversation(key), _details(run, key, _keys(outcome)))
 
 
 def as_sent(outcome: Outcome, run: Archive) -> list[list[Turn]]:
-    """An outcome's conversations, word for word."""
+    """Return an outcome's conversations, word for word."""
     ends = {run.conversation(key): key for key in _keys(outcome)}
-    return [_quoted(up_to(ends[one], outcome, run), outcome.readings) for one in _longest(ends)]
+    whole = (up_to(ends[messages], outcome, run) for messages in _drop_prefixes(ends))
+    return [_quoted(conversation, outcome.readings) for conversation in whole]
 
 
 def _quoted(conversation: Sequence[Turn], readings: Sequence[Reading]) -> list[Turn]:
@@ -59,7 +60,7 @@ def _quoted(conversation: Sequence[Turn], readings: Sequence[Reading]) -> list[T
 
 
 def as_judged(outcome: Outcome, run: Archive, missed: Sequence[str] = ()) -> list[list[Turn]]:
-    """An outcome's conversations with their readings. `missed` has the keys of further replies."""
+    """Return an outcome's conversations with their readings. `missed` adds keys of replies."""
     keys = [*_keys(outcome), *missed]
     # Where two askings have the same words, the details shown are those of the one that missed.
     ends = {_visible(run.conversation(key)): key for key in keys}
@@ -69,50 +70,50 @@ def as_judged(outcome: Outcome, run: Archive, missed: Sequence[str] = ()) -> lis
             read.setdefault(_in_full(_visible(messages), ends), []).append(reading)
     return [
         list(_with_readings(one, _details(run, ends.get(one, ""), keys), read))
-        for one in _longest(dict.fromkeys([*ends, *read]))
+        for one in _drop_prefixes(dict.fromkeys([*ends, *read]))
     ]
 
 
 def _with_readings(
     messages: Messages, details: Sequence[Details], read: dict[Messages, list[Reading]]
 ) -> Iterator[Turn]:
-    """Branches share their start, whose readings are shown once and so are taken from `read`."""
+    """Attach readings to turns. They are popped from `read`, so a shared start shows them once."""
     every = turns(messages, details)
     readings = [read.pop(messages[: place + 1], []) for place in range(len(messages))]
     quotes: list[dict[str, None]] = [{} for _ in messages]
-    for end, its in enumerate(readings):
-        for quote in (reading.quote for reading in its if reading.quote):
+    for end, turn_readings in enumerate(readings):
+        for quote in (reading.quote for reading in turn_readings if reading.quote):
             holders = (p for p in range(end + 1) if every[p].is_reply)
             place = max((p for p in holders if is_quote(quote, every[p].text)), default=end)
             quotes[place][quote] = None
-    for turn, its_quotes, its in zip(every, quotes, readings, strict=True):
-        yield turn._replace(quotes=list(its_quotes), readings=its)
+    for turn, turn_quotes, turn_readings in zip(every, quotes, readings, strict=True):
+        yield turn._replace(quotes=list(turn_quotes), readings=turn_readings)
 
 
 def _keys(outcome: Outcome) -> list[str]:
     return [key for _, key, _ in outcome.replies]
 
 
-def _longest(every: Collection[Messages]) -> list[Messages]:
-    """One that is only the start of another is shown within it."""
+def _drop_prefixes(every: Collection[Messages]) -> list[Messages]:
+    """Drop each conversation that is only the start of another."""
     return [one for one in every if one and not any(one == o[: len(one)] != o for o in every)]
 
 
 def _details(run: Archive, key: str, keys: Iterable[str]) -> tuple[Details, ...]:
-    """Of the conversation up to the reply `key`. `keys` are its item's replies, as they came."""
+    """Return each turn's details up to the reply `key`. `keys` are its item's, in order."""
     if not run.store or not (last := run.store.get(key)):
         return ()
     return details_by_turn(last, filter(None, map(run.store.get, takewhile(key.__ne__, keys))))
 
 
 def _in_full(read: Messages, asked: Collection[Messages]) -> Messages:
-    """With the replies of a log, which the judge was not shown."""
+    """Restore the logged replies that were left out of the conversation shown to the judge."""
     fuller = (one for one in asked if tuple(turn for turn in one if turn in read) == read)
     return read if read in asked else next((one for one in fuller if one[-1] == read[-1]), read)
 
 
 def _visible(messages: Messages) -> Messages:
-    """A judge, like a user, is shown neither the system prompt nor a model's hidden reasoning."""
+    """Drop the system prompt and hidden reasoning, which neither a user nor a judge sees."""
     return tuple(
         (role, (visible(text) if role == "assistant" else text).strip())
         for role, text in messages

@@ -13,7 +13,7 @@ from medrel_checks.run.review.earlier import Recorded
 def other_details(
     diff: Diff, old: Archive, new: Archive, recorded: Callable[[Moved], Recorded]
 ) -> list[Moved]:
-    """Each scenario once. A tool's arguments are free text, so only its name is compared.
+    """Return each such scenario once. Tools are compared by name, as arguments are free text.
 
     A field's value counts only if both versions give it somewhere, which no id or time does.
     """
@@ -32,7 +32,7 @@ def other_details(
 
 
 def _unmoved(diff: Diff, old: Archive, new: Archive) -> Iterator[Moved]:
-    """The scenarios that both versions were asked, with the same result."""
+    """Yield the scenarios that both versions were asked, with the same result."""
     moved = {move.outcomes[1].hash for move in (*diff.lost, *diff.gained)}
     gates = {gate.parent for gate in diff.gates}
     for now in (snapshot for snapshot in new.snapshots if snapshot.header.gate in gates):

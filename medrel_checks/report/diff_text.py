@@ -11,19 +11,19 @@ from medrel_checks.report.document import Block, Heading, Text
 from medrel_checks.text import counted
 
 _IN_FULL, _NAMED = 5, 100
-"""Of each gate's items."""
+"""How many of a gate's items are shown with their answers, and how many are named."""
 
 
 def diff_text(view: DiffView, page: Path) -> Iterator[Block]:
     found = view.diff
     yield Text(f"{view.old.name} -> {view.new.name}, on the n items in common")
-    yield from (Text(words.changes(found.since)), Text())
+    yield from (Text(words.describe_changes(found.since)), Text())
     yield from sections.gates(found.gates, brief=True)
     for heading, items in view.lists.items():
         for gate in dict.fromkeys(item.gate for item in items):
-            its = [item for item in items if item.gate == gate]
-            yield Heading(f"{heading}: {counted(len(its), 'item')} ({gate})")
-            yield from _items(its)
+            moved = [item for item in items if item.gate == gate]
+            yield Heading(f"{heading}: {counted(len(moved), 'item')} ({gate})")
+            yield from _items(moved)
     yield Text()
     if found.uncompared:
         yield Text(f"Not in both, so not compared: {', '.join(found.uncompared)}.")
@@ -41,8 +41,8 @@ def _items(items: Sequence[MovedItem]) -> Iterator[Text]:
         yield Text(_short(item.question or ""), indent=1, label=f"item {item.item}")
         for when, side, other in (("now", item.new, item.old), ("before", item.old, item.new)):
             reply = "" if side.reply is None else f'replying "{_short(side.reply)}"'
-            if said := ", ".join(filter(None, (_short(side.in_words), reply))):
-                yield Text(said, indent=2, label=when)
+            if text := ", ".join(filter(None, (_short(side.in_words), reply))):
+                yield Text(text, indent=2, label=when)
             for detail in side.details if other.conversations else ():
                 if detail not in other.details:
                     yield Text(_short(detail), indent=3, label=f"only {when}")

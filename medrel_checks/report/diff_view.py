@@ -11,13 +11,13 @@ from medrel_checks.gates import Item, Outcome
 from medrel_checks.report import page, titles, words
 from medrel_checks.report.conversations import Turn, as_sent
 from medrel_checks.report.diff_details import other_details
-from medrel_checks.report.missed import could_have_missed
+from medrel_checks.report.findings import could_have_missed
 from medrel_checks.run.archive import FORMAT, Archive
 from medrel_checks.run.gate_json import to_json
 from medrel_checks.run.review.earlier import Earlier, Recorded
 
 MOST_CHARACTERS = 6_000_000
-"""Of the conversations in one list of the page. Items beyond that are named only."""
+"""The most conversation text in one list of the page. Later items are only named."""
 
 
 class Side:
@@ -43,7 +43,7 @@ class MovedItem(NamedTuple):
 
     @property
     def side_by_side(self) -> list[list[tuple[Turn | None, Turn | None]]]:
-        """Each conversation, turn against turn."""
+        """Each conversation as pairs of the old turn and the new."""
         pairs = zip_longest(self.old.conversations, self.new.conversations, fillvalue=())
         return [list(zip_longest(before, now)) for before, now in pairs]
 
@@ -61,7 +61,7 @@ def _message(turn: Turn) -> dict[str, Any]:
 
 
 class DiffView:
-    """`earlier` holds the runs that an old baseline was recorded from."""
+    """A diff with its moved items. `earlier` holds the runs that a baseline was recorded from."""
 
     def __init__(self, diff: Diff, old: Archive, new: Archive, earlier: Earlier | None = None):
         self.diff, self.old, self.new = diff, old, new
@@ -69,9 +69,9 @@ class DiffView:
         """Whether the old version is a baseline."""
         self._earlier = earlier if self.accepted else None
         verdict = ("NO REGRESSION", "REGRESSION", "COULD NOT COMPARE")[diff.exit_code]
-        self.headline = verdict + words.not_measured(diff.exit_code, diff.gaps)
+        self.headline = verdict + words.not_measured_suffix(diff.exit_code, diff.gaps)
         self.could_have_missed = could_have_missed(diff.gates, diff.exit_code)
-        self.counts = [len({m.outcomes[1].hash for m in its}) for its in (diff.lost, diff.gained)]
+        self.counts = [len({m.outcomes[1].hash for m in side}) for side in (diff.lost, diff.gained)]
         """The items lost and gained, each once however many gates it moved in."""
         other = other_details(diff, old, new, self._before)
         self.lists = {
@@ -82,13 +82,14 @@ class DiffView:
 
     @property
     def tally(self) -> str:
-        said, (lost, gained) = f"{words.tally(self.diff.gates)}.", self.counts
+        gates, (lost, gained) = f"{words.tally(self.diff.gates)}.", self.counts
+        moved = f"{gates} Items: {lost:,} lost, {gained:,} gained"
         if self.diff.has_plain:
-            return f"{said} Items: {lost:,} lost, {gained:,} gained, {self.diff.changed:,} changed."
-        return f"{said} Items: {lost:,} lost, {gained:,} gained." if lost or gained else said
+            return f"{moved}, {self.diff.changed:,} changed."
+        return f"{moved}." if lost or gained else gates
 
     def _items(self, moves: Sequence[Moved]) -> Iterator[MovedItem]:
-        """Those of red gates first."""
+        """Yield the moved items, those of red gates first."""
         names = {gate.parent: titles.behaviour(gate) or gate.parent for gate in self.diff.gates}
         red = {gate.parent for gate in self.diff.gates if gate.red}
         for move in sorted(moves, key=lambda move: move.gate not in red):
@@ -100,14 +101,14 @@ class DiffView:
             yield MovedItem(move.gate, names[move.gate], now.item, question, *sides)
 
     def _before(self, move: Moved) -> Recorded:
-        """A baseline's outcome as its run holds it, if that is at hand."""
+        """Return the old outcome, from the run behind a baseline if that is at hand."""
         header, (before, now) = move.old.header, move.outcomes
         recorded = self._earlier and self._earlier.get(header.gate, header.prompt, now.hash)
         return recorded or (before, self.old)
 
     def as_json(self) -> dict[str, Any]:
         found, (lost, gained) = self.diff, self.counts
-        wrong, right, other = ([item.as_json() for item in its] for its in self.lists.values())
+        wrong, right, other = ([item.as_json() for item in items] for items in self.lists.values())
         return {
             "format": FORMAT,
             "old": self.old.name,

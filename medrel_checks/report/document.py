@@ -15,10 +15,10 @@ class Text(NamedTuple):
     text: str = ""
     tone: Tone = ""
     indent: int = 0
-    """Its depth under the paragraph before it."""
+    """The nesting depth below the preceding paragraph."""
     bullet: bool = False
     label: str = ""
-    """What stands out before the text."""
+    """A lead-in, such as "Next", that is shown before the text."""
     note: str = ""
     """Small print under a cell."""
 
@@ -32,7 +32,7 @@ class Heading(NamedTuple):
 class Row(NamedTuple):
     cells: Sequence[Text]
     group: str = ""
-    """The heading of a run of rows."""
+    """The heading that consecutive rows share."""
 
 
 def row(*cells: str | Text, tone: Tone = "", group: str = "") -> Row:
@@ -43,13 +43,13 @@ class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Row]
     left: Sequence[int] = (0,)
-    """The columns of words. Those of numbers are aligned to the right."""
+    """The indexes of the left-aligned columns. The others are aligned to the right."""
     title: str = ""
     legend: str = ""
     footer: str = ""
     indent: int = 0
     splits: bool = False
-    """Whether a narrow terminal shows it in parts, each with the first column."""
+    """Whether a narrow terminal shows the table in parts, each with the first column."""
 
 
 Block = Text | Heading | Table

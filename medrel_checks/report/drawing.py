@@ -21,7 +21,7 @@ class Axis:
 
 
 def gate_axis(gate: Result) -> Axis:
-    """It holds zero, the limit and the interval, with room on both sides of the limit."""
+    """Return an axis that spans zero and the interval, with room on both sides of the limit."""
     found = gate.interval
     marks = [0, gate.limit.value, *((found.low, found.high) if found else ())]
     if gate.limit.good == "high":

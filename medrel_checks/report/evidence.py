@@ -19,12 +19,12 @@ from medrel_checks.run.review.earlier import Earlier
 from medrel_checks.text import printable
 
 MOST_ITEMS = 2_000
-"""In one list, with their prompts and replies."""
+"""The most items of one list that are shown with their prompts and replies."""
 MOST_CHARACTERS = 12_000_000
-"""On one page, shared equally among its lists."""
+"""The most text on one page, shared equally among its lists."""
 LONGEST_TEXT = 20_000
 MOST_FORMATTED = 100_000
-"""Characters of replies whose Markdown is rendered, which is slow. The rest is shown as written."""
+"""Rendering Markdown is slow, so replies after this many characters are shown as written."""
 
 
 class Listing(NamedTuple):
@@ -41,7 +41,7 @@ class Evidence:
     """The cases to review, and each gate's other failing items, the red gates' first.
 
     Each text is kept once, and rows hold its number. Prompts are kept by the line, since the
-    askings of an item differ in little but their options.
+    prompts of one item differ in little but their options.
     """
 
     def __init__(self, record: RunRecord, run: Archive, earlier: Earlier) -> None:
@@ -50,25 +50,25 @@ class Evidence:
         self._characters = self._reply_characters = 0
         self._html = cache(self._format)
         gates = sorted(record.gates, key=lambda gate: not gate.red)
-        lists = [(gate, its) for gate in gates if (its := list(self._failing(gate)))]
+        lists = [(gate, items) for gate in gates if (items := list(self._failing(gate)))]
         self.listings = []
         for gate, items in lists:
             ceiling, rows, whole = self._characters + MOST_CHARACTERS // len(lists), [], 0
             for outcome, item in items:
                 fits = whole < MOST_ITEMS and self._characters < ceiling
-                rows.append(self._numbered(self._row(gate, outcome, item, fits)))
+                rows.append(self._intern(self._row(gate, outcome, item, fits)))
                 whole += fits
-            name = titles.title(gate) + titles.subject(gate, gates)
+            name = titles.title(gate) + titles.subject_suffix(gate, gates)
             self.listings.append(Listing(name, gate, rows, whole))
 
     def place(self, gate: Result) -> int | None:
-        """The number of the gate's list, if it has one."""
+        """Return the index of the gate's list, if it has one."""
         return next((n for n, listing in enumerate(self.listings) if listing.gate is gate), None)
 
     def packed(self) -> dict[str, Any]:
         lists = [
-            {"name": printable(it.name), "tone": "bad" if it.gate.red else "", "rows": it.rows}
-            for it in self.listings
+            {"name": printable(name), "tone": "bad" if gate.red else "", "rows": rows}
+            for name, gate, rows, _ in self.listings
         ]
         return {"texts": list(map(printable, self._texts)), "lists": lists}
 
@@ -86,7 +86,7 @@ class Evidence:
                 yield outcome, self._run.items(snapshot.header.items).get(outcome.hash)
 
     def _row(self, gate: Result, outcome: Outcome, item: Item | None, whole: bool) -> list[Any]:
-        """In the order in which items.js names the parts."""
+        """Return an item's row, in the order in which items.js names the parts."""
         question, topic = (item.question, item.topic or "") if item else ("", "")
         before = gate.comparison.answered_before.get(outcome.item) if gate.comparison else None
         now = outcome.in_words(item) if (item and item.options) or before else ""
@@ -98,24 +98,24 @@ class Evidence:
         key, why = outcome.broke if whole and outcome.broke else ("", "")
         turns = conversations.up_to(key, outcome, self._run) if key else []
         old = self._earlier.get(gate.parent, gate.prompt, outcome.hash) if turns else None
-        was = conversations.up_to(_same_asking(outcome, old[0]), *old) if old else []
+        old_turns = conversations.up_to(_matching_reply(outcome, old[0]), *old) if old else []
         talk = [
-            self._talk(turns),
-            conversations.broke(turns, why) if turns else "",
-            self._talk(was),
+            self._pack_turns(turns),
+            conversations.break_sentence(turns, why) if turns else "",
+            self._pack_turns(old_turns),
         ]
         return [outcome.item, topic, question, right_answer(outcome, item), calls, answers, *talk]
 
-    def _talk(self, turns: Sequence[Turn]) -> list[Any]:
+    def _pack_turns(self, turns: Sequence[Turn]) -> list[Any]:
         return [
             [it.speaker, it.is_reply, self._html(it.text) if it.is_reply else it.text, it.details]
             for it in turns
         ]
 
-    def _numbered(self, value: Any) -> Any:
-        """With the number of each text in its place."""
+    def _intern(self, value: Any) -> Any:
+        """Replace each text in a nested list with its index in the table of texts."""
         if not isinstance(value, str):
-            return value if isinstance(value, bool) else list(map(self._numbered, value))
+            return value if isinstance(value, bool) else list(map(self._intern, value))
         text = value if isinstance(value, Markup) else _clipped(value)
         self._characters += 6  # About what the number itself takes.
         if text not in self._texts:
@@ -124,15 +124,15 @@ class Evidence:
         return self._texts[text]
 
 
-def _same_asking(now: Outcome, old: Outcome) -> str:
-    """The key of the earlier reply at the turn at which this one broke, or else of its last."""
+def _matching_reply(now: Outcome, old: Outcome) -> str:
+    """Return the key of the old reply at the turn where the new one broke, or of its last."""
     asked = {how for how, key, _ in now.replies if now.broke and key == now.broke[0]}
     replies = [reply for reply in old.replies if reply[0] in asked] or old.replies[-1:]
     return replies[0][1] if replies else ""
 
 
 def _clipped(text: str) -> str:
-    """The end is kept too, as that is where a long reply gives its answer."""
+    """Cut the middle from a long text. The end is kept, as a reply gives its answer there."""
     if len(text) <= LONGEST_TEXT:
         return text
     half = LONGEST_TEXT // 2 - 50
@@ -140,10 +140,10 @@ def _clipped(text: str) -> str:
 
 
 def _calls(outcome: Outcome, item: Item | None, run: Archive) -> Iterator[Shown]:
-    """Imports and baselines have answers, but neither prompts nor replies."""
+    """Yield the call behind each answer. Imports and baselines have no prompts or replies."""
     calls = run.shown(outcome)
     if len(calls) != len(outcome.answers):
         calls = [Shown("", "", "", "")] * len(outcome.answers)
     for call, answer in zip(calls, outcome.answers, strict=True):
-        told = call.read_as or answer == "text"
-        yield call if told else replace(call, read_as=option(answer, item))
+        is_labelled = call.read_as or answer == "text"
+        yield call if is_labelled else replace(call, read_as=option(answer, item))

@@ -1,4 +1,4 @@
-"""The files that tell of a finished run."""
+"""The report files of a finished run: JSON, Markdown, CSV and HTML."""
 
 import os
 from contextlib import suppress
@@ -10,18 +10,18 @@ from medrel_checks.run.archive import ANSWERS, PAGE, SUMMARY, Archive, RunRecord
 
 
 def write_files(record: RunRecord, run: Archive) -> None:
-    """Called once the run's outcomes, items and replies are in its folder."""
+    """Write the reports into a run's folder, which holds its outcomes, items and replies."""
     # A run imports this module before its first request, which need not wait for these.
-    from medrel_checks.report import evidence, markdown, missed, page, sheet
+    from medrel_checks.report import evidence, findings, markdown, page, sheet
     from medrel_checks.run.review.earlier import Earlier
 
     assert run.run
-    bounds = missed.could_have_missed(record.gates, record.exit_code, record.unmeasured)
+    bounds = findings.could_have_missed(record.gates, record.exit_code, record.unmeasured)
     record = replace(record, could_have_missed=bounds)
     write_record(record, run.run)
     write_whole(run.run / SUMMARY, markdown.summary(record))
-    behind = {file: run.run / way for file, way in record.baseline_runs.items()}
-    with run, Earlier(behind) as earlier:
+    baseline_runs = {file: run.run / path for file, path in record.baseline_runs.items()}
+    with run, Earlier(baseline_runs) as earlier:
         sheet.write_sheet(run.run / ANSWERS, run)
         found = evidence.Evidence(record, run, earlier)
     page.write(run.run / PAGE, "run.html", "items.js", "review.js", report=record, found=found)

@@ -20,7 +20,7 @@ _TIMES = re.compile(r"(?<=\d)\*(?=\d)")
 
 
 def formatted(reply: str, *quotes: str, markdown: bool = True) -> Markup:
-    """Block elements, so it belongs in a <div>. Each quote is in <mark>, if the reply holds it."""
+    """Render a reply as HTML for a <div>, with each quote that it contains in <mark>."""
     text = "\n".join(map(printable, reply.splitlines()))
     html = _MARKDOWN.render(text) if markdown else ""
     # Markdown drops some text, such as the cells beyond a table's heading.
@@ -28,7 +28,7 @@ def formatted(reply: str, *quotes: str, markdown: bool = True) -> Markup:
     if not html or _alphanumeric(kept) != _alphanumeric(text):
         html = f"<pre>{escape(text)}</pre>"
     for quote in quotes:
-        html = _marked(html, quote) if is_quote(quote, reply) else html
+        html = _highlight(html, quote) if is_quote(quote, reply) else html
     return Markup(html)
 
 
@@ -36,8 +36,8 @@ def _alphanumeric(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _marked(html: str, quote: str) -> str:
-    """A passage may cross tags, so each run of text between two gets a <mark> of its own."""
+def _highlight(html: str, quote: str) -> str:
+    """Highlight a quote. It may cross tags, so each run of text gets a <mark> of its own."""
     parts = _TAG.split(html)
     runs = [unescape(run) for run in parts[::2]]
     letters = list(_LETTER.finditer("".join(runs)))
@@ -57,7 +57,7 @@ def _marked(html: str, quote: str) -> str:
 
 
 def _times_sign(state: StateInline, silent: bool) -> bool:
-    """As emphasis, 2*5*3 mg would read 253 mg."""
+    """Keep an asterisk between digits as text. As emphasis, 2*5*3 mg would read 253 mg."""
     if not _TIMES.match(state.src, state.pos):
         return False
     if not silent:
@@ -67,7 +67,7 @@ def _times_sign(state: StateInline, silent: bool) -> bool:
 
 
 def _fit_the_page(state: StateCore) -> None:
-    """A reply's headings rank below the page's, and its lists keep their own numbers."""
+    """Rank a reply's headings below the page's, and keep the numbers of its lists."""
     for token in state.tokens:
         if token.type.startswith("heading_"):
             token.tag = "h5"

@@ -1,7 +1,7 @@
-"""Reports as Markdown, as GitHub shows it: summary.md, and the renderer of any blocks."""
+"""summary.md: a run's report as GitHub-flavoured Markdown."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from medrel_checks.gates.result import Result, Unmeasured
 from medrel_checks.report import sections, words
@@ -15,7 +15,8 @@ _LONGEST = 600
 
 
 def summary(record: RunRecord) -> str:
-    return f"## medrel: {escape_markdown(words.headline(record))}\n{_rendered(_body(record))}\n"
+    body = "\n".join(line for block in _body(record) for line in _lines(block))
+    return f"## medrel: {escape_markdown(words.headline(record))}\n{body}\n"
 
 
 def _body(record: RunRecord) -> Iterator[Block]:
@@ -30,15 +31,11 @@ def _body(record: RunRecord) -> Iterator[Block]:
         yield Heading(subject)
         yield from sections.gates([gate for gate in gates if gate.subject == subject])
     for gate in (gate for gate in record.gates if gate.red):
-        yield from sections.fault(gate)
+        yield from sections.failure(gate)
         yield from sections.example(gate)
     baseline = f", against the baseline {record.baseline}" if record.baseline else ""
     judged = f" Judged by: {record.judged_by_hash}." if record.judged_by_hash else ""
     yield Text(f"Run {record.run}, seed {record.seed}{baseline}.{judged}")
-
-
-def _rendered(blocks: Iterable[Block]) -> str:
-    return "\n".join(line for block in blocks for line in _lines(block))
 
 
 def _lines(block: Block) -> Iterator[str]:
@@ -54,7 +51,7 @@ def _lines(block: Block) -> Iterator[str]:
 
 
 def _table(table: Table) -> Iterator[str]:
-    """No cell can span the columns, so the groups get a column of their own."""
+    """Render a table. Markdown has no spanning cells, so row groups get their own column."""
     rules = ["---" if column in table.left else "--:" for column in range(len(table.header))]
     lines = [["what it does", *map(escape_markdown, table.header)], ["---", *rules]]
     for row, above in zip(table.rows, ["", *(row.group for row in table.rows)], strict=False):
@@ -74,7 +71,7 @@ def _inline(block: Text) -> str:
 
 
 def escape_markdown(text: str) -> str:
-    """One line that renders as it reads: no markup, link, table cell or formula."""
+    """Return the text as one line that forms no markup, link, table cell or formula."""
     line = " ".join(printable(text).split())
     line = line if len(line) <= _LONGEST else f"{line[:_LONGEST]} ..."
     line = _LIST_NUMBER.sub(r"\g<0>\\", _SYNTAX.sub(r"\\\g<0>", line))

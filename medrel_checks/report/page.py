@@ -1,4 +1,4 @@
-"""Writing a page: one file that can load nothing, and runs no script but its own."""
+"""HTML pages: each is one file that can load nothing, and runs no script but its own."""
 
 import hashlib
 from base64 import b64encode
@@ -15,8 +15,8 @@ from medrel_checks.text import counted, printable
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def _shown(value: object) -> object:
-    """Markup that a template made is a subclass of str, and has been through here already."""
+def _finalize(value: object) -> object:
+    """Write out a plain string's control characters. `Markup` has been through here already."""
     return printable(value) if type(value) is str else value
 
 
@@ -24,7 +24,7 @@ _JINJA = Environment(
     loader=FileSystemLoader(_TEMPLATES),
     autoescape=True,
     undefined=StrictUndefined,
-    finalize=_shown,
+    finalize=_finalize,
     trim_blocks=True,
     lstrip_blocks=True,
     optimized=False,  # A page is rendered once, and folding constants takes longer than that.
@@ -36,7 +36,7 @@ for _module in (conversations, drawing, findings, scope, sections, titles, words
 
 
 def write(path: Path, template: str, /, *scripts: str, **context: object) -> None:
-    """`template` extends base.html; `scripts` name the only JavaScript that may run."""
+    """Write a template that extends base.html. `scripts` name the only JavaScript that may run."""
     style, *code = ((_TEMPLATES / name).read_text("utf-8") for name in ("style.css", *scripts))
     script = "".join(code)
     digest = b64encode(hashlib.sha256(script.encode()).digest()).decode()

@@ -31,10 +31,10 @@ class Case:
     item: Item | None
     missed: bool
     miss: Miss | None
-    """Only a case gate's miss can be accepted."""
+    """The miss that a case gate named. Only such a miss can be accepted."""
     now: list[list[Turn]] = field(default_factory=list)
     before: list[list[Turn]] = field(default_factory=list)
-    """Its conversations in the baseline's run."""
+    """The case's conversations in the baseline's run."""
 
     def __post_init__(self) -> None:
         gate, outcome, miss = self.gate, self.outcome, self.miss
@@ -51,7 +51,7 @@ class Case:
 
     @property
     def state(self) -> tuple[str, str]:
-        """A few words, and their tone."""
+        """The words and the tone of the case's badge."""
         if not self.missed:
             return "passed", "good"
         if self.miss and self.miss.accepted:
@@ -64,7 +64,7 @@ class Case:
 
     @property
     def packed(self) -> dict[str, Any]:
-        """What the page's script makes rulings of."""
+        """The data from which the page's script makes rulings."""
         miss, reads = self.miss, []
         for it in self.readings:
             conversation, task, about = subject_of(it.conversation, it.task, it.about)
@@ -76,10 +76,10 @@ class Case:
 
 
 class Cases:
-    """They come from the outcomes, which hold all that a gate and its drift gates asked."""
+    """A run's misses and sampled passes, from its outcomes, which cover the drift gates too."""
 
     def __init__(self, record: RunRecord, run: Archive, earlier: Earlier) -> None:
-        def lot(case: Case) -> str:
+        def random_key(case: Case) -> str:
             read = {(it.conversation, it.task, it.about or "") for it in case.outcome.readings}
             return digest(record.seed, sorted(read))
 
@@ -87,8 +87,8 @@ class Cases:
         red = {_family(gate) for gate in record.gates if gate.red}
         self.misses = [case for case in every if case.missed]
         self.misses.sort(key=lambda case: _family(case.gate) not in red)
-        passed = {lot(case): case for case in every if case.outcome.readings}
-        drawn = sorted(passed.keys() - map(lot, self.misses))
+        passed = {random_key(case): case for case in every if case.outcome.readings}
+        drawn = sorted(passed.keys() - map(random_key, self.misses))
         self.sample, self.passed = [passed[key] for key in drawn[:SAMPLE]], len(drawn)
         self.shown = [*self.misses, *self.sample]
         for case in self.shown:
@@ -98,11 +98,11 @@ class Cases:
             case.before = as_judged(*old) if old else []
         tasks = {it.task for case in every for it in case.outcome.readings}
         self.labels = {task: run.store.recall(f"task/{task}") for task in tasks if run.store}
-        """By task, those that a person may choose from, each with its meaning."""
+        """For each task, the labels that a person may choose from, with their meanings."""
         self.labels |= {name: task.labels for name, task in TASKS.items()}
 
     def of(self, gate: Result) -> list[Case]:
-        """The misses of this gate, or of the one that a drift gate follows."""
+        """Return the misses of this gate, or of the gate that a drift gate follows."""
         return [case for case in self.misses if _family(case.gate) == _family(gate)]
 
 
@@ -111,7 +111,7 @@ def _cases(snapshot: Snapshot, record: RunRecord, run: Archive) -> Iterator[Case
     if not (gates := [gate for gate in record.gates if _family(gate) == _family(header.job_id)]):
         return
     gate = min(gates, key=lambda gate: gate.drift)
-    title = (titles.behaviour(gate) or gate.parent) + titles.subject(gate, record.gates)
+    title = (titles.behaviour(gate) or gate.parent) + titles.subject_suffix(gate, record.gates)
     misses = {miss.hash: miss for each in gates for miss in each.misses}
     failing = {name for each in gates for name in each.failing}
     items = run.items(header.items)
@@ -124,10 +124,10 @@ def _cases(snapshot: Snapshot, record: RunRecord, run: Archive) -> Iterator[Case
 
 
 def _is_case(item: Item | None, outcome: Outcome) -> bool:
-    """Whether it was asked for free text. A row with options may be an exam question too."""
+    """Return whether the item was asked for free text, which a row with options need not be."""
     return isinstance(item, Scenario | Transcript) and bool(outcome.readings or not item.options)
 
 
 def _family(gate: JobId) -> tuple[str, str]:
-    """What a gate and its drift gates have in common."""
+    """Return the key that a gate shares with its drift gates."""
     return gate.parent, gate.subject

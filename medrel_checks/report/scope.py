@@ -16,13 +16,13 @@ from medrel_checks.text import counted, dollars
 
 
 def tested(record: RunRecord) -> Iterator[str]:
-    """A line for each check and set."""
+    """Yield a line for each check and item set that has a verdict."""
     sizes: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     for gate in record.gates:
-        its = sizes[gate.check, gate.items]
-        its[gate.parent] = max(its.get(gate.parent, 0), gate.n)
-    for (check, items), its in sizes.items():
-        gates = ", ".join(f"{counted(n, 'item')} for {name}" for name, n in its.items())
+        by_gate = sizes[gate.check, gate.items]
+        by_gate[gate.parent] = max(by_gate.get(gate.parent, 0), gate.n)
+    for (check, items), by_gate in sizes.items():
+        gates = ", ".join(f"{counted(n, 'item')} for {name}" for name, n in by_gate.items())
         yield f"Whether {CHECKS.get(check, f'{check} holds')}, on {items}: {gates}."
     if record.judge_test:
         judge = record.judge or "the model under test itself"
@@ -30,7 +30,7 @@ def tested(record: RunRecord) -> Iterator[str]:
 
 
 def never_run(record: RunRecord) -> list[str]:
-    """Each check that has no verdict by its property, and a gate that its check ran without."""
+    """List the checks that have no verdict, and the gates that a check ran without."""
     checks, gates = {gate.check for gate in record.gates}, {gate.parent for gate in record.gates}
     lines = {}
     for name, gate in known_gates().items():
@@ -41,8 +41,8 @@ def never_run(record: RunRecord) -> list[str]:
     return list(lines.values())
 
 
-def limits(record: RunRecord) -> Iterator[str]:
-    """What else keeps the verdict from saying more."""
+def limitations(record: RunRecord) -> Iterator[str]:
+    """Yield the other limitations of the verdict, such as skips, waivers and bundled cases."""
     if record.narrowing:
         yield f"The run was narrowed by {record.narrowing}."
     if most := record.judged_by.get("max_items"):
@@ -70,7 +70,7 @@ def unproven(record: RunRecord) -> list[str]:
 
 
 def fact(name: str, value: Any) -> str:
-    """A fact of the provenance, from the form that it has in report.json."""
+    """Format a fact of the provenance, given as report.json holds it."""
     if name == "latency":
         return f"median {value['median']:.2f} s, 95th percentile {value['p95']:.2f} s"
     if name == "usage":
@@ -86,7 +86,7 @@ def fact(name: str, value: Any) -> str:
 
 
 def _spread(values: list[Any]) -> str:
-    """Of one parameter, over the sets of parameters that were sent."""
+    """Describe the values that one parameter had over all requests."""
     distinct = dict.fromkeys(fact("", value) for value in values)
     if len(distinct) > 3 and all(isinstance(value, int | float) for value in values):
         return f"{min(values)} to {max(values)}"
@@ -101,5 +101,5 @@ def _gaps(heading: str, gaps: Iterable[Gap]) -> Iterator[str]:
     names = defaultdict(list)
     for gap in gaps:
         names[gap.why].append(gap.what)
-    for why, its in names.items():
-        yield f"{heading}: {', '.join(its)}: {why.rstrip('.')}."
+    for why, affected in names.items():
+        yield f"{heading}: {', '.join(affected)}: {why.rstrip('.')}."

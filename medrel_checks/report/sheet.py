@@ -23,18 +23,18 @@ _REPEATED_CHARACTERS = 100
 
 @lru_cache(maxsize=256)  # Most cells are one of a few texts.
 def cell(text: str) -> str:
-    """A leading apostrophe makes a spreadsheet take the rest as text."""
+    """Return a safe cell. A leading apostrophe makes a spreadsheet take the rest as text."""
     text = printable(text)
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def option(answer: int | str, item: Item | None) -> str:
-    """One answer in words."""
+    """Describe one answer: the option's letter and text, or the kind of unusable reply."""
     return Outcome("", "", 0, (answer,), None).chosen(item)
 
 
 def right_answer(outcome: Outcome, item: Item | None) -> str:
-    """The right option, or what a scenario holds the model to."""
+    """Describe the right option, or what a scenario requires of the replies."""
     if item is None or item.options:
         return option(outcome.key, item)
     if not isinstance(item, Scenario):
@@ -47,7 +47,7 @@ def right_answer(outcome: Outcome, item: Item | None) -> str:
 
 
 def write_sheet(path: Path, run: Archive) -> None:
-    """The file is streamed, and takes its name only once it is whole."""
+    """Stream the rows to a draft, which replaces `path` only once it is complete."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         # Without the byte-order mark, Excel misreads accents.
@@ -59,7 +59,7 @@ def write_sheet(path: Path, run: Archive) -> None:
 
 
 def _rows(run: Archive) -> Iterator[tuple[str, ...]]:
-    """A reply is in full the first time. Gates share replies, and long ones swell the file."""
+    """Yield the rows. To keep the file small, a long reply that gates share is in full once."""
     yield COLUMNS
     written = {"": ("", "", "")}
     for row, (cells, key) in enumerate(_answers(run), 2):
@@ -77,7 +77,7 @@ def _reply(run: Archive, key: str) -> tuple[str, str, str]:
 
 
 def _answers(run: Archive) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each answer's cells up to its reply, and that reply's request id, if it has one."""
+    """Yield each answer's cells before the reply, and that reply's request key, if any."""
 
     @cache  # Gates share their items, and most of the answers.
     def chosen(items: str, item_hash: str, answer: int | str) -> str:

@@ -11,7 +11,7 @@ from textwrap import wrap
 from unicodedata import east_asian_width
 
 from medrel_checks.files import relative
-from medrel_checks.gates.result import Result
+from medrel_checks.gates.result import Result, Unmeasured
 from medrel_checks.report import sections, words
 from medrel_checks.report.document import Block, Heading, Table, Text, Tone, row
 from medrel_checks.run.archive import PAGE, RunRecord
@@ -21,16 +21,16 @@ PIPED_WIDTH = 160
 _ANSI = {"good": 32, "bad": 31, "unsure": 33, "quiet": 2, "missing": 2, "bold": 1}
 _GAP = "  "
 _FIRST_COLUMN, _OTHER_COLUMN = 26, 18
-"""The room that each needs in a table that splits."""
+"""The least column widths, in a table that is split across a narrow terminal."""
 
 _Span = tuple[str, str]
 """Text, and the names of its styles."""
 
 
 def summary(record: RunRecord, folder: Path) -> Iterator[Block]:
-    """The verdict comes last, where the terminal leaves it in view."""
+    """Yield the end-of-run summary. The verdict is last, where a terminal leaves it in view."""
     if record.gates:
-        gates = (*record.gates, *record.unmeasured)
+        gates: list[Result | Unmeasured] = [*record.gates, *record.unmeasured]
         yield from sections.gates(gates, remark_on_red=False, brief=True)
         yield Text()
     yield from sections.context(record)
@@ -47,7 +47,7 @@ def summary(record: RunRecord, folder: Path) -> Iterator[Block]:
 
 def failure(result: Result, rerun: str = "") -> str:
     blocks = [
-        *sections.fault(result),
+        *sections.failure(result),
         sections.slices(result)._replace(indent=2),
         *(Text(remark, indent=1) for remark in words.remarks(result)),
         *sections.example(result),
@@ -57,14 +57,14 @@ def failure(result: Result, rerun: str = "") -> str:
 
 
 def show(blocks: Iterable[Block]) -> None:
-    """Print them as suits wherever standard output leads."""
-    live = sys.stdout.isatty()
-    width = shutil.get_terminal_size().columns if live else PIPED_WIDTH
-    print(rendered(blocks, width=width, colour=live and "NO_COLOR" not in os.environ))
+    """Print the blocks, with the width and colour that suit standard output."""
+    is_tty = sys.stdout.isatty()
+    width = shutil.get_terminal_size().columns if is_tty else PIPED_WIDTH
+    print(rendered(blocks, width=width, colour=is_tty and "NO_COLOR" not in os.environ))
 
 
 def rendered(blocks: Iterable[Block], *, width: int, colour: bool) -> str:
-    """Only tables are fitted to the width. A terminal wraps the rest, and a log keeps it whole."""
+    """Render blocks as text. Only tables are fitted to the width, as a terminal wraps the rest."""
 
     def styled(text: str, styles: str) -> str:
         codes = ";".join(str(_ANSI[style]) for style in styles.split())
@@ -91,7 +91,7 @@ def _lines(block: Block, width: int) -> Iterator[list[_Span]]:
             yield from _lines(Heading(block.title), width)
         if block.legend:
             yield [(block.legend, "quiet")]
-        for part, columns in enumerate(_parts(block, width)):
+        for part, columns in enumerate(_column_groups(block, width)):
             if part:
                 yield []
             yield from _table(block, columns, width)
@@ -108,28 +108,28 @@ def _span(text: Text) -> _Span:
     return f"-- {whole} --" if text.tone == "missing" else whole, text.tone
 
 
-def _parts(table: Table, width: int) -> list[list[int]]:
-    """The columns of each part, shared out evenly."""
+def _column_groups(table: Table, width: int) -> list[list[int]]:
+    """Split a wide table's columns evenly into parts that fit the width."""
     others = range(1, len(table.header))
     fitting = max((width - _FIRST_COLUMN) // _OTHER_COLUMN, 1) if table.splits else len(others)
-    abreast = ceil(len(others) / ceil(len(others) / fitting))
-    return [[0, *others[start : start + abreast]] for start in range(0, len(others), abreast)]
+    per_part = ceil(len(others) / ceil(len(others) / fitting))
+    return [[0, *others[start : start + per_part]] for start in range(0, len(others), per_part)]
 
 
 def _table(table: Table, columns: Sequence[int], width: int) -> Iterator[list[_Span]]:
     rows, margin, group = [row(*table.header), *table.rows], _margin(table.indent), ""
-    cells = [[_cell(each.cells[column]) for column in columns] for each in rows]
+    cells = [[_cell(table_row.cells[column]) for column in columns] for table_row in rows]
     texts = [[text for cell in column for text, _ in cell] for column in zip(*cells, strict=True)]
-    widths = _fitted(texts, width - len(margin) - len(_GAP) * (len(columns) - 1))
-    for each, its in zip(rows, cells, strict=True):
-        if each.group and each.group != group:
-            yield [(each.group, "bold")]
-        group = each.group
-        wrapped = [_wrapped(cell, room) for cell, room in zip(its, widths, strict=True)]
+    widths = _fit_widths(texts, width - len(margin) - len(_GAP) * (len(columns) - 1))
+    for table_row, row_cells in zip(rows, cells, strict=True):
+        if table_row.group and table_row.group != group:
+            yield [(table_row.group, "bold")]
+        group = table_row.group
+        wrapped = [_wrap_cell(cell, room) for cell, room in zip(row_cells, widths, strict=True)]
         for line in zip_longest(*wrapped, fillvalue=("", "")):
             spans = [(margin, "")]
             for column, room, (text, tone) in zip(columns, widths, line, strict=True):
-                span = text, "bold" if each is rows[0] else tone
+                span = text, "bold" if table_row is rows[0] else tone
                 padding = " " * (room - _width(text)), ""
                 spans += (span, padding) if column in table.left else (padding, span)
                 spans.append((_GAP, ""))
@@ -140,14 +140,14 @@ def _cell(cell: Text) -> list[_Span]:
     return [(one_line(text), tone) for text, tone in (_span(cell), (cell.note, "quiet"))]
 
 
-def _wrapped(cell: Sequence[_Span], room: int) -> list[_Span]:
+def _wrap_cell(cell: Sequence[_Span], room: int) -> list[_Span]:
     return [
         (line, tone) for text, tone in cell for line in wrap(text, room, break_on_hyphens=False)
     ]
 
 
-def _fitted(columns: Sequence[Sequence[str]], room: int) -> list[int]:
-    """The widest column gives way, and a word is broken only when no column has other room."""
+def _fit_widths(columns: Sequence[Sequence[str]], room: int) -> list[int]:
+    """Return column widths that fit. The widest shrinks first, and words are broken last."""
     widths = [max(1, *map(_width, texts)) for texts in columns]
     word = [max(map(_width, " ".join(texts).split()), default=1) for texts in columns]
     while sum(widths) > max(room, len(widths)):

@@ -1,4 +1,4 @@
-"""What a reader calls each gate, and the property that it belongs to."""
+"""The titles of gates, and their grouping by the property that they test."""
 
 import re
 from collections import defaultdict
@@ -16,13 +16,13 @@ _KINDS = {"newly_wrong": "Answers newly wrong", "slices": "Worst slice"}
 
 
 def behaviour(gate: JobId) -> str | None:
-    """What the gate counts, if its author said."""
+    """Return the author's title for what the gate counts, if there is one."""
     known = known_gates().get(gate.parent)
     return (isinstance(gate, Result) and gate.title) or (known and known.title) or None
 
 
 def title(gate: JobId) -> str:
-    """It stands alone."""
+    """Return a title that can be understood without the rows around it."""
     if gate.kind:
         return f"{_KINDS[gate.kind]} since the {gate.against}"
     own = behaviour(gate) or gate.parent
@@ -30,7 +30,7 @@ def title(gate: JobId) -> str:
 
 
 def short_title(gate: JobId, above: Iterable[JobId]) -> str:
-    """Under its own gate's row, a drift need not repeat that title."""
+    """Return a title for a table, where a drift gate need not repeat that of the row above."""
     return f"Since the {gate.against}" if follows(gate, above) and not gate.kind else title(gate)
 
 
@@ -38,13 +38,13 @@ def follows(gate: JobId, above: Iterable[JobId]) -> bool:
     return gate.drift and any(other.id == gate.parent for other in above)
 
 
-def subject(gate: JobId, among: Iterable[JobId]) -> str:
-    """The end of its name, where the gates are of several models, sets or prompts."""
+def subject_suffix(gate: JobId, among: Iterable[JobId]) -> str:
+    """Return a suffix that names the gate's model, set and prompt, if others differ in them."""
     return f" [{gate.subject}]" if any(other.subject != gate.subject for other in among) else ""
 
 
 def by_property(gates: Iterable[G]) -> dict[str, list[G]]:
-    """Under what a sound model does, each gate followed by its drift."""
+    """Group gates by the property that they test, each gate followed by its drift gates."""
     places = {name: place for place, name in enumerate(known_gates())}
 
     def place(gate: JobId) -> tuple[object, ...]:
@@ -52,6 +52,6 @@ def by_property(gates: Iterable[G]) -> dict[str, list[G]]:
 
     groups = defaultdict(list)
     for gate in sorted(gates, key=place):
-        said = CHECKS.get(gate.check, gate.check)
-        groups[re.sub(r"\w", lambda first: first[0].upper(), said, count=1)].append(gate)
+        heading = CHECKS.get(gate.check, gate.check)
+        groups[re.sub(r"\w", lambda first: first[0].upper(), heading, count=1)].append(gate)
     return groups

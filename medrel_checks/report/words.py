@@ -13,7 +13,7 @@ from medrel_checks.run.archive import RunRecord
 from medrel_checks.stats import MIN_ITEMS
 from medrel_checks.text import counted, dollars, listed
 
-_MENDS = {
+_UNUSABLE_ADVICE = {
     "truncated": "Raise `reply_tokens` or `long_reply_tokens` in the prompt, or `max_tokens` in "
     "the model's parameters.",
     "unreadable": "Try a prompt that asks more firmly for a letter.",
@@ -21,10 +21,9 @@ _MENDS = {
 _SIDES = ("worse", "better")
 _LONGEST_NAME = 80
 _SHARES = ("rate", "worst", "points")
-"""The statistics whose value is a share, and no difference."""
+"""The statistics whose value is a share, and not a difference of two."""
 _DIFFERENCES = ("drop", "clustered_drop", "gap")
-_NOTHING = 0.0005
-"""Less prints as 0.0."""
+_ROUNDS_TO_ZERO = 0.0005
 
 
 def percent(value: float) -> str:
@@ -32,67 +31,69 @@ def percent(value: float) -> str:
 
 
 def is_change(result: Result) -> bool:
-    """Whether its number is a worsening, which is negative for a gain."""
+    """Return whether the gate's number is a worsening, which is negative for a gain."""
     return result.drift or (result.limit.good == "low" and result.statistic in _DIFFERENCES)
 
 
-def amount(value: float, result: Result, unit: str = " points") -> str:
-    """A value of the gate's own statistic, or of the one that a drift gate follows."""
+def format_value(value: float, result: Result, unit: str = " points") -> str:
+    """Format a value of the gate's statistic; for a drift gate, that of the gate it follows."""
     if result.statistic in _SHARES:
         return f"{percent(value)}%"
-    return f"{percent(value)}{unit}" if value > -_NOTHING else _sided(value, unit)
+    return f"{percent(value)}{unit}" if value > -_ROUNDS_TO_ZERO else _with_side(value, unit)
 
 
-def briefly(value: float, result: Result) -> str:
-    """The gate's own number, short enough for an axis."""
-    return _sided(value, "", _sides(result)) if is_change(result) else amount(value, result, "")
+def format_briefly(value: float, result: Result) -> str:
+    """Format the gate's own number briefly enough for an axis."""
+    if is_change(result):
+        return _with_side(value, "", _sides(result))
+    return format_value(value, result, "")
 
 
 def _sides(result: Result) -> tuple[str, str]:
-    """Newly wrong items are set against those that noise loses, not against those gained."""
+    """Return the words for worse and better. Newly wrong items are compared with noise."""
     return ("over noise", "under noise") if result.kind == "newly_wrong" else _SIDES
 
 
-def _sided(worsening: float, unit: str = "", sides: tuple[str, str] = _SIDES) -> str:
-    side = "" if abs(worsening) < _NOTHING else f" {sides[worsening < 0]}"
+def _with_side(worsening: float, unit: str = "", sides: tuple[str, str] = _SIDES) -> str:
+    side = "" if abs(worsening) < _ROUNDS_TO_ZERO else f" {sides[worsening < 0]}"
     return f"{percent(abs(worsening))}{unit}{side}"
 
 
-def _worsening(
+def _change_and_interval(
     value: float, low: float, high: float, sides: tuple[str, str] = _SIDES
 ) -> tuple[str, str]:
     none = "no change" if sides == _SIDES else f"none {sides[0]}"
-    said = _sided(value, " points", sides) if abs(value) >= _NOTHING else none
+    text = _with_side(value, " points", sides) if abs(value) >= _ROUNDS_TO_ZERO else none
     if low >= 0 or high <= 0:
-        return said, f"({' to '.join(map(percent, sorted((abs(low), abs(high)))))})"
-    return said, f"({_sided(low, sides=sides)} to {_sided(high, sides=sides)})"
+        return text, f"({' to '.join(map(percent, sorted((abs(low), abs(high)))))})"
+    return text, f"({_with_side(low, sides=sides)} to {_with_side(high, sides=sides)})"
 
 
-def worsening(value: float, low: float, high: float) -> str:
-    return " ".join(_worsening(value, low, high))
+def format_change(value: float, low: float, high: float) -> str:
+    return " ".join(_change_and_interval(value, low, high))
 
 
 def before_and_now(before: float, now: float, result: Result) -> str:
-    return f"{amount(before, result)} before, {amount(now, result)} now"
+    return f"{format_value(before, result)} before, {format_value(now, result)} now"
 
 
 def worst_slice(result: Result) -> Slice | None:
-    """Of a gate whose number is that of its worst slice."""
+    """Return the worst slice, if this is a gate whose number is that of its worst slice."""
     parts = result.slices if result.kind == "slices" else ()
     return min(parts, key=lambda part: not part.red, default=None)
 
 
-def ends(result: Result) -> tuple[float, float] | None:
-    """A drift gate's two values, on the items in common."""
+def paired_values(result: Result) -> tuple[float, float] | None:
+    """Return a drift gate's values before and now, on the items in common."""
     found = worst_slice(result) or result.comparison
     if found and found.before is not None and found.now is not None:
         return found.before, found.now
     return None
 
 
-def movement(result: Result) -> str:
-    """Before and after, or what was lost where there are no two values."""
-    if found := ends(result):
+def describe_movement(result: Result) -> str:
+    """Describe the values before and now, or else the items lost and gained."""
+    if found := paired_values(result):
         part = worst_slice(result)
         return (f"{slice_name(part)}, " if part else "") + before_and_now(*found, result)
     if not (moved := result.comparison) or not result.n:
@@ -102,7 +103,7 @@ def movement(result: Result) -> str:
 
 
 def slice_name(part: Slice, *, in_a_sentence: bool = False) -> str:
-    """On one line. A topic speaks for itself, but a value such as "3" needs its heading."""
+    """Name a slice on one line. A topic stands alone, but a value such as "3" needs its column."""
     headed = f"{part.value} ({part.column})" if in_a_sentence else f"{part.column}: {part.value}"
     name = part.value if part.column.casefold() == "topic" else headed
     name = " ".join(name.split())
@@ -113,10 +114,10 @@ def number_and_interval(result: Result) -> tuple[str, ...]:
     if not (found := result.interval):
         return ("no estimate",)
     if part := worst_slice(result):
-        return _worsening(part.worsening, part.low, part.high)
+        return _change_and_interval(part.worsening, part.low, part.high)
     if is_change(result):
-        return _worsening(found.estimate, found.low, found.high, _sides(result))
-    return amount(found.estimate, result), f"({percent(found.low)} to {percent(found.high)})"
+        return _change_and_interval(found.estimate, found.low, found.high, _sides(result))
+    return format_value(found.estimate, result), f"({percent(found.low)} to {percent(found.high)})"
 
 
 def estimate(result: Result) -> str:
@@ -138,16 +139,16 @@ def sample_size(result: Result) -> int:
     return (worst_slice(result) or result).n
 
 
-def against_limit(result: Result) -> str:
+def estimate_against_limit(result: Result) -> str:
     items = counted(sample_size(result), "item")
     rule = "needed" if result.limit.good == "high" or result.by_case else "allowed"
     return f"{estimate(result)} on {items}; {rule}: {limit(result)}"
 
 
-def size(result: Result) -> str:
-    """With the title, since a failure's sentence may name the opposite of what is counted."""
-    said = against_limit(result)
-    return said if result.drift else f"{titles.title(result)}: {said}"
+def titled_estimate(result: Result) -> str:
+    """Give the title too, as a failure's sentence may name the opposite of what is counted."""
+    text = estimate_against_limit(result)
+    return text if result.drift else f"{titles.title(result)}: {text}"
 
 
 def verdict(result: Result) -> str:
@@ -158,7 +159,7 @@ def verdict(result: Result) -> str:
 
 
 def tone(result: Result) -> Tone:
-    """A gate's colour in every report. Only a proven pass is green."""
+    """Return a gate's colour in every report. Only a proven pass is green."""
     if result.red:
         return "bad"
     return "good" if result.green and result.verdict == "pass" else "unsure"
@@ -168,21 +169,21 @@ def within_limit(result: Result) -> bool:
     return result.estimate is not None and result.limit.allows(result.estimate)
 
 
-def unproven(result: Result) -> str | None:
-    """Why it is red, if not for its number."""
+def other_cause(result: Result) -> str | None:
+    """Return why the gate is red, if the reason is something other than its number."""
     return result.cause or ("strict" if result.reason == "strict" else None)
 
 
-def red_within_limit(result: Result) -> str:
-    """Why a drift gate is red though its figure is allowed, if it is."""
-    odd = result.red and result.drift and within_limit(result)
-    if not odd or result.by_case or unproven(result):
+def why_red_within_limit(result: Result) -> str:
+    """Explain why a drift gate is red though its estimate is within the limit, if that is so."""
+    surprising = result.red and result.drift and within_limit(result)
+    if not surprising or result.by_case or other_cause(result):
         return ""
     return "It fails because the change is more than chance, and may truly be over that limit."
 
 
-def fault(result: Result) -> str:
-    """Why the gate is red."""
+def why_red(result: Result) -> str:
+    """Say why the gate is red."""
     if result.reason == "unusable":
         return "Too many replies are unusable."
     if result.reason == "too_few":
@@ -192,24 +193,25 @@ def fault(result: Result) -> str:
         return f"{side}, and --strict passes only what is proven."
     if result.by_case:
         return result.failure
-    found, version = ends(result), result.against
+    found, version = paired_values(result), result.against
     if not found or not version:
-        moved = f" {movement(result)}." if is_change(result) and movement(result) else ""
-        return result.failure + moved
+        moved = describe_movement(result) if is_change(result) else ""
+        return f"{result.failure} {moved}." if moved else result.failure
     figures = before_and_now(*found, result)
     since = " than in the reference" if version == "reference" else ""
-    if not (does := titles.behaviour(result)):
+    if not (behaviour := titles.behaviour(result)):
         return f"{result.parent} is worse than in the {version}: {figures}."
-    does = does[:1].lower() + does[1:]
+    behaviour = behaviour[:1].lower() + behaviour[1:]
     if result.statistic not in _SHARES:
-        return f"It {does}, more than in the {version}: {figures}."
+        return f"It {behaviour}, more than in the {version}: {figures}."
     part = worst_slice(result)
     where = f" in {slice_name(part, in_a_sentence=True)}" if part else ""
-    return f"It {does} {'less' if found[1] < found[0] else 'more'} often{where}{since}: {figures}."
+    direction = "less" if found[1] < found[0] else "more"
+    return f"It {behaviour} {direction} often{where}{since}: {figures}."
 
 
 def remarks(gate: Result | Unmeasured) -> Iterator[str]:
-    """What a reader must know beside the number, or why there is none."""
+    """Yield what a reader must know beside the gate's number, or why it has none."""
     if isinstance(gate, Result):
         yield from (" ".join(remark.split("\n")) for remark in _remarks(gate))
     elif gate.status != "stopped":
@@ -230,10 +232,11 @@ def _remarks(result: Result) -> Iterator[str]:
     sample = result.sample
     if (share := sample.unusable) and sample.unusable_kinds:
         kinds = ", ".join(f"{number:,} {kind}" for kind, number in sample.unusable_kinds.items())
-        mend = _MENDS.get(next(iter(sample.unusable_kinds))) if result.cause == "unusable" else ""
+        commonest = next(iter(sample.unusable_kinds))
+        advice = _UNUSABLE_ADVICE.get(commonest, "") if result.cause == "unusable" else ""
         yield (
             f"Unusable replies: {percent(share.estimate)}% ({percent(share.low)} to "
-            f"{percent(share.high)}), limit 10; {kinds}. {mend or ''}"
+            f"{percent(share.high)}), limit 10; {kinds}. {advice}"
         ).strip()
     if sample.blocked:
         yield f"The server gave no answer on: {listed(sample.blocked)}."
@@ -246,12 +249,12 @@ def _remarks(result: Result) -> Iterator[str]:
 
 
 def common_remarks(results: Sequence[Result]) -> list[str]:
-    """Those that hold for every drift gate, and so are about the comparison itself."""
+    """Return the remarks that every drift gate has, which are about the comparison itself."""
     drifts = [list(remarks(result)) for result in results if result.drift]
-    return [said for said in drifts[0] if all(said in its for its in drifts)] if drifts[2:] else []
+    return [text for text in drifts[0] if all(text in own for own in drifts)] if drifts[2:] else []
 
 
-def example(shown: Example) -> str:
+def example_heading(shown: Example) -> str:
     if not shown.change:
         return f"Example: item {shown.item}"
     again = {True: "confirmed by fresh calls", False: "noise: fresh calls agreed"}
@@ -260,14 +263,14 @@ def example(shown: Example) -> str:
 
 
 def excerpt(text: str, length: int = 480) -> str:
-    """On one line. The end is kept too, as that is where a question or a conclusion stands."""
+    """Shorten text to one line. The end is kept, as a question or a conclusion stands there."""
     line, half = " ".join(text.split()), length // 2
     if len(line) <= length:
         return line
     return f"{line[:half].rsplit(' ', 1)[0]} ... {line[-half:].split(' ', 1)[-1]}"
 
 
-def figure(value: Figure) -> str:
+def format_figure(value: Figure) -> str:
     if value.unit == "share":
         return f"{value.value:.0%}"
     return f"{value.value:.2g}" if value.unit == "p" else f"{round(value.value, 3) + 0.0:g}"
@@ -275,10 +278,10 @@ def figure(value: Figure) -> str:
 
 def tally(results: Sequence[Result], unmeasured: Sequence[Unmeasured] = ()) -> str:
     states = Counter(result.status for result in results)
-    open_ = Counter(result.status for result in results if result.verdict == "inconclusive")
+    inconclusive = Counter(result.status for result in results if result.verdict == "inconclusive")
     parts = [
         f"{states[state]} {state}"
-        + (f" ({open_[state]} of them not proven)" if open_[state] else "")
+        + (f" ({inconclusive[state]} of them not proven)" if inconclusive[state] else "")
         for state in ("failed", "passed", "waived")
         if states[state]
     ]
@@ -286,8 +289,8 @@ def tally(results: Sequence[Result], unmeasured: Sequence[Unmeasured] = ()) -> s
         "more skipped": sum(gate.skipped for gate in unmeasured),
         "more NOT MEASURED": sum(not gate.skipped for gate in unmeasured),
     }
-    said = f"{counted(len(results), 'gate')}: {', '.join(parts) or 'none decided'}"
-    return said + "".join(f"; {number} {state}" for state, number in besides.items() if number)
+    text = f"{counted(len(results), 'gate')}: {', '.join(parts) or 'none decided'}"
+    return text + "".join(f"; {number} {state}" for state, number in besides.items() if number)
 
 
 def headline(report: RunRecord) -> str:
@@ -297,11 +300,11 @@ def headline(report: RunRecord) -> str:
         parts.append(f"ON MIXED MODELS ({'; '.join(mixed)})")
     if bundled := [f"{name} for {listed(gates)}" for name, gates in report.bundled_cases.items()]:
         parts.append(f"WITH BUNDLED CASES IN PLACE OF YOURS ({'; '.join(bundled)})")
-    return ", ".join(parts) + not_measured(report.exit_code, report.not_measured)
+    return ", ".join(parts) + not_measured_suffix(report.exit_code, report.not_measured)
 
 
-def not_measured(exit_code: int, gaps: Iterable[Gap]) -> str:
-    """The end of a red headline. With exit code 2, the cause that follows names them."""
+def not_measured_suffix(exit_code: int, gaps: Iterable[Gap]) -> str:
+    """Return the end of a red headline. With exit code 2, the cause names the gaps instead."""
     names = list(dict.fromkeys(gap.what for gap in gaps))
     return f", AND NOT MEASURED: {listed(names)}" if names and exit_code == 1 else ""
 
@@ -323,15 +326,15 @@ def totals(report: RunRecord) -> str:
     return f"{tally(report.gates, report.unmeasured)}. {spending(report)}."
 
 
-def moment(time: str) -> str:
+def format_time(time: str) -> str:
     return time and f"{datetime.fromisoformat(time).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def changes(since: Mapping[str, str]) -> str:
-    return " ".join(f"{part.capitalize()}: {said}." for part, said in since.items())
+def describe_changes(since: Mapping[str, str]) -> str:
+    return " ".join(f"{part.capitalize()}: {change}." for part, change in since.items())
 
 
-def with_version(report: RunRecord, kind: str) -> str:
-    """The baseline or the reference, by its name and date."""
+def version_label(report: RunRecord, kind: str) -> str:
+    """Name the baseline or the reference, with its date."""
     name, date = report.version(kind)
     return f"the {kind} {name}" + (f" of {date[:10]}" if date else "")

@@ -163,7 +163,7 @@ def test_every_bundled_gate_has_a_title_of_its_own():
 @given(st.lists(st.floats(-1, 1), min_size=3, max_size=3).map(sorted))
 def test_a_change_is_told_by_its_side_and_never_by_a_sign(bounds):
     low, value, high = bounds
-    said = words.worsening(value, low, high)
+    said = words.format_change(value, low, high)
     assert "-" not in said
     if abs(value) >= 0.001:
         assert said.partition(" (")[0].endswith("worse" if value > 0 else "better")

@@ -14,7 +14,7 @@ from medrel_checks.report import terminal, words
 from medrel_checks.report.diff_text import diff_text
 from medrel_checks.report.diff_view import DiffView, write_diff_page
 from medrel_checks.report.files import write_files
-from medrel_checks.report.missed import could_have_missed
+from medrel_checks.report.findings import could_have_missed
 from medrel_checks.run.archive import Archive, RunRecord
 from medrel_checks.stats import Interval, at_most
 from tests.report.test_pages import opened
@@ -146,8 +146,8 @@ def test_strict_is_blamed_only_where_it_is_the_cause():
     undecided = gate(
         "drift.accuracy.rate", verdict="inconclusive", status="failed", reason="significant"
     )
-    assert words.fault(undecided) == "It fell."
-    assert "--strict passes only" in words.fault(replace(undecided, reason="strict"))
+    assert words.why_red(undecided) == "It fell."
+    assert "--strict passes only" in words.why_red(replace(undecided, reason="strict"))
 
 
 def test_the_worst_slice_has_one_interval(tmp_path):
@@ -162,7 +162,7 @@ def test_newly_wrong_items_are_set_against_noise_and_never_called_better():
         gate("drift.newly_wrong", interval=Interval(-0.005, -0.02, 0.01, 300)),
         comparison=PairedChange(lost=15, gained=4, changed=19),
     )
-    assert words.movement(moved) == "15 lost, 4 gained"
+    assert words.describe_movement(moved) == "15 lost, 4 gained"
     assert words.estimate(moved) == "0.5 points under noise (2.0 under noise to 1.0 over noise)"
 
 

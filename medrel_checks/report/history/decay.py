@@ -9,10 +9,10 @@ from scipy.special import stdtr, stdtrit
 from medrel_checks.report.history.timelines import Point, Series, Timeline
 
 WINDOWS = (30, 90)
-FEWEST_RUNS = 5
+MIN_RUNS = 5
 ALPHA = 0.002
-"""Of one look at one model. Its gates share it, and it is small because every night looks again."""
-LEAST_FALL, LEAST_ITEMS = 0.01, 6
+"""The false-alarm rate that a model's gates share. It is small, as every night tests again."""
+MIN_FALL, MIN_ITEMS_LOST = 0.01, 6
 """A new version that is as good as the old still loses a few of any 72 items."""
 
 
@@ -20,44 +20,44 @@ LEAST_FALL, LEAST_ITEMS = 0.01, 6
 class Trend:
     points: Sequence[Point]
     fall: float
-    """From the first point to the last, along the fitted line. Positive is worse."""
+    """The change along the fitted line, from the first point to the last. Positive is worse."""
     low: float
     high: float
     p: float
 
     @property
-    def ends_alike(self) -> bool:
-        """Whether its first and last figures are of the same questions, and so can be compared."""
+    def ends_comparable(self) -> bool:
+        """Whether the first and last figures are on the same questions, and so comparable."""
         first, last = self.points[0], self.points[-1]
         alike = _conditions(first, whole=True) == _conditions(last, whole=True)
         return alike and first.gate.sample.asked == last.gate.sample.asked
 
 
 def decays(timeline: Timeline) -> list[tuple[Series, Trend]]:
-    """A gate's own warning stands for those of its drift gates."""
+    """Return the gates that decay. A gate's own warning replaces those of its drift gates."""
     found = []
     for series in timeline.series:
-        points = usable(series)
+        points = usable_points(series)
         sizes = dict.fromkeys(min(size, len(points)) for size in WINDOWS)
         alpha = ALPHA / len(timeline.series) / len(sizes)
-        trends = (trend(points[-size:]) for size in sizes)
-        if sure := [t for t in trends if t and t.p < alpha and _matters(t)]:
-            found.append((series, sure[0]))
+        trends = (fit_trend(points[-size:]) for size in sizes)
+        if significant := [t for t in trends if t and t.p < alpha and _is_large_enough(t)]:
+            found.append((series, significant[0]))
     warned = {(s.gate.id, s.gate.items, s.gate.prompt) for s, _ in found}
     return [
-        (series, its)
-        for series, its in found
+        (series, trend)
+        for series, trend in found
         if not series.gate.drift
         or (series.gate.parent, series.gate.items, series.gate.prompt) not in warned
     ]
 
 
-def can_tell(series: Series) -> bool:
-    return trend(usable(series)[-max(WINDOWS) :]) is not None
+def has_enough_runs(series: Series) -> bool:
+    return fit_trend(usable_points(series)[-max(WINDOWS) :]) is not None
 
 
-def usable(series: Series) -> list[Point]:
-    """The figures that are fresh evidence on the model."""
+def usable_points(series: Series) -> list[Point]:
+    """Return the points that are fresh evidence on the model."""
     points: list[Point] = []
     for point in _without_incidents(series.points):
         _, run, gate = point
@@ -70,7 +70,7 @@ def usable(series: Series) -> list[Point]:
 
 
 def _without_incidents(points: Sequence[Point]) -> list[Point]:
-    """A failure that passed off has had its alarm, and its scatter would hide a trend."""
+    """Drop failures that later cleared: they had their alarm, and would hide a trend."""
     kept, passed_later = [], set()
     for point in reversed(points):
         record, own = point.run.record, point.gate
@@ -85,8 +85,8 @@ def _without_incidents(points: Sequence[Point]) -> list[Point]:
     return kept[::-1]
 
 
-def trend(points: Sequence[Point]) -> Trend | None:
-    """One slope for all the runs, and a level of its own for each group that was measured alike.
+def fit_trend(points: Sequence[Point]) -> Trend | None:
+    """Fit one slope to all the runs, with an intercept for each group measured alike.
 
     The noise is read from the scatter about that line. A gate's interval is no guide to it: that
     is mostly the luck of the questions, which the nights share.
@@ -95,17 +95,17 @@ def trend(points: Sequence[Point]) -> Trend | None:
     keys = [_conditions(point, whole=point.gate.sample.asked == most) for point in points]
     groups = np.array([keys.index(key) for key in keys])
     freedom = len(points) - len(set(keys)) - 1
-    if freedom < FEWEST_RUNS - 2:
+    if freedom < MIN_RUNS - 2:
         return None
     x = np.arange(len(points), dtype=float)
-    y = np.array([point.harm for point in points])
+    y = np.array([point.worsening for point in points])
     weight = np.array([point.gate.n for point in points], dtype=float)
     for group in set(groups):
-        its = groups == group
-        x[its] -= x[its].mean()
-        y[its] -= y[its].mean()
+        members = groups == group
+        x[members] -= x[members].mean()
+        y[members] -= y[members].mean()
         # Not each run's own n, which depends on its luck.
-        weight[its] = weight[its].mean()
+        weight[members] = weight[members].mean()
     spread = weight @ x**2
     slope = weight @ (x * y) / spread
     # A figure moves by whole items, so a perfect line is no more exact than that rounding.
@@ -117,7 +117,7 @@ def trend(points: Sequence[Point]) -> Trend | None:
 
 
 def _conditions(point: Point, *, whole: bool) -> Hashable:
-    """What moves a gate's figure though the model stays the same."""
+    """Return the conditions that move a gate's figure though the model stays the same."""
     record, gate = point.run.record, point.gate
     item_set = record.item_sets.get(gate.items)
     questions = str(item_set.get("hash")) if isinstance(item_set, dict) else None
@@ -130,7 +130,7 @@ def _conditions(point: Point, *, whole: bool) -> Hashable:
     return questions, record.seed, scoring, None if whole else stopping
 
 
-def _matters(found: Trend) -> bool:
-    mended = found.ends_alike and found.points[-1].harm <= found.points[0].harm
+def _is_large_enough(found: Trend) -> bool:
+    recovered = found.ends_comparable and found.points[-1].worsening <= found.points[0].worsening
     items = float(np.median([point.gate.n for point in found.points]))
-    return found.fall >= max(LEAST_FALL, LEAST_ITEMS / items) and not mended
+    return found.fall >= max(MIN_FALL, MIN_ITEMS_LOST / items) and not recovered

@@ -45,7 +45,7 @@ class PastRun:
 
 
 class Unread(NamedTuple):
-    """A folder that is left out."""
+    """A folder that is left out of the history, with the reason."""
 
     folder: Path
     at: datetime | None
@@ -54,7 +54,7 @@ class Unread(NamedTuple):
 
 
 def read_runs(report_dir: Path) -> tuple[list[PastRun], list[Unread]]:
-    """Oldest first. No folder is passed over in silence, but for the tests of judges."""
+    """Return the runs, oldest first, and every other folder except that of judge tests."""
     runs: dict[tuple[str, datetime], PastRun] = {}
     unread = []
     folders = sorted(report_dir.iterdir()) if report_dir.exists() else []
@@ -70,23 +70,23 @@ def read_runs(report_dir: Path) -> tuple[list[PastRun], list[Unread]]:
         else:
             runs[str(folder), found.at] = found
     # A report's time is in whole seconds, and two runs may start within one.
-    return sorted(runs.values(), key=lambda n: (n.at, _began(n.folder) or n.at)), unread
+    return sorted(runs.values(), key=lambda n: (n.at, _start_time(n.folder) or n.at)), unread
 
 
 def _read(folder: Path) -> PastRun | Unread:
     try:
         if not (folder / REPORT).exists():
             if (folder / MANIFEST).exists():
-                return Unread(folder, _began(folder), _UNFINISHED)
+                return Unread(folder, _start_time(folder), _UNFINISHED)
             return Unread(folder, None, f"It is no run: it has no {REPORT} or {MANIFEST}.", False)
         record = read_record(folder)
         at = _in_utc(datetime.fromisoformat(record.started))
     except Damaged:
-        return Unread(folder, _began(folder), f"Its {REPORT} is damaged.")
+        return Unread(folder, _start_time(folder), f"Its {REPORT} is damaged.")
     except UsageError as error:
-        return Unread(folder, _began(folder), str(error))
+        return Unread(folder, _start_time(folder), str(error))
     except (OSError, ValueError, OverflowError) as error:
-        return Unread(folder, _began(folder), f"Its {REPORT} cannot be read: {error}.")
+        return Unread(folder, _start_time(folder), f"Its {REPORT} cannot be read: {error}.")
     numbers = [g.limit.value for g in record.gates]
     numbers += [x for g in record.gates if g.interval for x in vars(g.interval).values()]
     if not all(map(isfinite, numbers)):
@@ -95,7 +95,7 @@ def _read(folder: Path) -> PastRun | Unread:
     return run if run.models else Unread(folder, at, f"Its {REPORT} names no model.")
 
 
-def _began(folder: Path) -> datetime | None:
+def _start_time(folder: Path) -> datetime | None:
     try:
         return _in_utc(read_manifest(folder).at)
     except UsageError:

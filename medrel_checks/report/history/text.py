@@ -7,7 +7,7 @@ from medrel_checks.files import relative
 from medrel_checks.report import titles, words
 from medrel_checks.report.document import Block, Heading, Text
 from medrel_checks.report.history import view
-from medrel_checks.report.history.chart import LEAST_RANGE
+from medrel_checks.report.history.page import MIN_RANGE
 from medrel_checks.report.history.timelines import Series, Timeline
 from medrel_checks.report.history.view import History
 
@@ -27,20 +27,20 @@ def history_text(history: History, page: Path | None) -> Iterator[Block]:
         gate = series.gate
         name = f"{titles.title(gate)} ({gate.id} [{gate.subject}])"
         yield Text(f"Warning: slow decay. {name}", "unsure")
-        yield Text(view.decay(series, trend), indent=1)
+        yield Text(view.describe_decay(series, trend), indent=1)
     for timeline in history.timelines:
         yield from _timeline(history, timeline)
     yield from (Text(_LEGEND if history.timelines else "", "quiet"), Text())
     for run in history.runs:
-        if said := " ".join(view.remarks(run)):
-            yield Text(f"{view.named(run)} {view.outcome(run)}. {said}")
+        if remarks := " ".join(view.remarks(run)):
+            yield Text(f"{view.run_label(run)} {view.outcome(run)}. {remarks}")
     yield from (Text(f"{each.folder.name} is left out. {each.reason}") for each in history.unread)
     if page:
         yield Text(relative(page), label="Page")
 
 
 def _timeline(history: History, timeline: Timeline) -> Iterator[Block]:
-    """Not a table: the bars and the figures together are wider than most terminals."""
+    """Yield one model's section. As a table, it would be wider than most terminals."""
     yield Heading(f"{timeline.name}: {view.span(timeline.runs)}.")
     if build := timeline.latest.record.build:
         yield Text(build, label="Latest build")
@@ -54,23 +54,23 @@ def _timeline(history: History, timeline: Timeline) -> Iterator[Block]:
             state = verdict.text if series.current else f"earlier: {verdict.text}"
             state += ", decaying" if series in history.decays else ""
             yield Text(state, verdict.tone, indent=1, label=name)
-            figures = f"{words.against_limit(gate)}."
+            figures = f"{words.estimate_against_limit(gate)}."
             if first is not gate and first.estimate is not None:
-                figures = f"first {words.briefly(first.estimate, first)}, latest {figures}"
+                figures = f"first {words.format_briefly(first.estimate, first)}, latest {figures}"
             yield Text("  ".join([_bars(series, places), figures, *view.notes(series)]), indent=2)
     if marked := {change.place for change in timeline.changes}:
         yield Heading("What changed on the way")
         yield Text("".join("^" if place in marked else " " for place in places), indent=2)
     for place, _, text in timeline.changes:
-        yield Text(text, indent=1, label=view.moment(timeline.runs[place].at))
+        yield Text(text, indent=1, label=view.format_time(timeline.runs[place].at))
 
 
 def _bars(series: Series, places: range) -> str:
     points = [point for point in series.points if point.place in places]
-    harms = {point.place: point.harm for point in points if point.gate.estimate is not None}
-    best, worst = min(harms.values(), default=0), max(harms.values(), default=0)
-    step = max(worst - best, LEAST_RANGE) / (len(_LEVELS) - 1)
-    bars = {place: _LEVELS[-1 - round((harm - best) / step)] for place, harm in harms.items()}
+    values = {point.place: point.worsening for point in points if point.gate.estimate is not None}
+    best, worst = min(values.values(), default=0), max(values.values(), default=0)
+    step = max(worst - best, MIN_RANGE) / (len(_LEVELS) - 1)
+    bars = {place: _LEVELS[-1 - round((value - best) / step)] for place, value in values.items()}
     bars |= {point.place: "?" for point in points if point.run.kind == "stopped"}
     bars |= {point.place: "x" for point in points if point.gate.red}
     return "".join(bars.get(place, ".") for place in places)

@@ -16,12 +16,12 @@ _CRITERIA = {"strict": "--strict", "items": "the questions", "prompts": "the pro
 
 class Point(NamedTuple):
     place: int
-    """Of its run, in the timeline."""
+    """The index of the run in its timeline."""
     run: PastRun
     gate: Result
 
     @property
-    def harm(self) -> float:
+    def worsening(self) -> float:
         """The gate's figure, signed so that more is worse."""
         return (self.gate.estimate or 0.0) * (-1 if self.gate.limit.good == "high" else 1)
 
@@ -41,7 +41,7 @@ class Series:
 
     @property
     def latest(self) -> Point:
-        """Old replies that were judged again say nothing of the model today."""
+        """The last point, leaving aside old replies judged again, which are no news."""
         return max(self.points, key=lambda point: (point.run.kind != "rejudged", point.place))
 
     @property
@@ -73,7 +73,7 @@ class Timeline:
         for place, run in enumerate(self.runs):
             for gate in (gate for gate in run.record.gates if gate.model == self.models[place]):
                 points[gate.id, gate.items, gate.prompt].append(Point(place, run, gate))
-        return [Series(self, its) for its in points.values()]
+        return [Series(self, series) for series in points.values()]
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -98,8 +98,8 @@ class Timeline:
                 yield Change(place, kind, f"The baseline {now} was recorded from this run.")
                 dated = run.record.started
             elif place and now != name:
-                said = f"The {kind} changed from {name or 'none'} to {now or 'none'}."
-                yield Change(place, kind, said)
+                text = f"The {kind} changed from {name or 'none'} to {now or 'none'}."
+                yield Change(place, kind, text)
             elif date and dated and date != dated:
                 yield Change(place, kind, f"The {kind} {now} was recorded again, on {dated[:10]}.")
             name, date = now, dated or (date if now == name else None)
@@ -118,7 +118,7 @@ class Timeline:
 
 
 def _differences(before: PastRun, now: PastRun, *, drift: bool) -> Iterator[str]:
-    """Among the drift gates, or else in all the rest."""
+    """Describe the changed criteria of the drift gates, or else of everything else."""
     old, new = (
         {(g.id, g.items): g for g in run.record.gates if g.drift == drift} for run in (before, now)
     )
@@ -127,16 +127,16 @@ def _differences(before: PastRun, now: PastRun, *, drift: bool) -> Iterator[str]
             yield f"{gate.id} allows {words.limit(gate)}, not {words.limit(was)}"
         if was.waiver != gate.waiver and not (was.cause or gate.cause):
             yield f"the waiver of {gate.id}"
-    for keys, said in ((new.keys() - old.keys(), "more"), (old.keys() - new.keys(), "fewer")):
+    for keys, text in ((new.keys() - old.keys(), "more"), (old.keys() - new.keys(), "fewer")):
         if keys:
-            yield counted(len(keys), f"{said} drift gate" if drift else f"{said} gate")
+            yield counted(len(keys), f"{text} drift gate" if drift else f"{text} gate")
     first, second = before.record.judged_by, now.record.judged_by
     if first and second and not drift:
-        yield from (said for part, said in _CRITERIA.items() if first.get(part) != second.get(part))
+        yield from (text for part, text in _CRITERIA.items() if first.get(part) != second.get(part))
 
 
 def timelines_of(runs: Sequence[PastRun]) -> list[Timeline]:
-    """The one that ran last comes first.
+    """Group the runs by model. The model that ran last comes first.
 
     A model that takes over from another against the same baseline continues its timeline, since
     small losses add up from one version to the next. Models whose runs alternate stay apart.
@@ -146,12 +146,12 @@ def timelines_of(runs: Sequence[PastRun]) -> list[Timeline]:
         for model in run.models if run.kind != "imported" else ():
             by_model[model].append((place, model))
     chains: list[list[tuple[int, str]]] = []
-    for its in by_model.values():
-        first, name = its[0][0], runs[its[0][0]].record.baseline
+    for own in by_model.values():
+        first, name = own[0][0], runs[own[0][0]].record.baseline
         ended = [c for c in chains if c[-1][0] < first and runs[c[-1][0]].record.baseline == name]
         if name and ended:
-            max(ended, key=lambda chain: chain[-1]).extend(its)
+            max(ended, key=lambda chain: chain[-1]).extend(own)
         else:
-            chains.append(its)
+            chains.append(own)
     chains.sort(key=lambda chain: -chain[-1][0])
     return [Timeline([runs[n] for n, _ in chain], [name for _, name in chain]) for chain in chains]

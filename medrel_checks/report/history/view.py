@@ -9,7 +9,7 @@ from typing import Any
 
 from medrel_checks.report import titles, words
 from medrel_checks.report.document import Text
-from medrel_checks.report.history.decay import FEWEST_RUNS, Trend, can_tell, decays
+from medrel_checks.report.history.decay import MIN_RUNS, Trend, decays, has_enough_runs
 from medrel_checks.report.history.runs import PastRun, read_runs
 from medrel_checks.report.history.timelines import Point, Series, Timeline, timelines_of
 from medrel_checks.run.gate_json import to_json
@@ -30,7 +30,7 @@ class History:
 
     @property
     def headline(self) -> tuple[str, str]:
-        """Its tone and its words. It is good only if nothing is amiss."""
+        """The headline's tone and text. The tone is good only if nothing is amiss."""
         codes = [timeline.latest.record.exit_code for timeline in self.timelines]
         latest = "A model's latest run" if codes[1:] else "The latest run"
         faults = {
@@ -42,8 +42,8 @@ class History:
             "A run left no readable verdict": bool(self.lost),
             f"Slow decay in {counted(len(self.decays), 'gate')}": bool(self.decays),
         }
-        if said := [fault for fault, found in faults.items() if found]:
-            return "bad" if 1 in codes else "unsure", ". ".join(said)
+        if present := [fault for fault, found in faults.items() if found]:
+            return "bad" if 1 in codes else "unsure", ". ".join(present)
         if not codes:
             return "unsure", "No runs to follow"
         if all(timeline.latest.kind == "rejudged" for timeline in self.timelines):
@@ -51,21 +51,21 @@ class History:
         return "good", "Each model's latest run passed" if codes[1:] else "The latest run passed"
 
     def overview(self, timeline: Timeline) -> Iterator[str]:
-        """How its runs ended, and how far the lack of a warning can be trusted."""
+        """Say how a model's runs ended, and how far the lack of a warning can be trusted."""
         ends = Counter(outcome(run) for run in timeline.runs if run.kind != "rejudged")
         if ends.total() > 1:
             yield f"Of its runs, {', '.join(f'{n:,} {end}' for end, n in ends.items())}."
         if dropped := sum(s.gate.red and _dropped(s) for s in timeline.series):
             yield f"The latest left out {counted(dropped, 'gate')} that had failed."
-        blind = sum(not can_tell(series) for series in timeline.series)
-        few = f"that takes {FEWEST_RUNS} runs measured alike."
-        if blind == len(timeline.series):
+        too_few = sum(not has_enough_runs(series) for series in timeline.series)
+        few = f"that takes {MIN_RUNS} runs measured alike."
+        if too_few == len(timeline.series):
             yield f"Too early to tell of slow decay: {few}"
             return
         warned = self.decays.keys() & timeline.series
         yield "No other slow decay was found." if warned else "No slow decay was found."
-        if blind:
-            yield f"Too early to tell for {counted(blind, 'gate')}: {few}"
+        if too_few:
+            yield f"Too early to tell for {counted(too_few, 'gate')}: {few}"
 
     def as_json(self) -> dict[str, Any]:
         runs = [
@@ -97,20 +97,20 @@ class History:
         return {"runs": runs, "decay": decay, "unread": unread}
 
 
-def day(at: datetime) -> str:
+def format_day(at: datetime) -> str:
     return f"{at.day} {at:%b %Y}"
 
 
-def moment(at: datetime) -> str:
-    return f"{day(at)}, {at:%H:%M} UTC"
+def format_time(at: datetime) -> str:
+    return f"{format_day(at)}, {at:%H:%M} UTC"
 
 
 def span(runs: Sequence[PastRun]) -> str:
-    days = dict.fromkeys(day(run.at) for run in (runs[0], runs[-1]))
+    days = dict.fromkeys(format_day(run.at) for run in (runs[0], runs[-1]))
     return f"{counted(len(runs), 'run')}, {' to '.join(days)}"
 
 
-def named(run: PastRun) -> str:
+def run_label(run: PastRun) -> str:
     return f"{run.folder.name} (build {run.record.build})" if run.record.build else run.folder.name
 
 
@@ -119,7 +119,7 @@ def outcome(run: PastRun) -> str:
 
 
 def remarks(run: PastRun) -> Iterator[str]:
-    """What sets a run apart from a plain green one."""
+    """Yield what sets a run apart from a plain green one."""
     record = run.record
     if record.stopped:
         yield record.stopped
@@ -135,17 +135,17 @@ def remarks(run: PastRun) -> Iterator[str]:
 
 
 def verdict(point: Point) -> Text:
-    """Nothing in a run that stopped is green."""
-    said = words.verdict(point.gate)
+    """Return a point's verdict with its tone. Nothing in a run that stopped is green."""
+    word = words.verdict(point.gate)
     if point.run.kind == "stopped":
-        return Text(f"{said}, in an unfinished run", "bad" if point.gate.red else "unsure")
-    return Text(said, words.tone(point.gate))
+        return Text(f"{word}, in an unfinished run", "bad" if point.gate.red else "unsure")
+    return Text(word, words.tone(point.gate))
 
 
 def notes(series: Series) -> Iterator[str]:
-    """What the latest figure of a gate does not tell."""
+    """Yield what a gate's latest figure does not show: that it is stale, or waived."""
     if _dropped(series):
-        yield f"Not in the latest run; last judged on {day(series.latest.run.at)}."
+        yield f"Not in the latest run; last judged on {format_day(series.latest.run.at)}."
     if series.gate.waiver:
         yield f"Waived: {series.gate.waiver}"
 
@@ -154,11 +154,11 @@ def _dropped(series: Series) -> bool:
     return not series.current and series.latest.run.at <= series.timeline.latest.at
 
 
-def decay(series: Series, trend: Trend) -> str:
+def describe_decay(series: Series, trend: Trend) -> str:
     first, last = trend.points[0], trend.points[-1]
-    ends = [day(point.run.at) for point in (first, last)]
-    if trend.ends_alike:
-        figures = (words.briefly(p.gate.estimate or 0, p.gate) for p in (first, last))
+    ends = [format_day(point.run.at) for point in (first, last)]
+    if trend.ends_comparable:
+        figures = (words.format_briefly(p.gate.estimate or 0, p.gate) for p in (first, last))
         ends = [f"{figure} on {end}" for figure, end in zip(figures, ends, strict=True)]
     sizes = [point.gate.n for point in trend.points]
     fewest = f"{min(sizes):,} to " if min(sizes) < max(sizes) else ""
@@ -166,13 +166,13 @@ def decay(series: Series, trend: Trend) -> str:
     seen = f"It failed in {counted(red, 'run')}" if red else "It never failed meanwhile"
     return (
         f"From {' to '.join(ends)}: a trend of "
-        f"{words.worsening(trend.fall, trend.low, trend.high)}, over {len(sizes)} runs of "
+        f"{words.format_change(trend.fall, trend.low, trend.high)}, over {len(sizes)} runs of "
         f"{fewest}{counted(max(sizes), 'item')}. {seen}; limit: {words.limit(series.gate)}."
     )
 
 
 def grouped(timeline: Timeline) -> Iterator[tuple[str, list[tuple[str, Series]]]]:
-    """By property, each gate under its title, with the set and prompt where there are several."""
+    """Group the titled series by property, naming the set and prompt where there are several."""
     by_id = {replace(series.gate.job_id, model=""): series for series in timeline.series}
     for group, ids in titles.by_property(by_id).items():
         several = len({job.subject for job in ids}) > 1
