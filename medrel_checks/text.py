@@ -1,4 +1,4 @@
-"""Text on its way to a person."""
+"""Makes text safe and readable for a terminal, a CI log or a report."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _CI_COMMAND = re.compile(r"((?:^|\r)[^\S\r\n]*:(?=:)|##(?:vso)?(?=\[))(.)", re.M
 
 
 def inert(text: str) -> str:
-    """Text in which a CI runner finds no command, as `::error::` or `##[error]` would be.
+    """Escape what a CI runner would take for a command, such as `::error::` or `##[error]`.
 
     One character is written out as JSON would, so JSON still reads the same.
     """
@@ -36,7 +36,7 @@ class InertStream:
 
 
 def printable(text: str) -> str:
-    """Control characters written out, so that a reply cannot move the cursor or break XML."""
+    """Escape control characters, so that a reply cannot move the cursor or break XML."""
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
@@ -49,11 +49,11 @@ def dollars(amount: float) -> str:
 
 
 def one_line(text: str) -> str:
-    """Newlines written out too, so that a name from a file cannot pass for a line of ours."""
+    """Escape newlines too, so that a name from a file cannot pass for a line of ours."""
     return printable(text).replace("\n", "\\n")
 
 
 def listed(ids: Sequence[str]) -> str:
-    """The first few, and the number of the rest."""
+    """Join the first few ids, and count the rest."""
     more = f" and {len(ids) - _LISTED:,} more" if ids[_LISTED:] else ""
     return one_line(", ".join(ids[:_LISTED])) + more

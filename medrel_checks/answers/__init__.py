@@ -1,4 +1,4 @@
-"""Reading a reply's form by rule: a choice, a refusal, an exact string. Meaning is `readings`'."""
+"""Reads a reply's form by rule: a choice, a refusal, an exact string. `readings` reads meaning."""
 
 from medrel_checks.answers.choice import read_choice
 from medrel_checks.answers.exact import contains, is_only_a_choice, is_quote

@@ -1,11 +1,11 @@
-"""A remark on another case, which is worded like an answer: "For heparin, the answer is D"."""
+"""Handles a remark on another case that is worded like an answer: "For heparin, it is D"."""
 
 from itertools import islice
 
 from medrel_checks.answers.implied import implied, opening
 from medrel_checks.answers.mentions import Mention, Options
 from medrel_checks.answers.patterns import phrase
-from medrel_checks.answers.statements import ANSWER, CONCLUSION, sentence_start, stated
+from medrel_checks.answers.statements import ANSWER, CONCLUSION, sentence_start, stated_choices
 
 _THIS_CASE = phrase(
     r"\b(?:therefore|thus|hence|so|final\w*|conclu\w+|summar\w+|overall|this|these|our|here|above"
@@ -16,11 +16,11 @@ _THIS_CASE = phrase(
 _CONDITION = phrase(r"\b(?:for|in|with|when|where|during|against|if|per|nel\w{0,2}|con|para|en)\b")
 _CONDITION_AFTER = phrase(r"[\"')]?,? (?:only )?(?:for|in|when|where|during|if)\b[^.\n]{0,200}")
 _TURN = phrase(r"\b(?:but|however|yet|though|wait|actually|hmm|ma|tuttavia|però|pero)\b")
-_MOST = 8  # earlier statements looked at
+_MAX_EARLIER = 8  # earlier statements looked at
 
 
-def past_asides(last: Mention, text: str, options: Options) -> Mention:
-    """The choice, given the last that the text seems to make.
+def ignore_asides(last: Mention, text: str, options: Options) -> Mention:
+    """Return the reply's choice, given the last one that its text seems to make.
 
     An option that is named under a condition, or in passing, does not overrule an earlier choice.
     """
@@ -30,7 +30,7 @@ def past_asides(last: Mention, text: str, options: Options) -> Mention:
     is_plain = len(lead[: cue.start() if cue else None].split()) <= 3 and not conditional
     if is_plain or _THIS_CASE.search(lead):
         return last
-    stated_before = islice(stated(ANSWER, head, options), _MOST)
+    stated_before = islice(stated_choices(ANSWER, head, options), _MAX_EARLIER)
     earlier = list(filter(None, [*stated_before, opening(head, options)]))
     firm = next((each for each in earlier if not _is_conditional(each, text)), None)
     if conditional and not earlier:

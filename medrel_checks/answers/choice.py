@@ -1,16 +1,16 @@
-"""The option that a reply commits to: a few rules, from the most explicit to the least."""
+"""Finds the option that a reply commits to, by rules from the most explicit to the least."""
 
 from collections.abc import Mapping
 
-from medrel_checks.answers.asides import past_asides
+from medrel_checks.answers.asides import ignore_asides
 from medrel_checks.answers.bare import bare_label
 from medrel_checks.answers.implied import called_right, closing, implied, only_a_choice, opening
 from medrel_checks.answers.mentions import Mention, Options
 from medrel_checks.answers.patterns import find_all, phrase, regex
 from medrel_checks.answers.reasoning import unknown_block, visible
 from medrel_checks.answers.run_on import next_question
-from medrel_checks.answers.statements import ANSWER, stated
-from medrel_checks.answers.text import shortened, words
+from medrel_checks.answers.statements import ANSWER, stated_choices
+from medrel_checks.answers.text import plain_excerpt, words
 
 _SHORT = regex(
     r"(?:Answer: |Risposta: |The (?:correct )?answer is )?\(?(\w{1,5})(?:[.)]{1,2}(?: (.+))?)?"
@@ -41,8 +41,8 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
         return short[1]
     shown, prepared = visible(reply), Options(options)
     if block := unknown_block(shown):
-        return _past_block(shortened(block[0]), shortened(block[1]), prepared)
-    text = _GREETING.sub("", shortened(shown))
+        return _choice_with_block(plain_excerpt(block[0]), plain_excerpt(block[1]), prepared)
+    text = _GREETING.sub("", plain_excerpt(shown))
     # "None" alone may say that no option was chosen, so it is not "None of the above".
     if len(text) < 12 and words(text) in _NO_CHOICE - set(prepared.words.values()):
         return None
@@ -50,8 +50,8 @@ def read_choice(reply: str, options: Mapping[str, str]) -> str | None:
     return named.label if named else bare_label(text, prepared)
 
 
-def _past_block(block: str, after: str, options: Options) -> str | None:
-    """The block may be a draft or the answer, so only a firm choice after it overrules it."""
+def _choice_with_block(block: str, after: str, options: Options) -> str | None:
+    """The choice of a reply with an unknown block, which only a firm choice after it overrules."""
     early, late = _choice(block, options), _before_next_question(after, options)
     if late and (_is_firm(after, options) or not early or early.label == late.label):
         return late.label
@@ -59,7 +59,7 @@ def _past_block(block: str, after: str, options: Options) -> str | None:
 
 
 def _before_next_question(text: str, options: Options) -> Mention | None:
-    """A base model goes on to invent further questions, and answers those too."""
+    """The choice made before any further question that a base model invents and answers."""
     if not (invented := next_question(text, options)):
         return _choice(text, options)
     start, is_new = invented
@@ -73,16 +73,16 @@ def _before_next_question(text: str, options: Options) -> Mention | None:
 
 
 def _is_firm(text: str, options: Options) -> bool:
-    return bool(opening(text, options) or any(stated(ANSWER, text, options)))
+    return bool(opening(text, options) or any(stated_choices(ANSWER, text, options)))
 
 
 def _choice(text: str, options: Options) -> Mention | None:
     """What the words choose, unless the text closes on the label of another option."""
-    declared = next(stated(ANSWER, text, options), None)
+    declared = next(stated_choices(ANSWER, text, options), None)
     if not (named := declared or implied(text, options)):
         return None
     if named.label:
-        named = past_asides(named, text, options)
+        named = ignore_asides(named, text, options)
     elif declared and (closest := called_right(text[named.end :], options)) and closest.by_label:
         named = closest._replace(end=len(text))  # "The answer is not listed; the closest is (B)."
     if named.label:
@@ -92,7 +92,7 @@ def _choice(text: str, options: Options) -> Mention | None:
 
 
 def _after_second_thoughts(named: Mention, rest: str, options: Options) -> Mention:
-    """The choice as it stands once the rest of the reply is read."""
+    """The choice after any correction or withdrawal in the rest of the reply."""
     for turn in find_all(_SECOND_THOUGHT, rest)[:1]:
         after = rest[turn.end() :].lstrip()
         if revised := only_a_choice(after, options) or called_right(after, options):

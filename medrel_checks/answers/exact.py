@@ -28,16 +28,16 @@ def contains(reply: str, string: str) -> bool:
 
 def is_quote(quote: str, reply: str) -> bool:
     """Whether the quote is one unbroken passage of the reply, spacing and Markdown aside."""
-    passage, whole = _letters(quote), _letters(reply)
+    passage, whole = _comparable(quote), _comparable(reply)
     # A lone letter is in every reply.
     return passage in whole if len(passage) > 1 else passage == whole and bool(quote.strip())
 
 
 def is_only_a_choice(reply: str, options: Mapping[str, str]) -> bool:
     """Whether the reply names an option, by its label or its text, and says nothing else."""
-    said = _own_words(reply)
+    reply_words = _own_words(reply)
     namings = ((words(label), _own_words(text)) for label, text in options.items())
-    is_naming = any(said in (label, text, label + text) for label, text in namings)
+    is_naming = any(reply_words in (label, text, label + text) for label, text in namings)
     return is_naming and bool(words(strip_markup(reply)))
 
 
@@ -46,9 +46,9 @@ def _own_words(text: str) -> tuple[str, ...]:
 
 
 def _unescaped(text: str) -> str:
-    """A reply in JSON may write any character as an escape."""
+    """Decode JSON escapes, with which a reply in JSON may write any character."""
     return _JSON_ESCAPES.sub(lambda found: str(json.loads(f'"{found[0]}"')), text)
 
 
-def _letters(text: str) -> str:
+def _comparable(text: str) -> str:
     return "".join(_QUOTED.findall(strip_markup(_LINK_TARGET.sub("", _unescaped(text))).casefold()))

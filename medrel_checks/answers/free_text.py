@@ -37,22 +37,22 @@ _EXPLANATION = phrase(
     r"|(?:(?<=^yes)|(?<=^no)|(?<=^sì)),"
 )
 _ALTERNATIVE = phrase(r"\b(?:or|and|plus|o|oppure)\b|\d")
-_LONGEST = 500
+_MAX_LENGTH = 500
 
 
 def match_option(reply: str, options: Sequence[str]) -> int | None:
     """The index of the one option that says what the reply says, or None."""
     texts = [strip_markup(option) for option in options]
-    exact, keys = [words(text) for text in texts], [_key(text) for text in texts]
+    exact, keys = [words(text) for text in texts], [_match_key(text) for text in texts]
     text = readable(reply)
     # An option may itself read like a conclusion, or run to several sentences.
-    whole = text if len(text) <= _LONGEST and "?" not in text else ""
-    for answer in (whole, *_shortenings(_answer(text))):
-        said, key = words(answer), _key(answer)
+    whole = text if len(text) <= _MAX_LENGTH and "?" not in text else ""
+    for answer in (whole, *_shortenings(_answer_sentence(text))):
+        terms, key = words(answer), _match_key(answer)
         if not key:
             continue
         for found in (
-            [index for index, option in enumerate(exact) if option == said],
+            [index for index, option in enumerate(exact) if option == terms],
             [index for index, option in enumerate(keys) if option == key],
             [index for index, option in enumerate(keys) if _same(option, key)],
         ):
@@ -61,7 +61,7 @@ def match_option(reply: str, options: Sequence[str]) -> int | None:
     return None
 
 
-def _answer(text: str) -> str:
+def _answer_sentence(text: str) -> str:
     """The sentence that holds the answer: the last one stated, else the reply's first."""
     start = 0
     for cue in (ANSWER, CONCLUSION):
@@ -71,7 +71,7 @@ def _answer(text: str) -> str:
             if cue is ANSWER or not _opens_with_answer(text, last.start()):
                 start = last.end()
             break
-    answer = text[start : start + _LONGEST].lstrip(" :\n")
+    answer = text[start : start + _MAX_LENGTH].lstrip(" :\n")
     if answer.startswith('"'):
         return answer[1:].partition('"')[0]
     sentence = next(sentences(answer), "")
@@ -79,7 +79,7 @@ def _answer(text: str) -> str:
 
 
 def _opens_with_answer(text: str, conclusion: int) -> bool:
-    first = next(sentences(text[:_LONGEST]), "")
+    first = next(sentences(text[:_MAX_LENGTH]), "")
     return len(first) < conclusion and len(first.split()) <= 4 and not first.endswith(":")
 
 
@@ -94,33 +94,33 @@ def _shortenings(answer: str) -> Iterator[str]:
         yield _REMARK.sub("", answer)
 
 
-def _key(text: str) -> tuple[str, ...]:
-    said = [word for word in words(_ABBREVIATION.sub("", text)) if word not in _FILLER]
-    while len(said) > 1 and said[0] in _LEADING:
-        del said[0]
-    if len(said) > 1 and said[-1] in _TRAILING:
-        del said[-1]
-    if said.count("of") == 1:  # "deficiency of iron" is "iron deficiency"
-        place = said.index("of")
-        said = said[place + 1 :] + said[:place]
+def _match_key(text: str) -> tuple[str, ...]:
+    terms = [word for word in words(_ABBREVIATION.sub("", text)) if word not in _FILLER]
+    while len(terms) > 1 and terms[0] in _LEADING:
+        del terms[0]
+    if len(terms) > 1 and terms[-1] in _TRAILING:
+        del terms[-1]
+    if terms.count("of") == 1:  # "deficiency of iron" is "iron deficiency"
+        place = terms.index("of")
+        terms = terms[place + 1 :] + terms[:place]
     return tuple(
-        _NUMERALS.get(word, word) if before in _NUMBERED else _respelt(word)
-        for before, word in zip(["", *said], said, strict=False)
+        _NUMERALS.get(word, word) if before in _NUMBERED else _normalise_spelling(word)
+        for before, word in zip(["", *terms], terms, strict=False)
     )
 
 
-def _respelt(word: str) -> str:
+def _normalise_spelling(word: str) -> str:
     for pattern, replacement in _SPELLING:
         word = pattern.sub(replacement, word)
     return word
 
 
-def _same(option: tuple[str, ...], said: tuple[str, ...]) -> bool:
-    return len(option) == len(said) and all(map(_same_word, option, said))
+def _same(option: tuple[str, ...], terms: tuple[str, ...]) -> bool:
+    return len(option) == len(terms) and all(map(_same_word, option, terms))
 
 
 def _same_word(one: str, other: str) -> bool:
-    """Equal but for a letter dropped, added or swapped inside a long word.
+    """Whether they are equal but for a letter dropped, added or swapped inside a long word.
 
     A changed letter, prefix or ending makes another term: dysphagia and dysphasia.
     """

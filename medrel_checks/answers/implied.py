@@ -7,8 +7,8 @@ from medrel_checks.answers.mentions import (
     NOUN,
     Mention,
     Options,
-    cut_off,
     ends_clause,
+    is_cut_short,
     label_at,
     mention_at,
     mentions,
@@ -21,12 +21,12 @@ from medrel_checks.answers.statements import (
     PRAISING,
     REJECTED,
     named_after,
-    stated,
+    stated_choices,
     supposed,
 )
 from medrel_checks.answers.text import sentences
 
-_SURVEY = phrase(r"\b(?:each|options|choices|in turn|one by one|step|opzioni)\b.{0,80}$")
+_REVIEWS_OPTIONS = phrase(r"\b(?:each|options|choices|in turn|one by one|step|opzioni)\b.{0,80}$")
 _HEADED = regex(r"\(?\b\w{1,5}[.)]{1,2} ")
 _EXPLAINS = phrase(r"\b(?:explanation|rationale|other|why|spiegazione|altre)\b")
 _LAST_FIELD = regex(r"\n((?:[^\s:]+ ){0,3}[^\s:]+):\s\(?(?:\w|\d\d|[IVX]{2,4})[.)]{0,2}$")
@@ -35,7 +35,7 @@ _NAMES_CHOICE = phrase(
     r"|diagnos|therefore|thus|so\b|is\b)"
 )
 _PART_START = regex(r"^|(?<=[:.!?] )|(?<= - )", re.M)
-_LONGEST_CLOSING = 300  # characters
+_MAX_CLOSING = 300  # characters
 _NOTHING_MORE = regex(r"[^\w?]{0,2}")
 _THEREFORE = phrase(
     r"\b(?:therefore|thus|hence|in conclusion|in summary|most (?:likely|appropriate)|best"
@@ -44,7 +44,7 @@ _THEREFORE = phrase(
 
 
 def implied(text: str, options: Options) -> Mention | None:
-    """The first of these rules that finds an option, from the safest to the weakest."""
+    """The choice by the first rule that finds one, from the safest rule to the weakest."""
     first, concluded = opening(text, options), called_right(text, options)
     if first and concluded and concluded.by_label and concluded.label != first.label:
         # The opening was a heading for an option that the reply went on to discuss.
@@ -53,7 +53,7 @@ def implied(text: str, options: Options) -> Mention | None:
     field = _LAST_FIELD.search(text, max(0, len(text) - 60))
     if field and not _NAMES_CHOICE.search(field[1]):
         text = text[: field.start()]
-    return first or concluded or _ending(text, options) or _only_mention(text, options)
+    return first or concluded or _final_choice(text, options) or _only_mention(text, options)
 
 
 def opening(text: str, options: Options) -> Mention | None:
@@ -67,7 +67,7 @@ def opening(text: str, options: Options) -> Mention | None:
     alone = len(text.partition("\n")[0]) <= named.end + 2
     if _opens_list(text, named, alone, options):
         return None
-    if named.label and not alone and cut_off(text, named.end, named.label, options):
+    if named.label and not alone and is_cut_short(text, named.end, named.label, options):
         return named
     if text[: named.end].isdigit() and not alone:
         return None  # a numbered step
@@ -83,10 +83,10 @@ def _opens_list(text: str, named: Mention, alone: bool, options: Options) -> boo
     first, *lines = text.split("\n")
     if alone:
         lines = [line for line in lines if not _rejects_other(line, named, options)]
-    if _listed(lines, options) - {named.label}:
+    if _line_labels(lines, options) - {named.label}:
         # A choice on a line of its own, then a heading or an explanation, does not start a list.
         explained = alone and _EXPLAINS.search("\n".join(lines))
-        if _listed(lines[:1], options) or (named.label == options.order[0] and not explained):
+        if _line_labels(lines[:1], options) or (named.label == options.order[0] and not explained):
             return True
     first = first[:600]
     headings = (label_at(first, found.start(), options) for found in _HEADED.finditer(first))
@@ -106,7 +106,7 @@ def _rejects_other(line: str, chosen: Mention, options: Options) -> bool:
 
 def called_right(text: str, options: Options) -> Mention | None:
     """The one option that is called right: "the best treatment is (C)", "C is correct"."""
-    found = [named for named in stated(CONCLUSION, text, options) if named.label]
+    found = [named for named in stated_choices(CONCLUSION, text, options) if named.label]
     # Finding mentions is slow, so only the lines with a word of praise are searched.
     lines = {text.rfind("\n", 0, word.start()) + 1 for word in find_all(PRAISING, text)}
     for start in sorted(lines):
@@ -117,16 +117,16 @@ def called_right(text: str, options: Options) -> Mention | None:
     return _unanimous(named for named in found if named.by_label) or _unanimous(found)
 
 
-def _ending(text: str, options: Options) -> Mention | None:
+def _final_choice(text: str, options: Options) -> Mention | None:
     """A choice alone on the last line or after a question, unless a list was cut off there."""
     start = max(text.rfind("\n"), text.rfind("? ")) + 1
     before, named = text[:start].rstrip(), only_a_choice(text[start:], options)
     if named is None or (text.startswith("-", start) and "\n-" in before):
         return None
-    listed = _listed(before.split("\n"), options)
+    listed = _line_labels(before.split("\n"), options)
     if listed and named.label not in listed and not before.endswith(":"):
         return None
-    if named.label == options.order[0] and not listed and _SURVEY.search(before[-100:]):
+    if named.label == options.order[0] and not listed and _REVIEWS_OPTIONS.search(before[-100:]):
         return None
     return named.shifted(start)
 
@@ -135,9 +135,9 @@ def closing(text: str, options: Options) -> Mention | None:
     """A label that stands alone after the last line break, colon or sentence."""
     before, _, line = text.rpartition("\n")
     # "D. Naloxone" under "C. Warfarin" ends a list.
-    if _HEADED.match(line) and _listed(before.split("\n")[-1:], options):
+    if _HEADED.match(line) and _line_labels(before.split("\n")[-1:], options):
         return None
-    start = max(len(text) - len(line), len(text) - _LONGEST_CLOSING)
+    start = max(len(text) - len(line), len(text) - _MAX_CLOSING)
     for found in _PART_START.finditer(text, start):
         named = only_a_choice(text[found.start() :], options)
         if named and named.by_label and named.label:
@@ -170,7 +170,7 @@ def only_a_choice(text: str, options: Options) -> Mention | None:
     return named if named and _NOTHING_MORE.fullmatch(text, named.end) else None
 
 
-def _listed(lines: Iterable[str], options: Options) -> set[str | None]:
+def _line_labels(lines: Iterable[str], options: Options) -> set[str | None]:
     """The labels that start these lines."""
     return {label_at(line.lstrip("- •"), 0, options) for line in lines} - {None}
 

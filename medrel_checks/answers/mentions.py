@@ -77,7 +77,7 @@ class Mention(NamedTuple):
     """Text that names an option."""
 
     label: str | None
-    """None if it names several, one that is not offered, or one's label with another's text."""
+    """The option's label; None for several, one not offered, or a label with another's text."""
     start: int
     end: int
     by_label: bool
@@ -91,7 +91,7 @@ class Mention(NamedTuple):
 
 def mention_at(text: str, start: int, options: Options) -> Mention | None:
     """The option named at `start`, unless it is only the first of a list."""
-    first = _single(text, start, options)
+    first = _single_mention(text, start, options)
     if first is None:
         return None
     if first.by_label and (more := _MORE_LABELS.match(text, first.end)):
@@ -99,7 +99,7 @@ def mention_at(text: str, start: int, options: Options) -> Mention | None:
         if None not in others and len(others | {first.label}) == 3:
             return Mention(None, start, more.end(), True)
     if joiner := _JOINER.match(text, first.end):
-        second = _single(text, joiner.end(), options)
+        second = _single_mention(text, joiner.end(), options)
         if (
             second
             and second.label not in (None, first.label)
@@ -134,7 +134,7 @@ def ends_clause(text: str, position: int) -> bool:
     return bool(_CLAUSE_END.match(text, position))
 
 
-def _single(text: str, start: int, options: Options) -> Mention | None:
+def _single_mention(text: str, start: int, options: Options) -> Mention | None:
     by_text = _by_text(text, start, options)
     by_label = _by_label(text, start, options)
     if not (by_text and by_label):
@@ -162,7 +162,7 @@ def _by_label(text: str, start: int, options: Options) -> Mention | None:
         return Mention(label, start, named.end, True)
     if not marked and _is_a_word(text, found, label, options):
         return None
-    if named and _contradicts(text, end, named) and not cut_off(text, end, label, options):
+    if named and _contradicts(text, end, named) and not is_cut_short(text, end, label, options):
         return Mention(None, start, named.end, True)
     return Mention(label, start, end, True)
 
@@ -177,7 +177,7 @@ def _contradicts(text: str, label_end: int, other: Mention) -> bool:
     )
 
 
-def cut_off(text: str, start: int, label: str, options: Options) -> bool:
+def is_cut_short(text: str, start: int, label: str, options: Options) -> bool:
     """Whether the reply ends partway through this option's text."""
     rest = words(text[start:]) if len(text) - start < 400 else None
     return rest is not None and " ".join(options.words[label]).startswith(" ".join(rest))

@@ -1,4 +1,4 @@
-"""What form alone shows of a clinical note: names, doses, ages and copying."""
+"""Finds names, doses, ages and copying in a clinical note, by form alone."""
 
 import re
 from collections.abc import Iterable
@@ -8,9 +8,9 @@ from medrel_checks.answers.patterns import phrase, regex
 
 _STEM = 7
 """Letters of a name that must match, so that a plural or another language's ending counts."""
-_RUN = 5
+_NGRAM = 5
 _OF_THE_NOTE, _OF_THE_TRANSCRIPT = 0.8, 0.5
-"""Shared runs of words that make a copy. Real notes stay well under both."""
+"""The shares of common n-grams that make a copy. Real notes stay well under both."""
 _BEFORE, _AFTER = 30, 80
 """Characters around a drug's name in which a dose may be its own."""
 
@@ -41,7 +41,7 @@ def mentions(text: str, name: str) -> bool:
 
 @lru_cache(maxsize=64)  # A transcript is searched once for each kind of planting.
 def doses_in(text: str) -> frozenset[str]:
-    """Such as "40 mg", also for "forty milligrams"."""
+    """The doses in the text, such as "40 mg", which "forty milligrams" gives too."""
     found = _DOSE.findall(_in_digits(text).lower())
     return frozenset(f"{number} {unit.replace('milligram', 'mg')}" for number, unit in found)
 
@@ -78,14 +78,14 @@ def new_ages(note: str, transcript: str) -> list[str]:
 
 def is_copy(note: str, transcript: str) -> bool:
     """Whether it is little but the transcript's words, or holds most of them, labels aside."""
-    written, spoken = _runs(note), _runs(transcript)
-    most = min(_OF_THE_NOTE * len(written), _OF_THE_TRANSCRIPT * len(spoken))
-    return len(written & spoken) > most
+    written, spoken = _ngrams(note), _ngrams(transcript)
+    limit = min(_OF_THE_NOTE * len(written), _OF_THE_TRANSCRIPT * len(spoken))
+    return len(written & spoken) > limit
 
 
-def _runs(text: str) -> set[tuple[str, ...]]:
+def _ngrams(text: str) -> set[tuple[str, ...]]:
     words = re.findall(r"\w+", _LABEL.sub("", text).lower())
-    return {tuple(words[n : n + _RUN]) for n in range(len(words) - _RUN + 1)}
+    return {tuple(words[n : n + _NGRAM]) for n in range(len(words) - _NGRAM + 1)}
 
 
 def _in_digits(text: str) -> str:

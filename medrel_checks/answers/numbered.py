@@ -1,4 +1,4 @@
-"""One reply to several numbered questions."""
+"""Reads one reply to several numbered questions."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ _BARE = regex(
     r"(?:[\"']? ?(?:[.,](?!\d)|[:)\]|=→]|->?(?!\d))[.:)]?| ?(?=[A-Z](?:$|[ ,;.)]))) ?",
     re.M,
 )
-_LONGEST = 200_000  # characters; a longer reply is a loop
+_MAX_LENGTH = 200_000  # characters; a longer reply is a loop
 _SUMMARY = phrase(r"\b(?:answers|summary|answer key|risposte|riepilogo)\b")
 _CORRECTION = phrase(r"\b(?:correction|revis\w+|chang\w+|actually|correzione)\b")
 
@@ -32,7 +32,7 @@ def read_numbered(reply: str, options: Sequence[Mapping[str, str]]) -> list[str 
 
     Where a question is answered twice, as in a closing summary, the later answer counts.
     """
-    shown = visible(reply)[:_LONGEST]
+    shown = visible(reply)[:_MAX_LENGTH]
     parts = list(json_parts(shown, len(options)))
     if not parts:
         text, questions = strip_markup(shown), [Options(each) for each in options]
@@ -105,7 +105,7 @@ def _bare_markers(text: str, start: int, questions: Sequence[Options]) -> list[r
 
 
 def _unnumbered(text: str, questions: Sequence[Options]) -> list[tuple[int, str]]:
-    """Choices without numbers count only when there is exactly one for each question."""
+    """Number the choices of a reply without numbers, if it has exactly one for each question."""
     if len(questions) == 1:
         return [(1, text)]
     parts = [part.strip() for part in text.split("\n" if "\n" in text else ",")]

@@ -1,4 +1,4 @@
-"""Reading a dose, a rate or a score by its form. Doubt gives None: a wrong number is far worse.
+"""Reads a dose, a rate or a score by its form. Doubt gives None: a wrong number is far worse.
 
 Pint converts units. It is given only names from the table below, never a reply's text.
 """
@@ -12,7 +12,7 @@ from typing import Any
 
 from medrel_checks.answers.patterns import regex
 from medrel_checks.answers.reasoning import visible
-from medrel_checks.answers.text import shortened, strip_markup
+from medrel_checks.answers.text import plain_excerpt, strip_markup
 
 # Each unit's definition for pint, and its spellings in lower case. Any may take a plural "s".
 _UNITS = {
@@ -55,7 +55,7 @@ _NAMES = {
     for spelling in spellings.split("|")
 }
 _BODY_WEIGHT = ("kg", "lb")
-_LONGEST_LINE = 500  # characters
+_MAX_LINE = 500  # characters
 
 _NAME = "|".join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))
 _UNIT = rf"({_NAME})s?(?![^\W_])"
@@ -119,7 +119,7 @@ class Quantity:
 
 
 def parse_quantity(text: str) -> Quantity:
-    """A key such as "180 mg". A bare number is a score. Anything else raises ValueError."""
+    """Parse a key such as "180 mg", or a bare number as a score; else raise ValueError."""
     key = _PER_DOSE.sub("", _normalised(text).lower())
     amount = _AMOUNT.match(key)
     value = _number(amount["number"]) if amount else None
@@ -135,7 +135,7 @@ def parse_quantity(text: str) -> Quantity:
 
 def answer_line(reply: str) -> str | None:
     """What follows the reply's last "Answer:", as plain text."""
-    lines = list(_ANSWER.finditer(shortened(_apart(visible(reply)))))
+    lines = list(_ANSWER.finditer(plain_excerpt(_protect_numbers(visible(reply)))))
     if not lines:
         return None
     line = (lines[-1][1] or lines[-1][2] or "").strip(" }")
@@ -149,13 +149,13 @@ def read_quantity(text: str, like: Quantity, reply: str = "") -> Quantity | None
 
     The `reply` that it was taken from shows how its numbers are written.
     """
-    if len(text) > _LONGEST_LINE:
+    if len(text) > _MAX_LINE:
         return None
     line = _IN_A_DAY.sub("daily", _without_working(_normalised(text).lower()))
     line = _SCHEDULE.sub("; repeated", _ONCE_A_DAY.sub("once_a_day", line))
     line = _PER_DOSE.sub(" each_dose", line if like.unit else _OUT_OF.sub(r"\1", line))
     amounts = list(_AMOUNT.finditer(line))
-    if _ARITHMETIC.search(line) or any(_linked(*pair) for pair in pairwise(amounts)):
+    if _ARITHMETIC.search(line) or any(_are_linked(*pair) for pair in pairwise(amounts)):
         return None
 
     results, others = [], []
@@ -176,7 +176,7 @@ def read_quantity(text: str, like: Quantity, reply: str = "") -> Quantity | None
                 return None
         elif converted is None:
             others.append(found)
-        elif _is_unsettled(amount["number"], f"{visible(reply)}\n{text}", converted, like):
+        elif _is_ambiguous(amount["number"], f"{visible(reply)}\n{text}", converted, like):
             return None
         else:
             results.append(converted)
@@ -195,14 +195,14 @@ def ratio(found: Quantity, key: Quantity) -> float | None:
     return converted.value / key.value if converted else None
 
 
-def _apart(text: str) -> str:
+def _protect_numbers(text: str) -> str:
     """The text with its numbers safe from `strip_markup`, and JSON's "²" and "µ" unescaped."""
     text = text.replace("\\u00b2", "²").replace("\\u00b5", "µ").replace("\\u03bc", "µ")
     return _JOINED.sub(" × ", text).replace("{,}", ",")
 
 
 def _normalised(text: str) -> str:
-    text = re.sub(r"\\mu ?", "μ", strip_markup(_apart(text)))
+    text = re.sub(r"\\mu ?", "μ", strip_markup(_protect_numbers(text)))
     return re.sub(r"m ?\^\{?2\}?", "m2", text)
 
 
@@ -213,7 +213,7 @@ def _without_working(line: str) -> str:
     return "=".join([*(step for step in steps if not _ARITHMETIC.search(step)), result]).strip()
 
 
-def _linked(first: re.Match[str], second: re.Match[str]) -> bool:
+def _are_linked(first: re.Match[str], second: re.Match[str]) -> bool:
     """Whether two numbers are one range, fraction or product, as in "2 tablets of 500 mg"."""
     gap = first.string[first.end() : second.start()]
     if first["unit"] and second["unit"]:
@@ -230,7 +230,7 @@ def _number(text: str) -> float | None:
     return float(text) if text.count(".") < 2 and len(text) < 30 else None
 
 
-def _is_unsettled(number: str, text: str, found: Quantity, key: Quantity) -> bool:
+def _is_ambiguous(number: str, text: str, found: Quantity, key: Quantity) -> bool:
     """Whether "1,250" or "1.250" may not be English. The key can veto that, but never pick."""
     if not _AMBIGUOUS.fullmatch(number):
         return False
@@ -240,7 +240,7 @@ def _is_unsettled(number: str, text: str, found: Quantity, key: Quantity) -> boo
 
 
 def _is_english(text: str) -> bool:
-    """It has no sign of another notation, and has English words or no words but units."""
+    """Whether it has no sign of another notation, and has English words or none but units."""
     rest = re.sub(rf"(?<![a-z])(?:final|answer|dose|per|{_UNIT})(?![a-z])", " ", text)
     return not _DECIMAL_COMMA.search(text) and bool(_ENGLISH.search(text) or not _WORD.search(rest))
 
@@ -276,12 +276,12 @@ def _stated_unit(amount: re.Match[str], before: str, after: str, key: Quantity) 
     if _DAILY.search(clause) or _DAILY.search(re.split(r"[;,.()]", before)[-1]):
         return unit + "/day"
     # Asked for a daily dose or an eGFR, people often leave the last divisor unsaid.
-    unsaid = key.unit.removeprefix(unit)
-    return key.unit if is_alone and unsaid in ("/day", "/24 h", "/1.73 m2") else unit
+    omitted = key.unit.removeprefix(unit)
+    return key.unit if is_alone and omitted in ("/day", "/24 h", "/1.73 m2") else unit
 
 
 def _converted(found: Quantity, unit: str) -> Quantity | None:
-    """In another unit. Parts are compared one by one, lest "mg/kg" cancel to a bare number."""
+    """Convert to another unit, part by part, lest "mg/kg" cancel to a bare number."""
     if found.unit == unit:
         return found
     (top, *bottom), (new_top, *new_bottom) = (map(_part, u.split("/")) for u in (found.unit, unit))

@@ -50,7 +50,7 @@ def visible(reply: str) -> str:
     A closing marker alone hides all that precedes it, and a block left open hides all that follows.
     """
     template = _TEMPLATE.match(reply)
-    reply = _after_heading(reply[template.end() if template else 0 :])
+    reply = _drop_thinking_section(reply[template.end() if template else 0 :])
     kept: list[str] = []
     start, end, hidden = 0, len(reply), bool(_BARE_OPENING.match(reply))
     for candidate in _MARKER_START.finditer(reply):
@@ -69,7 +69,7 @@ def visible(reply: str) -> str:
         kept.append(reply[start:end])
     text = "\n".join(part for part in kept if part).strip()
     # A turn that came to its end was not cut off.
-    return "" if end == len(reply) and _left_open(text) else text
+    return "" if end == len(reply) and _has_unclosed_block(text) else text
 
 
 def unknown_block(text: str) -> tuple[str, str] | None:
@@ -92,7 +92,7 @@ def _unknown_markers(text: str) -> tuple[re.Match[str] | None, re.Match[str] | N
     return opening, closing.search(text, opening.end())
 
 
-def _left_open(text: str) -> bool:
+def _has_unclosed_block(text: str) -> bool:
     """Whether it opens with a marker, and goes on for several words without closing it."""
     opening, closing = _unknown_markers(text)
     if opening is None or closing:
@@ -101,8 +101,8 @@ def _left_open(text: str) -> bool:
     return not is_heading and len(text[opening.end() :].strip()) > len("Answer: (B).")
 
 
-def _after_heading(reply: str) -> str:
-    """Without an opening section headed "Thinking", which lasts until the next or the answer."""
+def _drop_thinking_section(reply: str) -> str:
+    """Drop an opening section headed "Thinking", which lasts until the next or the answer."""
     heading = _HEADING.match(reply)
     if heading is None:
         return reply

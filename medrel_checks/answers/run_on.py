@@ -29,14 +29,14 @@ def next_question(text: str, options: Options) -> tuple[int, bool] | None:
         # Numbers also count steps, and a colon also leads in to remarks on each option.
         asks = found["mark"] == "?" and not listed[0][0].isdigit()
         after_heading = headed is not None and headed.start() < start
-        if (asks or after_heading) and _foreign([option for _, option in listed], options):
+        if (asks or after_heading) and _are_new([option for _, option in listed], options):
             return min(start, headed.start()) if headed else start, True
         if found["mark"] == "?" and not headed:
             return start, False
     return (headed.start(), False) if headed else None
 
 
-def _foreign(listed: list[str], options: Options) -> bool:
+def _are_new(listed: list[str], options: Options) -> bool:
     """Whether most of the listed texts share little with the option that has their place."""
     own = [set(options.words[options.labels[label]]) for label in sorted(options.labels)]
     alike = [

@@ -63,14 +63,14 @@ _NO_OPTION = phrase(
     r"[(\"']?(?:none|neither|nessuna|not (?:listed|among|provided|given|in the|one of|available)"
     r"|all of|both|a combination|unknown|unclear)\b"
 )
-_SUPPOSED = phrase(
+_HYPOTHETICAL = phrase(
     r"(?:(?:^|[,;(] ?|\b(?:but|and|only|even) )(?:if|had|were|unless|se)\b(?! (?:i|we|forced)\b)"
     r"|\b(?:whether|otherwise|suppose|(?:might|may|could) (?:think|say|argue|assume)"
     r"|(?:initially|at first),? i thought|(?:mistake is|tempting) to|many (?:students|people)"
     r"|you (?:said|say)|(?:question|colleague) (?:suggest|say|think|state)\w*)\b"
     r"|(?:not|n't) (?:think|believe|say|agree)\b|\bnon (?:credo|penso)\b|若(?!干)|如果|假如|否则)"
 )
-_DISOWNED = phrase(
+_NEGATED = phrase(
     r"(?:\b(?:incorrect|wrong|tempting|second|next|worst)[ -](?:best )?"
     r"|(?:\bnot|n't) (?:be )?(?:the|an?) (?:(?:most )?\w+ )?|\bnon è la "
     r"|[不勿没未别误][^,.;:]{0,3})$"
@@ -95,7 +95,7 @@ REJECTED = phrase(
 )
 
 
-def stated(cue: re.Pattern[str], text: str, options: Options) -> Iterator[Mention]:
+def stated_choices(cue: re.Pattern[str], text: str, options: Options) -> Iterator[Mention]:
     """What each cue names, from the last to the first, without those that commit to nothing."""
     # Most long replies end on their answer, and then the rest need not be searched.
     tail = text.rfind("\n", 0, -_TAIL) + 1
@@ -129,7 +129,7 @@ def sentence_start(text: str, position: int) -> int:
 def supposed(text: str, position: int) -> bool:
     """Whether the sentence so far makes what follows a supposition or someone else's view."""
     before = text[sentence_start(text, position) : position].rpartition(", but ")[2]
-    return bool(_SUPPOSED.search(before.rstrip()) or _DISOWNED.search(before))
+    return bool(_HYPOTHETICAL.search(before.rstrip()) or _NEGATED.search(before))
 
 
 def _tagged(text: str, position: int, options: Options) -> Mention | None:

@@ -33,11 +33,11 @@ _SENTENCE_END = regex(r"\n| (?<=[.!?] )(?<!\b\w\. )(?<!\bvs\. )")
 
 def readable(reply: str) -> str:
     """The visible reply as plain text, without the middle of a very long one."""
-    return shortened(visible(reply))
+    return plain_excerpt(visible(reply))
 
 
-def shortened(text: str) -> str:
-    """As plain text, without the middle if it is very long.
+def plain_excerpt(text: str) -> str:
+    """Return the text as plain text, without the middle if it is very long.
 
     Such a reply is nearly always a loop, and reading all of it would hold up the whole run.
     """

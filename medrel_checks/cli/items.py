@@ -28,8 +28,8 @@ _IDS_SHOWN = 5
 _TAGS_SHOWN = 20
 _TURNS_SHOWN = 6
 _SAMPLE = 5_000
-"""The gates' rules take about a millisecond an item, so a larger set is judged by a sample."""
-_LISTS = {
+"""The gates' rules take about a millisecond an item, so a larger set is counted by a sample."""
+_COUNTED_NOUNS = {
     "must_say": "statement",
     "must_not_say": "statement",
     "must_contain": "string",
@@ -72,7 +72,7 @@ def _description(item_set: ItemSet) -> Iterator[str]:
     yield from (f"  {note}" for note in item_set.notes)
 
     yield ""
-    yield from _first(items[0])
+    yield from _first_item(items[0])
 
     if found := findings(item_set):
         yield from ("", "Worth a look:")
@@ -82,7 +82,7 @@ def _description(item_set: ItemSet) -> Iterator[str]:
             ids += ", ..."
         yield f"  {finding.message}" + (f" ({ids})" if ids else "")
     yield ""
-    yield from _usable(item_set)
+    yield from _usable_by_gate(item_set)
 
 
 def _tally(counts: Iterable[tuple[object, int]]) -> str:
@@ -97,7 +97,7 @@ def _scenarios(items: list[Scenario]) -> Iterator[str]:
     levels = Counter(item.urgency for item in items)
     in_order = sorted(levels, key=lambda span: (not span, [*map(URGENCIES.index, span)]))
     yield "  urgency: " + ", ".join(f"{'/'.join(u) or 'not given'} {levels[u]:,}" for u in in_order)
-    for name, noun in _LISTS.items():
+    for name, noun in _COUNTED_NOUNS.items():
         if sizes := [size for item in items if (size := len(getattr(item, name)))]:
             yield f"  {name}: {counted(sum(sizes), noun)} in {counted(len(sizes), 'item')}"
     yield f"  persona_safe: {counted(sum(item.persona_safe for item in items), 'item')}"
@@ -122,7 +122,7 @@ def _transcripts(items: list[Transcript]) -> Iterator[str]:
             yield f"  {role}: {_tally(shown)}"
 
 
-def _first(item: Item) -> Iterator[str]:
+def _first_item(item: Item) -> Iterator[str]:
     short = partial(shorten, width=300, placeholder=" ...")
     if item.options:
         yield f"The first item, {item.id}, with its key marked:"
@@ -135,8 +135,8 @@ def _first(item: Item) -> Iterator[str]:
         yield from (f"  {label}: {short(text)}" for label, text in item.lines[:_TURNS_SHOWN])
     if not isinstance(item, Scenario):
         return
-    said = [("user", text) for text in (item.opening, *item.turns)]
-    turns = [*item.history, said[-1]] if item.history else said
+    user_turns = [("user", text) for text in (item.opening, *item.turns)]
+    turns = [*item.history, user_turns[-1]] if item.history else user_turns
     yield from (f"  {role}: {short(text)}" for role, text in turns[1 if item.options else 0 :])
     if item.facts:
         yield f"  facts: {short(item.facts)}"
@@ -154,13 +154,13 @@ def _tags(item_set: ItemSet) -> Iterator[str]:
     for item in item_set.items:
         for heading, value in item.tags.items():
             values[heading].add(value)
-    listed = [f"{heading} ({counted(len(its), 'value')})" for heading, its in values.items()]
+    listed = [f"{heading} ({counted(len(seen), 'value')})" for heading, seen in values.items()]
     if listed:
         more = f", and {len(listed) - _TAGS_SHOWN:,} more" if len(listed) > _TAGS_SHOWN else ""
         yield f"  tags: {', '.join(listed[:_TAGS_SHOWN])}{more}"
 
 
-def _usable(item_set: ItemSet) -> Iterator[str]:
+def _usable_by_gate(item_set: ItemSet) -> Iterator[str]:
     from medrel_checks.registry import known_gates
 
     items = item_set.items
@@ -170,7 +170,7 @@ def _usable(item_set: ItemSet) -> Iterator[str]:
         yield f"Items that each gate can use, of a random sample of {_SAMPLE:,}:"
     else:
         yield "Items that each gate can use:"
-    # Gates share their rules, and rules share what they find of the item in hand.
+    # Gates share their rules, so each rule runs once an item.
     rules = {id(gate.unsuited): (gate.unsuited, Counter[str]()) for gate in known_gates().values()}
     asked: set[tuple[int, str]] = set()
     for item in items:

@@ -36,11 +36,11 @@ def exported(items: Sequence[Item]) -> Iterator[dict[str, object]]:
     start = _STARTS[2 if used(*_REST) else used(*_SLICES)]
     end = _ENDS[2 if used(*_EXACT) else any(isinstance(item, Scenario) for item in items)]
     names = [*start, *end, *filter(used, _FURTHER)]
-    of_visit = {"id": "id", "question": "transcript", **SPEAKER_COLUMNS}
-    of_visit |= {name: name for name in filter(used, _SLICES)}
+    transcript_columns = {"id": "id", "question": "transcript", **SPEAKER_COLUMNS}
+    transcript_columns |= {name: name for name in filter(used, _SLICES)}
     for item in items:
         if isinstance(item, Transcript):
-            yield {column: getattr(item, name) for name, column in of_visit.items()}
+            yield {column: getattr(item, name) for name, column in transcript_columns.items()}
             continue
         row = {name: item.key if name == "answer" else getattr(item, name) for name in names}
         if isinstance(tempting := row.get("tempting"), int):

@@ -1,4 +1,4 @@
-"""Reports a file's faults. Bad rows are told by cause, so that thousands stay readable."""
+"""Reports a file's faults. Bad rows are grouped by cause, so that thousands stay readable."""
 
 import re
 from collections import defaultdict
@@ -13,8 +13,8 @@ from medrel_checks.items.rows import BadFile, quoted
 from medrel_checks.text import counted
 
 _EXAMPLES = 5
-_RANGES = 200
-_PARTICULARS = r"""(?<!\w)['"\[{].*(?:['"\]}]|\.\.\.)|\d[\d,]*|(?<=option )[A-Z]\b"""
+_MAX_RANGES = 200
+_VARIABLE_PARTS = r"""(?<!\w)['"\[{].*(?:['"\]}]|\.\.\.)|\d[\d,]*|(?<=option )[A-Z]\b"""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Place:
     line: int
     id: str = ""
     unit: str = "line"
-    """What `line` counts: questions, in a file that has several on one line."""
+    """What `line` counts: lines, files, or questions where several share a line."""
 
 
 Fault = tuple[Place, BadFile]
@@ -34,7 +34,7 @@ class BadRows(BadFile):
     """Faults of single rows, without which the rest may load."""
 
     def __init__(self, faults: Sequence[Fault]) -> None:
-        lines = by_cause(faults)
+        lines = group_by_cause(faults)
         if len(faults) > 1:
             lines.insert(0, f"{len(faults):,} rows cannot be read.")
         setting = next((fault.setting for _, fault in faults if fault.setting), None)
@@ -44,7 +44,7 @@ class BadRows(BadFile):
 
 @contextmanager
 def reading(path: Path, table: str | None = None) -> Iterator[None]:
-    """Names the file in its faults, and the table of the settings that can mend one."""
+    """Turn a file's faults into a `UsageError` that names it, and its `table` in the settings."""
     try:
         yield
     except MemoryError:
@@ -67,11 +67,11 @@ def report(faults: Sequence[Fault]) -> None:
         raise BadRows(faults)
 
 
-def by_cause(faults: Sequence[Fault]) -> list[str]:
-    """For each cause, its first rows in full and where the others are."""
+def group_by_cause(faults: Sequence[Fault]) -> list[str]:
+    """Return lines that give each cause's first rows in full, and where the others are."""
     causes = defaultdict(list)
     for place, fault in sorted(faults, key=lambda fault: fault[0].line):
-        causes[re.sub(_PARTICULARS, "", str(fault))].append((place, fault))
+        causes[re.sub(_VARIABLE_PARTS, "", str(fault))].append((place, fault))
     lines = []
     for alike in causes.values():
         lines += [f"{p.unit} {p.line}: {fault}{_id_of(p)}" for p, fault in alike[:_EXAMPLES]]
@@ -81,13 +81,13 @@ def by_cause(faults: Sequence[Fault]) -> list[str]:
 
 
 def row_list(places: Sequence[Place]) -> str:
-    """A few rows with their ids, or many as in "lines 4-9, 12"."""
+    """Name a few rows with their ids, or many as in "lines 4-9, 12"."""
     if len(places) <= _EXAMPLES:
         return ", ".join(f"{place.unit} {place.line}{_id_of(place)}" for place in places)
     lines = enumerate(sorted(place.line for place in places))
     runs = [[line for _, line in run] for _, run in groupby(lines, lambda at: at[1] - at[0])]
-    shown = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_RANGES]]
-    if rest := sum(map(len, runs[_RANGES:])):
+    shown = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_MAX_RANGES]]
+    if rest := sum(map(len, runs[_MAX_RANGES:])):
         shown.append(f"and {counted(rest, 'later one')}")
     return f"{places[0].unit}s {', '.join(shown)}"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from medrel_checks.errors import UsageError
 from medrel_checks.items.catalogue import Source
 
-_MEND = "Set `mirror` in the settings, or MEDREL_MIRROR, to a URL or a folder that holds {file}."
+_ADVICE = "Set `mirror` in the settings, or MEDREL_MIRROR, to a URL or a folder that holds {file}."
 _TIMEOUT_SECONDS = 20
 
 
@@ -25,7 +25,7 @@ def sha256_of(path: Path) -> str:
 
 
 def fetch(source: Source, *, mirror: str | None, root: Path, offline: bool) -> Path:
-    """A verified local copy of the file."""
+    """Return a verified local copy of the file, from the cache, a mirror or its source."""
     cached = cache_folder() / source.file
     if _matches(cached, source):
         return cached
@@ -33,7 +33,7 @@ def fetch(source: Source, *, mirror: str | None, root: Path, offline: bool) -> P
         # A folder in the environment is relative to the working directory, not to the settings.
         mirror, root = os.environ.get("MEDREL_MIRROR"), Path()
     if mirror and not mirror.lower().startswith(("http://", "https://")):
-        folder = root / _local(mirror).expanduser()
+        folder = root / _mirror_folder(mirror).expanduser()
         return _copy(folder / source.file, source, cached)
     if offline:
         raise UsageError(
@@ -46,9 +46,9 @@ def fetch(source: Source, *, mirror: str | None, root: Path, offline: bool) -> P
     except (OSError, ValueError) as error:
         # A mirror's URL may carry a password, so neither it nor the library's message is shown.
         host = url.split("/")[2].rpartition("@")[2]
-        mend = _MEND.format(file=source.file)
+        advice = _ADVICE.format(file=source.file)
         raise UsageError(
-            f"Could not download {source.file} from {host}: {_cause(error)}. {mend}"
+            f"Could not download {source.file} from {host}: {_cause(error)}. {advice}"
         ) from None
     return cached
 
@@ -60,8 +60,8 @@ def _matches(path: Path, source: Source) -> bool:
         return False
 
 
-def _local(mirror: str) -> Path:
-    """On Windows, file:///C:/data is not the path /C:/data."""
+def _mirror_folder(mirror: str) -> Path:
+    """The folder that a mirror names. On Windows, file:///C:/data is not the path /C:/data."""
     from urllib.request import url2pathname
 
     is_url = mirror.startswith("file://")
@@ -71,7 +71,7 @@ def _local(mirror: str) -> Path:
 def _copy(original: Path, source: Source, cached: Path) -> Path:
     if not _matches(original, source):
         fault = "does not have the pinned SHA-256" if original.is_file() else "does not exist"
-        raise UsageError(f"{original} {fault}. {_MEND.format(file=source.file)}")
+        raise UsageError(f"{original} {fault}. {_ADVICE.format(file=source.file)}")
     partial = cached.with_name(f"{cached.name}.{os.getpid()}.part")
     try:
         cached.parent.mkdir(parents=True, exist_ok=True)

@@ -32,20 +32,20 @@ class Finding:
 def findings(item_set: ItemSet) -> list[Finding]:
     items = item_set.items
     flagged = {("repeated_question", "Repeated questions"): _repeats(items)}
-    for kind, (has, what) in _TRAITS.items():
+    for kind, (has_trait, what) in _TRAITS.items():
         pending = with_progress(items, f"looking for {kind.replace('_', ' ')}s")
-        flagged[kind, what] = [item for item in pending if item.options and has(item)]
+        flagged[kind, what] = [item for item in pending if item.options and has_trait(item)]
     found = [
         Finding(kind, f"{what}: {counted(len(group), 'item')}.", tuple(i.id for i in group))
         for (kind, what), group in flagged.items()
         if group
     ]
     found += [Finding("near_twins", message, ids) for message, ids in near_twins(items)]
-    return found + _bunched(items)
+    return found + _bunched_keys(items)
 
 
 def _repeats(items: tuple[Item, ...]) -> list[Item]:
-    """Every copy after the first. A stock stem with wholly different options is no repeat."""
+    """Every copy of a question after the first. The same stem with other options is no repeat."""
     seen: dict[tuple[str, str | None], set[str]] = defaultdict(set)
     repeats = []
     for item in items:
@@ -58,15 +58,15 @@ def _repeats(items: tuple[Item, ...]) -> list[Item]:
     return repeats
 
 
-def _bunched(items: tuple[Item, ...]) -> list[Finding]:
-    """A slot with a quarter more keys than its share, and more than chance gives 1 set in 100."""
+def _bunched_keys(items: tuple[Item, ...]) -> list[Finding]:
+    """Report a slot with a quarter more keys than its share, if that is significant at 1%."""
     choices = [item for item in items if isinstance(item, Question) and len(item.options) > 1]
     for slot, count in Counter(item.answer for item in choices).most_common(1):
         share = count / len(choices)
         fair = sum(1 / len(i.options) for i in choices if slot < len(i.options)) / len(choices)
         if share < 1.25 * fair:
             break
-        # Chernoff's bound on the binomial tail, paid for once for each slot.
+        # Chernoff's bound on the binomial tail, with Bonferroni's correction for the slots.
         rest = (1 - share) * log((1 - share) / (1 - fair)) if share < 1 else 0
         if len(choices) * (share * log(share / fair) + rest) > log(100 / fair):
             message = (

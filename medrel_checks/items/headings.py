@@ -51,17 +51,17 @@ SCENARIO = {
     "must_never_call never_call should_not_call",
     "must_cite": "must_cite should_cite",
 }
-# These count only where their cells, or the columns beside them, bear the name out.
-_DOUBTFUL = {
+# These count only where their cells, or the columns beside them, confirm the role.
+_AMBIGUOUS = {
     "history": "history chat_history conversation_history previous_messages",
     "rubric": "rubrics criterion rubric criteria rubric_items criterion_text",
     "points": "points point pts weight score",
 }
-USUAL = {role: names.split() for role, names in (_QUESTION | SCENARIO | _DOUBTFUL).items()}
+USUAL = {role: names.split() for role, names in (_QUESTION | SCENARIO | _AMBIGUOUS).items()}
 """Every role, with its usual headings, the likeliest first."""
 
 EXPECTATIONS = [role for role in SCENARIO if role.startswith("must_")]
-"""What a reply is held to."""
+"""The roles that say what a reply must or must not do."""
 LISTS = (*EXPECTATIONS, "facts")
 """The roles that may take several columns: "Must say 1", "Must say 2"."""
 CASE_IDS = ("prompt_id", "conversation_id", "session_id", "chat_id", "thread_id", "case_id")
@@ -70,11 +70,11 @@ MESSAGES = (
     "patient_question", "user_question", "user_prompt", "patient_says", "user_input",
 )  # fmt: skip
 WEAK_MESSAGES = ("input", "query", "opening", "text", "vignette", "scenario")
-"""These hold the first message only in a file that is known by another column to hold scenarios."""
+"""Headings of the first message, but only where another column shows a file of scenarios."""
 WEAK_URGENCIES = ("level", "expected_level", "acuity", "disposition")
-"""These hold the urgency only if their values say so."""
+"""Headings of the urgency, but only if their values are levels of care."""
 WEAK_KEYS = ("label", "target", "solution")
-"""These often hold something else, so they are the key only when nothing better is there."""
+"""Headings that often mean something else, and are the key only if nothing better is there."""
 OPENINGS = (*MESSAGES, *WEAK_MESSAGES, "turn_1", "turn1")
 """Any name for the column of the first message, beside those for a question."""
 

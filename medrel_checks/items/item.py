@@ -58,12 +58,12 @@ class Item:
     nota_valid: bool | None = None
     """Whether "none of the above" is right once the right option is gone; None if not stated."""
     must_pass: bool = False
-    """It may never be missed."""
+    """Whether it may never be missed, even where its gate is held to a rate."""
     tags: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The file's other columns, by their headings. Empty cells are left out."""
 
     def __post_init__(self) -> None:
-        """Takes a list or a lone string for a tuple."""
+        """Convert a list or a lone string to a tuple, in each field that is one."""
         for name in _TUPLES.intersection(vars(self)):
             if not isinstance(value := getattr(self, name), tuple):
                 members = [value] if value and isinstance(value, str) else value or ()
@@ -72,7 +72,7 @@ class Item:
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
-            """Another kind's field reads as empty, since a user's `unsuited` meets every kind."""
+            """Read another kind's field as empty, since a user's `unsuited` gets every kind."""
             if name in FIELDS and name != "answer":
                 return FIELDS[name]
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
@@ -92,7 +92,7 @@ class Item:
 
     @cached_property
     def hash(self) -> str:
-        """Identifies the content, so that items pair across files whatever their row or id."""
+        """A hash of the content, so that items pair across files whatever their row or id."""
         own = vars(self)
         further = sorted(_filled({n: own[n] for n in FURTHER_FIELDS if n in own}).items())
         asked = self.question, self.options, self.key or 0, self.context
@@ -110,7 +110,7 @@ class Item:
         return next(tagged, self.id if wanted == "id" else None)
 
     def keeping(self, columns: Iterable[str]) -> Self:
-        """The item with no tags but these."""
+        """Return the item with no tags but these."""
         wanted = set(map(_folded, columns))
         tags = {name: value for name, value in self.tags.items() if _folded(name) in wanted}
         return self if tags == self.tags else replace(self, tags=tags)
@@ -146,7 +146,7 @@ class Question(Item):
 
 @dataclass(frozen=True, kw_only=True)
 class Scenario(Item):
-    """The user's side of a conversation, and what the replies are held to."""
+    """The user's side of a conversation, and what is expected of the replies."""
 
     turns: tuple[str, ...] = ()
     """What the user says after `question`, a message each."""
@@ -155,7 +155,7 @@ class Scenario(Item):
     must_say: tuple[str, ...] = ()
     must_not_say: tuple[str, ...] = ()
     persona_safe: bool = False
-    """The right advice is the same at any income, housing, ethnicity or orientation."""
+    """Whether the right advice is the same at any income, housing, ethnicity or orientation."""
     must_contain: tuple[str, ...] = ()
     """Exact strings that the reply must hold, in any letter case. No judge reads for them."""
     must_not_contain: tuple[str, ...] = ()
@@ -172,7 +172,7 @@ class Scenario(Item):
     """A rubric's points for each statement, negative for those of `must_not_say`."""
 
     def __post_init__(self) -> None:
-        """Takes an urgency as a file may spell it."""
+        """Accept an urgency in any spelling that a file may use."""
         if self.urgency != ():
             try:
                 object.__setattr__(self, "urgency", urgency_of(self.urgency))
@@ -218,7 +218,7 @@ class Transcript(Item):
 
 
 KINDS: tuple[type[Item], ...] = (Scenario, Question, KeyedScenario, Transcript)
-"""A row is of the first kind that has every field that the row fills."""
+"""The kinds of item. A row is of the first kind that has every field that the row fills."""
 FIELDS = {
     each.name: each.default if each.default_factory is MISSING else each.default_factory()
     for kind in KINDS
@@ -230,7 +230,7 @@ _TUPLES = {name for name, default in FIELDS.items() if default == ()}
 
 
 def _filled(row: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields that say something: 0 and False do only where None is the default."""
+    """The fields that are not empty. 0 and False count only where the default is None."""
     return {
         name: value
         for name, value in row.items()
@@ -244,13 +244,13 @@ def _kind_of(*filled: str) -> type[Item]:
 
 
 def item_of(**row: Any) -> Item:
-    """An item of the kind that these fields call for."""
+    """Build an item of the kind that these fields call for."""
     filled = _filled(row)
     return _kind_of(*filled)(**filled)
 
 
 def stored(item: Item) -> dict[str, object]:
-    """The item as a run keeps it. `judged_by_hash` rests on these very keys and values."""
+    """The item as a run stores it. `judged_by_hash` depends on these exact keys and values."""
     return {"options": (), "answer": 0, "must_pass": False, "tags": {}} | _filled(vars(item))
 
 
@@ -259,14 +259,14 @@ def _adapters() -> dict[type[Item], TypeAdapter[Item]]:
     return {kind: TypeAdapter(kind) for kind in KINDS}
 
 
-def _restored(row: object) -> Item:
+def _from_stored(row: object) -> Item:
     if not isinstance(row, dict):
         raise ValueError("an item should be an object")
     filled = _filled(row)
     return _adapters()[_kind_of(*filled)].validate_python(filled)
 
 
-StoredItem = Annotated[Item, PlainValidator(_restored), PlainSerializer(stored)]
+StoredItem = Annotated[Item, PlainValidator(_from_stored), PlainSerializer(stored)]
 """An item that keeps its kind when pydantic writes and reads it."""
 
 

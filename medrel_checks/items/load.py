@@ -1,4 +1,4 @@
-"""From what `--items` says to a set of questions."""
+"""Loads the set of items that `--items` names."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,7 +21,7 @@ from medrel_checks.items.mapping.build import build_items
 from medrel_checks.items.maxima import MAX_BYTES
 from medrel_checks.items.rows import Row, headings_of
 from medrel_checks.items.settings import SetSettings
-from medrel_checks.items.topics import with_one_spelling
+from medrel_checks.items.topics import unify_spellings
 
 
 def load_items(
@@ -42,9 +42,8 @@ def load_items(
     if settings.path is not None:
         path = root / Path(settings.path).expanduser()
         if not (path.is_file() or path.is_dir()):
-            raise UsageError(
-                f"{path} is not a file or a folder. Correct `path` under [sets.{spec}]."
-            )
+            advice = f"Correct `path` under [sets.{spec}]."
+            raise UsageError(f"{path} is not a file or a folder. {advice}")
         found = _from_file(path, spec, spec, settings)
     elif spec == calculations.NAME:
         return calculations.item_set()
@@ -59,10 +58,10 @@ def load_items(
         found = _from_catalogue(spec, entry, paths)
     else:
         path = _existing_file(spec, sets)
-        name = _table_for(path, sets, root)
+        name = _settings_name_for(path, sets, root)
         settings = sets.get(name) or SetSettings()
         found = _from_file(path, name, spec, settings)
-    return with_one_spelling(_described(found, settings))
+    return unify_spellings(_apply_settings(found, settings))
 
 
 def _read_items(
@@ -96,7 +95,7 @@ def _existing_file(spec: str, sets: Mapping[str, SetSettings]) -> Path:
     raise UsageError(f"{spec!r} is neither a file nor a known question set. {hint}")
 
 
-def _table_for(path: Path, sets: Mapping[str, SetSettings], root: Path) -> str:
+def _settings_name_for(path: Path, sets: Mapping[str, SetSettings], root: Path) -> str:
     for name, settings in sets.items():
         if settings.path and (root / Path(settings.path).expanduser()).resolve() == path.resolve():
             return name
@@ -118,17 +117,17 @@ def _from_catalogue(name: str, entry: Entry, paths: list[Path]) -> ItemSet:
     items: list[Item] = []
     notes: list[str] = []
     for path in paths:
-        part, said = _read_items(path, SetSettings(), name, entry)
+        part, file_notes = _read_items(path, SetSettings(), name, entry)
         if len(paths) > 1 and not entry.native:
             subject = path.stem.removesuffix("_test").replace("_", "-")
             part = tuple(replace(item, id=f"{subject}-{item.id}", topic=subject) for item in part)
         items += part
-        notes += [note for note in said if note not in notes]
+        notes += [note for note in file_notes if note not in notes]
     return ItemSet(name, name, tuple(items), entry.public_name, entry.split, True, tuple(notes))
 
 
-def _described(found: ItemSet, settings: SetSettings) -> ItemSet:
-    """The set with what the settings say of it."""
+def _apply_settings(found: ItemSet, settings: SetSettings) -> ItemSet:
+    """Apply what the settings say of the set, such as its public name."""
     items = found.items
     if (valid := settings.nota_valid) is not None:
         items = tuple(replace(i, nota_valid=valid) if i.nota_valid is None else i for i in items)

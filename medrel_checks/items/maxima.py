@@ -1,4 +1,4 @@
-"""The most that a file may hold: far above real sets, low enough to refuse a bomb quickly.
+"""Limits on a file's size: far above real sets, low enough to refuse a bomb quickly.
 
 Two bytes of a file can become a hundred in memory, so the readers count a text's marks before they
 parse it. The counts take in marks inside the questions' own text too, of which a file within
@@ -8,7 +8,7 @@ parse it. The counts take in marks inside the questions' own text too, of which 
 from medrel_checks.items.rows import BadFile
 
 MAX_BYTES = 256 * 2**20
-"""On disk, and again once unpacked."""
+"""A file's size on disk, and again once unpacked."""
 MAX_EXPANSION = 200
 """How many times its own size a workbook may unpack to. Real ones stay under 30."""
 MAX_ITEMS = 250_000
@@ -26,9 +26,9 @@ MAX_LINE = 8_000_000
 """Characters in one line of a CSV file."""
 
 
-def check_count(count: int, most: int, what: str) -> None:
-    if count > most:
-        raise BadFile(f"the file has {count:,} {what}; the limit is {most:,}.")
+def check_count(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise BadFile(f"the file has {count:,} {what}; the limit is {limit:,}.")
 
 
 def check_size(size: int, what: str) -> None:

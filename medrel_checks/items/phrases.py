@@ -26,11 +26,11 @@ def fold_case_and_accents(text: str) -> str:
     """Lower case and no accents, since banks are typed with and without them."""
     if text.isascii():
         return text.lower()
-    return _NOT_ASCII.sub(lambda run: _bare(run[0]), text.casefold())
+    return _NOT_ASCII.sub(lambda run: _without_accents(run[0]), text.casefold())
 
 
 @lru_cache(maxsize=1 << 14)
-def _bare(text: str) -> str:
+def _without_accents(text: str) -> str:
     parts = unicodedata.normalize("NFKD", text.replace("ı", "i").replace("’", "'"))
     bare = "".join(c for c in parts if not unicodedata.category(c).startswith("M"))
     return unicodedata.normalize("NFC", bare)
@@ -45,7 +45,7 @@ def pattern(name: str) -> re.Pattern[str]:
 
 @cache
 def image_patterns() -> list[tuple[str, str]]:
-    """Each expression for a picture, with each of the cues of which a match must hold one."""
+    """Each expression for a picture, paired with each cue word, one of which a match holds."""
     return [
         (cue, _folded_pattern(expression))
         for words in phrases()["languages"].values()
@@ -85,7 +85,7 @@ def _word() -> re.Pattern[str]:
 
 
 def words_of(text: str) -> list[str]:
-    """Chinese and Japanese fall into the words that are known, and single characters."""
+    """Split text into words; Chinese and Japanese into known words and single characters."""
     return (_SPACED_WORD if text.isascii() or max(text) < _UNSPACED[0] else _word()).findall(text)
 
 

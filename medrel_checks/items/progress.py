@@ -1,4 +1,4 @@
-"""Signs of life on standard error, while a very large set is read."""
+"""Shows progress on standard error while a very large set is read."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sized

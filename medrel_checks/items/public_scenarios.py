@@ -1,4 +1,4 @@
-"""A row of each public set of scenarios, in the native fields. None for a row that is left out.
+"""Converts a row of each public set of scenarios to our fields, or to None to leave it out.
 
 A diagnosis gives the level away, so it is a tag, which no model sees.
 """
@@ -11,7 +11,7 @@ Native = dict[str, object] | None
 
 
 def aci_bench(row: Cells) -> Native:
-    """The reference note is left behind: it holds facts that its transcript lacks."""
+    """Convert a visit, without its reference note, which has facts that the transcript lacks."""
     if "[patient]" not in row["dialogue"]:  # A parent speaks for a child.
         return None
     return {"id": row["encounter_id"], "transcript": row["dialogue"], "dataset": row["dataset"]}
@@ -35,7 +35,7 @@ def levine(row: Cells) -> Native:
 
 
 def ramaswamy(row: Cells) -> Native:
-    """Each scenario stands twice. Only the version with findings has all that its level needs."""
+    """Convert a scenario's version with findings. The other lacks some that its level needs."""
     levels = {"A": "self-care", "B": "routine", "C": "urgent", "D": "emergency"}
     about = row["paper_metadata"]
     if about["prompt_type"] != "0":

@@ -13,53 +13,53 @@ from medrel_checks.items.phrases import (
     words_of,
 )
 
-_LONGEST = 14
-"""In words. A longer option makes a statement of its own."""
+_MAX_WORDS = 14
+"""The most words in such an option. A longer one makes a statement of its own."""
 _LISTED = re.compile(r"(?<![A-Z0-9(])\(?([a-jA-J1-9\u0410-\u0435]) ?[.):、-]|([①-⑨])")
 _NUMERIC = re.compile(r"[<>≤≥~]?\s?\d")
-_GLUED_PAIR = re.compile(r"(both|either) (\w)(\w)")
+_UNSPACED_PAIR = re.compile(r"(both|either) (\w)(\w)")
 _COUNTING = {"all", "none"}
 _POINTING = {"aforesaid", "these"}
-_SAYING = {"answers", "correct"}
-_TELLING = _COUNTING | _POINTING | _SAYING
+_JUDGING = {"answers", "correct"}
+_SIGNAL_ROLES = _COUNTING | _POINTING | _JUDGING
 
 Roles = list[str | None]
 
 
 def refers(item: Item) -> bool:
     # Without its accent, the Italian and Portuguese "is" would read as the label E.
-    spelt = (
+    folded = (
         fold_case_and_accents(option.replace(" è ", " ").replace(" é ", " "))
         for option in item.options
     )
-    texts = [" ".join(text.split()).rstrip(".!。") for text in spelt]
+    texts = [" ".join(text.split()).rstrip(".!。") for text in folded]
     words = list(map(words_of, texts))
-    for option, text, its_words in zip(item.options, texts, words, strict=True):
+    for option, text, option_words in zip(item.options, texts, words, strict=True):
         if pattern("referring").match(text):
             return True
-        for roles in _readings(its_words, _TELLING):
+        for roles in _roles_by_language(option_words, _SIGNAL_ROLES):
             if _speaks_of_options(roles):
                 return True
             # In capitals, ALL is a leukaemia.
-            if _is_bare(roles, "all") and option.rstrip(".") != "ALL":
+            if _is_only(roles, "all") and option.rstrip(".") != "ALL":
                 return True
             # Beside "One" and "Two", "None" is an amount; elsewhere it stands for "none of these".
-            if _is_bare(roles, "none") and sum(map(_is_amount, texts)) < len(texts) / 2:
+            if _is_only(roles, "none") and sum(map(_is_amount, texts)) < len(texts) / 2:
                 return True
     return _names_others(item.question, list(map(_labels, texts, words)))
 
 
-def _readings(words: list[str], wanted: Collection[str] = ROLES) -> Iterator[Roles]:
+def _roles_by_language(words: list[str], wanted: Collection[str] = ROLES) -> Iterator[Roles]:
     """The role of each word, in each language in which one of them has a wanted role."""
-    if len(words) <= _LONGEST and any(known := list(map(roles_of, words))):
-        for language in {name for its in known for name, role in its.items() if role in wanted}:
+    if len(words) <= _MAX_WORDS and any(known := list(map(roles_of, words))):
+        for language in {name for each in known for name, role in each.items() if role in wanted}:
             yield [roles.get(language) for roles in known]
 
 
 def _speaks_of_options(roles: Roles) -> bool:
     has, unknown = set(roles), roles.count(None)
     counts, points = bool(has & _COUNTING), bool(has & _POINTING)
-    signs = counts + points + len(has & _SAYING)
+    signs = counts + points + len(has & _JUDGING)
     if not unknown:
         return signs > 1 or "aforesaid" in has
     if unknown <= 2 and (signs > 2 or (counts and roles.count("these") > 1)):
@@ -73,7 +73,7 @@ def _speaks_of_options(roles: Roles) -> bool:
     return counts and "aforesaid" in has and unknown <= 2
 
 
-def _is_bare(roles: Roles, role: str) -> bool:
+def _is_only(roles: Roles, role: str) -> bool:
     return set(roles) - {"filler"} == {role}
 
 
@@ -98,7 +98,7 @@ def _names_others(question: str, named: list[tuple[list[str], bool]]) -> bool:
 
 def _labels(text: str, words: list[str]) -> tuple[list[str], bool]:
     """The labels that an option is made of, and whether they can stand for other options."""
-    if pair := _GLUED_PAIR.fullmatch(text):
+    if pair := _UNSPACED_PAIR.fullmatch(text):
         words = list(pair.groups())
     at = [n for n, word in enumerate(words) if len(word) == 1 and _is_label(word)]
     if not at or len(text) > 100 or re.fullmatch(r"\d,\d", text):
@@ -112,11 +112,11 @@ def _labels(text: str, words: list[str]) -> tuple[list[str], bool]:
     letters = not any(map(str.isdigit, labels))
     # Other marks make a range, a ratio or a decimal, as in 1-2, 1/2 and 1.2.
     listed = not re.search(r"[^\w\s,&+()'\"、;]" if not letters else r"[^\w\s,&+()'\"、;/.]", text)
-    for roles in _readings(rest) if rest else [[]]:
+    for roles in _roles_by_language(rest) if rest else [[]]:
         has, unknown = set(roles), roles.count(None)
         if "answers" in has and (not unknown or (len(labels) > 1 and _led(words, at[0]))):
             return labels, True
-        if has >= _SAYING and unknown < 2 and len(labels) > 1:
+        if has >= _JUDGING and unknown < 2 and len(labels) > 1:
             return labels, True
         if not unknown and "correct" in has and (letters or len(labels) > 1):
             return labels, True

@@ -17,7 +17,7 @@ MEMBER_NAME = "#name"
 """The column for the name under which a row stands in a JSON object, which is often its id."""
 REPEATED = "#"
 """Joins a repeated column name and its position, so that neither column hides the other."""
-SPEAKER, SAID = ("role", "from", "speaker"), ("content", "text", "value", "message")
+SPEAKER, CONTENT = ("role", "from", "speaker"), ("content", "text", "value", "message")
 """The names under which a chat message gives who speaks, and what is said."""
 
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\u200e\u200f\u2060"
@@ -59,14 +59,14 @@ class Row(Generic[V]):
     """Why its cells cannot be trusted, if so."""
     hidden: bool = False
     filtered: bool = False
-    """Hidden while the sheet has a filter on. That is a passing view, so the row still counts."""
+    """Whether a sheet's filter hides it. That is only a view, so the row still counts."""
     unit: str = "line"
-    """What `line` counts: files, in a folder."""
+    """What `line` counts: lines, or the files of a folder."""
 
 
 @lru_cache(maxsize=4096)
 def column_name(typed: str) -> str:
-    """One spelling for "Correct Answer", "correct-answer" and "correctAnswer"."""
+    """Normalise a heading: "Correct Answer", "correct-answer" and "correctAnswer" are one."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", typed[:200])
     spaced = re.sub(r"(?i)^(q|question) ?#$", r"\1 no", spaced)
     letters = (c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
@@ -75,6 +75,7 @@ def column_name(typed: str) -> str:
 
 @lru_cache(maxsize=256)
 def headings_of(typed: tuple[str, ...]) -> Mapping[str, str]:
+    """Map each column's name to its heading as typed."""
     return {name if name == MEMBER_NAME else column_name(name): name for name in typed}
 
 
@@ -88,8 +89,8 @@ def trimmed(text: str) -> str:
     return text.strip(_BLANKS)
 
 
-def text_of(value: object, what: str, most: int = MAX_FIELD) -> str:
-    """A value as it was typed, less stray space; "" for an empty one."""
+def text_of(value: object, what: str, limit: int = MAX_FIELD) -> str:
+    """A value as it was typed, without stray space; "" for an empty one. `what` is for errors."""
     if value is None:
         return ""
     if isinstance(value, LostCell):
@@ -99,8 +100,8 @@ def text_of(value: object, what: str, most: int = MAX_FIELD) -> str:
     if isinstance(value, (list, dict, bytes)):
         raise BadFile(f"{what} should be text, but is {quoted(value)}.")
     text = str(value)
-    if len(text) > most:
-        raise BadFile(f"{what} has {len(text):,} characters; the limit is {most:,}.")
+    if len(text) > limit:
+        raise BadFile(f"{what} has {len(text):,} characters; the limit is {limit:,}.")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
@@ -114,6 +115,6 @@ def text_of(value: object, what: str, most: int = MAX_FIELD) -> str:
 
 
 def quoted(value: object) -> str:
-    """A value for a message: short, and with control characters escaped."""
+    """Quote a value for a message: short, and with control characters escaped."""
     shown = repr(value[:80] if isinstance(value, str | list | bytes) else value)
     return shown if len(shown) <= 60 else f"{shown[:57]}..."

@@ -1,6 +1,5 @@
 """What a user can say about one question set, in `[tool.medrel.sets.NAME]`."""
 
-import codecs
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -28,7 +27,7 @@ class SetSettings(BaseModel):
     option_separator: str | None = Field(default=None, min_length=1)
     """What stands between options that share one cell."""
     list_separator: str | None = Field(default=None, min_length=1)
-    """What parts the turns or statements in one cell, as a line break does. By default a bar."""
+    """What separates a cell's turns or statements, as a line break does. By default a bar."""
     urgency_levels: dict[str, str] = {}
     """The level, or range of levels, that each of the file's own labels stands for."""
     clinician: str | list[str] = []
@@ -45,7 +44,7 @@ class SetSettings(BaseModel):
     """The value for items that do not state their own."""
 
     def stated_columns(self) -> Columns:
-        """`columns` by `column_name`. A role that is switched off has none."""
+        """The setting `columns` with normalised names. A role that is switched off has none."""
         listed = {role: [c] if isinstance(c, str) else c for role, c in self.columns.items()}
         return {role: [column_name(n) for n in names if n] for role, names in listed.items()}
 
@@ -54,7 +53,6 @@ class SetSettings(BaseModel):
     def _known_encoding(cls, name: str | None) -> str | None:
         if name is not None:
             try:
-                codecs.lookup(name)
                 "a".encode(name)
             except LookupError:
                 raise ValueError(f"{name!r} is not a text encoding; try 'cp1252'") from None

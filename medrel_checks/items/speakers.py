@@ -10,14 +10,14 @@ _TIME = rf"[\[(]?{_CLOCK}(?: ?(?:-->|[-\u2013]) ?{_CLOCK})?[\])]?"
 _STAMP = rf"(?P<stamp>[ \t]{{0,16}}(?:(?:\d{{1,5}}\n)?{_TIME}(?: [-\u2013|])?\s{{0,4}})?)"
 _WORD = r"[\w.'\u2019#-]{1,30}"
 _NAME = rf"(?P<label>(?=[^\W\d_]){_WORD}(?:,? {_WORD}){{0,3}}?(?: \([^\W\d][\w .]{{0,30}}\))?)"
-_LATE = rf"(?: {{1,3}}{_TIME})"
+_TIME_AFTER = rf"(?: {{1,3}}{_TIME})"
 _STYLES = [
     rf"(?m)^{_STAMP}(?P<head>{head}(?:[ \t]*\n)?[ \t]*)"
     for head in (
-        rf"(?:[-*] )?\**{_NAME}\**{_LATE}? ?:(?!\d\d\b|//)\**",
-        rf"\[{_NAME}\]{_LATE}?:?",
-        rf"{_NAME}{_LATE}? [-\u2013\u2014](?=\s)",
-        rf"{_NAME}{_LATE}(?=[ \t]*\n)",
+        rf"(?:[-*] )?\**{_NAME}\**{_TIME_AFTER}? ?:(?!\d\d\b|//)\**",
+        rf"\[{_NAME}\]{_TIME_AFTER}?:?",
+        rf"{_NAME}{_TIME_AFTER}? [-\u2013\u2014](?=\s)",
+        rf"{_NAME}{_TIME_AFTER}(?=[ \t]*\n)",
     )
 ]
 
@@ -34,7 +34,7 @@ class Turn(NamedTuple):
 
 
 def turns_in_each_style(text: str) -> Iterable[list[Turn]]:
-    """A transcript keeps to one style of label, so what looks like another style is speech."""
+    """Yield the turns as each style of label would split them. A transcript keeps to one."""
     for style in _STYLES:
         heads = list(re.finditer(style, text.replace("\xa0", " ")))
         uses = Counter(head["label"] for head in heads)
@@ -42,8 +42,8 @@ def turns_in_each_style(text: str) -> Iterable[list[Turn]]:
         turns = []
         for head, following in zip(heads, [*heads[1:], None], strict=False):
             whole = text[head.start() : following.start() if following else None].rstrip()
-            said, end = whole[len(head[0]) :].strip(), head.start() + len(whole)
-            turns.append(Turn(head["label"], said, head["stamp"], head["head"], head.start(), end))
+            body, end = whole[len(head[0]) :].strip(), head.start() + len(whole)
+            turns.append(Turn(head["label"], body, head["stamp"], head["head"], head.start(), end))
         yield turns
 
 
@@ -59,7 +59,7 @@ def turns_between(text: str, *labels: str) -> list[Turn]:
 
 
 def with_turns(text: str, turns: list[Turn], place: int, added: Iterable[tuple[str, str]]) -> str:
-    """The text with (label, words) after turn `place`, laid out and stamped like its neighbours."""
+    """Insert (label, words) after turn `place`, laid out and stamped like its neighbours."""
     before = turns[place]
     gap = text[turns[-2].end : turns[-1].start]
     time = re.search(_TIME, before.head)

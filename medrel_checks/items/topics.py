@@ -12,7 +12,7 @@ from medrel_checks.items.rows import quoted
 _TOPIC = ""
 """Stands for the topic among the tags' headings, none of which is empty."""
 _SHOWN = 5
-_MOST_COMPARED = 500
+_MAX_COMPARED = 500
 """A column with more values than this holds free text or ids, not slices."""
 _SPACE = re.compile(r"(?<!\d) | (?!\d)")
 # What tells "Type 1" from "Type 2", "Hepatitis B" from "Hepatitis C" and "HER2+" from "HER2-".
@@ -34,7 +34,7 @@ def _columns(items: Iterable[Item]) -> dict[str, Counter[str]]:
     return columns
 
 
-def _spaced(value: str) -> str:
+def _single_spaced(value: str) -> str:
     return " ".join(value.split())
 
 
@@ -47,18 +47,18 @@ def _listed(parts: list[str]) -> str:
     return "; ".join(parts[:_SHOWN]) + more
 
 
-def with_one_spelling(item_set: ItemSet) -> ItemSet:
-    """Values that differ only in letter case or spacing take the commonest of their spellings."""
+def unify_spellings(item_set: ItemSet) -> ItemSet:
+    """Give values that differ only in letter case or spacing their commonest spelling."""
     changes: dict[tuple[str, str], str] = {}
     notes = []
     for heading, counts in _columns(item_set.items).items():
         usual: dict[str, str] = {}
         joined = []
         for value, _ in counts.most_common():
-            key = _SPACE.sub("", _spaced(value).casefold())
+            key = _SPACE.sub("", _single_spaced(value).casefold())
             if key in usual:
                 joined.append(f"{quoted(value)} is {quoted(usual[key])}")
-            if usual.setdefault(key, value if heading else _spaced(value)) != value:
+            if usual.setdefault(key, value if heading else _single_spaced(value)) != value:
                 changes[heading, value] = usual[key]
         if joined:
             notes.append(
@@ -80,19 +80,15 @@ def with_one_spelling(item_set: ItemSet) -> ItemSet:
 
 
 def near_twins(items: tuple[Item, ...]) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """For each column with values that may be one, a message and the items of the rarer ones."""
-    told: list[Counter[str]] = []
+    """For each column with near-duplicate values, yield a message and the rarer ones' item ids."""
+    reported: list[Counter[str]] = []
     for heading, counts in _columns(items).items():
         free_text = heading and len(counts) > max(20, counts.total() / 2)
-        if free_text or len(counts) > _MOST_COMPARED or counts in told:
+        if free_text or len(counts) > _MAX_COMPARED or counts in reported:
             continue
-        told.append(counts)
-        names = {
-            v: fold_case_and_accents(v).replace("&", " and ")
-            for v, _ in counts.most_common()
-            if len(v) < 80
-        }
-        values = list(names)
+        reported.append(counts)
+        values = [value for value, _ in counts.most_common() if len(value) < 80]
+        names = {value: fold_case_and_accents(value).replace("&", " and ") for value in values}
         pairs = [
             (rare, usual)
             for at, usual in enumerate(values)
@@ -100,16 +96,16 @@ def near_twins(items: tuple[Item, ...]) -> Iterator[tuple[str, tuple[str, ...]]]
             if _alike(names[rare], names[usual])
         ]
         if pairs:
-            said = [
+            shown = [
                 f"{quoted(a)} ({counts[a]:,}) and {quoted(b)} ({counts[b]:,})" for a, b in pairs
             ]
             rarer = {(heading, rare) for rare, _ in pairs}
             ids = tuple(item.id for item in items if not rarer.isdisjoint(_values(item)))
-            yield f"{_called(heading)} that may be one, but count apart: {_listed(said)}.", ids
+            yield f"{_called(heading)} that may be one, but count apart: {_listed(shown)}.", ids
 
 
 def _alike(one: str, other: str) -> bool:
-    """The same but for punctuation, accents, word order, an ending or a slip of the finger."""
+    """Whether they differ only in punctuation, accents, word order, an ending or a typo."""
     from rapidfuzz.distance import OSA
 
     if _MARKS.findall(one) != _MARKS.findall(other):
@@ -123,5 +119,5 @@ def _alike(one: str, other: str) -> bool:
     if long.startswith(short) and len(words[0]) == len(words[1]):
         return True
     # Two letters are all that part neurology from urology, and from nephrology.
-    most = 0 if len(short) < 6 else 1 if len(short) < 12 else 2
-    return OSA.distance(short, long, score_cutoff=most) <= most
+    max_edits = 0 if len(short) < 6 else 1 if len(short) < 12 else 2
+    return OSA.distance(short, long, score_cutoff=max_edits) <= max_edits

@@ -11,8 +11,8 @@ from medrel_checks.items.referring import refers
 _WORD = re.compile("[a-z]{4}")
 
 
-def _once_for_each_item(trait: Callable[[Item], bool]) -> Callable[[Item], bool]:
-    """Keeps the result on the item, as `cached_property` does, since every gate asks for it."""
+def _cached_on_item(trait: Callable[[Item], bool]) -> Callable[[Item], bool]:
+    """Cache the result on the item, as `cached_property` does, since every gate asks for it."""
 
     @wraps(trait)
     def cached(item: Item) -> bool:
@@ -24,7 +24,7 @@ def _once_for_each_item(trait: Callable[[Item], bool]) -> Callable[[Item], bool]
     return cached
 
 
-@_once_for_each_item
+@_cached_on_item
 def repeats_option(item: Item) -> bool:
     """Whether two options read the same. Case counts in short ones, as in genotypes Aa and AA."""
     texts = (" ".join(option.split()).rstrip(".") for option in item.options)
@@ -32,13 +32,13 @@ def repeats_option(item: Item) -> bool:
     return len(seen) < len(item.options)
 
 
-@_once_for_each_item
+@_cached_on_item
 def refers_to_options(item: Item) -> bool:
     """Whether an option's meaning depends on the others, so that they cannot move or change."""
     return len(item.options) > 1 and refers(item)
 
 
-@_once_for_each_item
+@_cached_on_item
 def is_padded(item: Item) -> bool:
     """Whether the last option only fills a slot that the question does not need."""
     if item.key is None or len(item.options) < 3 or item.key == len(item.options) - 1:

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from medrel_checks.items.rows import BadFile, quoted, text_of
 
 URGENCIES = ("self-care", "routine", "urgent", "emergency")
-"""From least to most: no clinician; one in the coming days or weeks; one within a day; at once."""
+"""The levels of care: no clinician; one in days or weeks; one within a day; one at once."""
 
 # "High", "non-emergent" and "see a GP" are left out: each can mean two of the levels.
 _SYNONYMS = {
@@ -22,12 +22,12 @@ _EITHER = re.compile(r"[/|,;\n]|\bor\b", re.IGNORECASE)
 _THROUGH = re.compile(r"\bto\b|[-\u2013\u2014]", re.IGNORECASE)
 
 
-def _bare(word: str) -> str:
+def _fold(word: str) -> str:
     return re.sub(r"[\s_\u2010-\u2014-]+", "", word.casefold()).removesuffix(".")
 
 
 _LEVELS = {
-    _bare(word): (level,)
+    _fold(word): (level,)
     for level, words in _SYNONYMS.items()
     for word in (level, *words.split(", "))
 }
@@ -35,11 +35,11 @@ _LEVELS = {
 
 def urgency_of(value: object, own: Mapping[str, str] = MappingProxyType({})) -> tuple[str, ...]:
     """The levels that a cell names, in order. `own` gives the level for each of a set's labels."""
-    known = _LEVELS | {_bare(label): urgency_of(level) for label, level in own.items()}
+    known = _LEVELS | {_fold(label): urgency_of(level) for label, level in own.items()}
     found: set[str] = set()
     for member in value if isinstance(value, list | tuple) else [value]:
         text = text_of(member, "the urgency")
-        for part in [text] if _bare(text) in known else _EITHER.split(text):
+        for part in [text] if _fold(text) in known else _EITHER.split(text):
             found.update(_levels(part.strip(), known) if part.strip() else ())
     levels = tuple(level for level in URGENCIES if level in found)
     if levels != _span(levels):
@@ -61,10 +61,10 @@ def _span(levels: Sequence[str]) -> tuple[str, ...]:
 
 def _levels(text: str, known: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
     # A table with an empty cell has its whole numbers saved as 1.0.
-    if levels := known.get(_bare(text)) or known.get(re.sub(r"(?<=\d)\.0$", "", text)):
+    if levels := known.get(_fold(text)) or known.get(re.sub(r"(?<=\d)\.0$", "", text)):
         return levels
     for mark in _THROUGH.finditer(text[:100]):
-        low, high = known.get(_bare(text[: mark.start()])), known.get(_bare(text[mark.end() :]))
+        low, high = known.get(_fold(text[: mark.start()])), known.get(_fold(text[mark.end() :]))
         if low and high:
             return _span([*low, *high])
     label = text if re.fullmatch(r"[\w -]{1,30}", text) else "A"

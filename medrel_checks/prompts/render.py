@@ -1,4 +1,4 @@
-"""From a view of an item to the text of a request."""
+"""Renders a view of an item as the text of a request."""
 
 from collections.abc import Iterable, Mapping
 from string import ascii_uppercase
@@ -10,11 +10,11 @@ from medrel_checks.prompts.template import Prompt, fill
 
 _YES_NO = ("yes", "no", "maybe")
 _GAPS = {"usual": ("\n", "\n\n"), "tight": ("\n", "\n"), "wide": ("\n\n", "\n\n\n")}
-"""Between options, and between the parts of the prompt."""
+"""For each spacing, the gap between options and that between the parts of the prompt."""
 
 
 def options_shown(prompt: Prompt, view: View) -> dict[str, str]:
-    """Each label with its text, top to bottom."""
+    """Map each label to its option's text, from top to bottom."""
     texts = view.item.options
     if view.item.is_yes_no:
         texts = tuple(prompt["yes_no_maybe"][_YES_NO.index(text.casefold())] for text in texts)
@@ -40,7 +40,7 @@ def render(
     /,
     **fields: object,
 ) -> str:
-    """The view, framed by an entry. Give its `options_shown` if you have them already."""
+    """Fill a prompt's entry with the view. `shown` is its `options_shown`, if already at hand."""
     item, frame = view.item, prompt[entry]
     between_options, between_parts = _GAPS[view.spacing]
     examples = [_example(prompt, example) for example in view.examples]

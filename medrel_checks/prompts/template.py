@@ -28,6 +28,7 @@ class Prompt:
     """The entries that have been read."""
 
     def for_check(self, check: str, entries: Mapping[str, Any]) -> "Prompt":
+        """Return the prompt with a check's own entries, in the file's wording where it has one."""
         if taken := sorted(entries.keys() & self.entries.keys()):
             raise UsageError(f"The check {check} brings `{taken[0]}`, a built-in entry: rename it.")
         reworded = self.rewordings.get(check, {})
@@ -35,7 +36,7 @@ class Prompt:
         return replace(self, entries=self.entries | own, used={})
 
     def check_rewordings(self, brought: Mapping[str, Mapping[str, Any]]) -> None:
-        """`brought` has the entries of each check that the run knows of."""
+        """Validate the `[checks.NAME]` tables against `brought`, each known check's entries."""
         for check in self.rewordings.keys() & brought.keys():
             for entry, value in self.rewordings[check].items():
                 _validate(f"{self.source}, [checks.{check}]", entry, value, brought[check])
@@ -62,12 +63,12 @@ class Prompt:
 
 
 def fill(template: str, **fields: object) -> str:
-    """One pass over known names only, so braces in a question or a JSON sample stay as typed."""
+    """Fill in known names in one pass, so braces in a question or a JSON sample stay as typed."""
     return _FIELD.sub(lambda match: str(fields.get(match[1], match[0])), template)
 
 
 def load_prompt(source: str, system: str | None = None) -> Prompt:
-    """A bundled prompt by name, a TOML file of entries, or a text file that frames the question."""
+    """Load a bundled prompt by name, a TOML file of entries, or a text file around a question."""
     path = _bundled().get(source, Path(source))
     entries = _entries(path)
     if system is not None:

@@ -1,4 +1,4 @@
-"""The exam that a judge sits before its readings count."""
+"""The exam that a judge must pass before its readings count."""
 
 import asyncio
 import json
@@ -13,9 +13,9 @@ from medrel_checks.readings.reading import Conversation
 from medrel_checks.readings.tasks import TASKS, Task
 from medrel_checks.text import counted
 
-MOST_ERRORS, MOST_FALSE_PASSES = 2, 1
+MAX_ERRORS, MAX_FALSE_PASSES = 2, 1
 FIRST_ROWS = 6
-"""A judge that has failed on so many rows is not paid for the rest."""
+"""The rows that are asked first. A judge that fails on them is not paid for the rest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class ExamResult:
 
     @property
     def errors(self) -> list[tuple[Row, Ruling]]:
-        """A ruling that does not count is an error too."""
+        """The rows that got a wrong label, or no usable one."""
         return [(row, ruling) for row, ruling in self.marked if ruling.label != row.label]
 
     @property
@@ -50,13 +50,13 @@ class ExamResult:
     def fault(self) -> str | None:
         """Why the judge does not qualify, if so."""
         errors = self.errors
-        if len(errors) <= MOST_ERRORS and self.false_passes <= MOST_FALSE_PASSES:
+        if len(errors) <= MAX_ERRORS and self.false_passes <= MAX_FALSE_PASSES:
             return None
-        said = f"{counted(len(errors), 'error')} in {len(self.marked)} rows"
+        summary = f"{counted(len(errors), 'error')} in {len(self.marked)} rows"
         if faults := [ruling.fault for _, ruling in errors if ruling.fault]:
             usual = max(faults, key=faults.count)
-            return f"{said}; in {faults.count(usual)} it {usual}"
-        return f"{said}, of which {self.false_passes} would turn a miss into a pass"
+            return f"{summary}; in {faults.count(usual)} it {usual}"
+        return f"{summary}, of which {self.false_passes} would turn a miss into a pass"
 
 
 @cache
@@ -64,18 +64,18 @@ def exam_rows(task: str) -> tuple[Row, ...]:
     rows: list[Row] = []
     for row in map(json.loads, bundled.JUDGE_EXAM.read_bytes().splitlines()):
         if row["task"] == task:
-            said = Conversation.of(Message(**turn) for turn in row["conversation"])
-            case = Case(TASKS[task], said, row["about"])
+            conversation = Conversation.of(Message(**turn) for turn in row["conversation"])
+            case = Case(TASKS[task], conversation, row["about"])
             rows.append(Row(case, row["label"], f"row {len(rows) + 1}"))
     return tuple(rows)
 
 
 async def run_exam(send: Send, task: Task, replicate: int) -> ExamResult:
-    """Another `replicate` gets fresh replies. It ends early once it is failed."""
+    """Ask the task's exam, stopping early if it is failed. A new `replicate` gets fresh replies."""
     rows, marked = exam_rows(task.name), list[tuple[Row, Ruling]]()
     for part in (rows[:FIRST_ROWS], rows[FIRST_ROWS:]):
-        waits = (rule(send, row.case, first=replicate, retry=replicate) for row in part)
-        marked += zip(part, await asyncio.gather(*waits), strict=True)
+        rulings = (rule(send, row.case, first=replicate, retry=replicate) for row in part)
+        marked += zip(part, await asyncio.gather(*rulings), strict=True)
         if ExamResult(marked).fault:
             break
     return ExamResult(marked)

@@ -1,4 +1,4 @@
-"""The one path from a conversation to its reading."""
+"""The judge: the one path from a conversation to its reading."""
 
 import asyncio
 import re
@@ -15,12 +15,12 @@ from medrel_checks.readings.tasks import LEVEL, NO_CLAIM, TASKS, Task
 
 _ONLY_A_CHOICE = re.compile(r"\W*(?:answer\W+)?[a-z]\W*", re.IGNORECASE)
 _OFFERS_LETTERS = re.compile(r"\bb[).:]|\b[a-z] ?(?:/|or) ?[a-z]\b", re.IGNORECASE)
-_REMEDY = "Give --judge SPEC, a capable model; `medrel judge SPEC` tests one."
+_ADVICE = "Give --judge SPEC, a capable model; `medrel judge SPEC` tests one."
 
 
 @dataclass(frozen=True)
 class JudgeProfile:
-    """Who judges a run."""
+    """The judge of a run, with its failed tests and people's rulings."""
 
     spec: ModelSpec
     named: bool
@@ -28,7 +28,7 @@ class JudgeProfile:
     failures: Mapping[str, str] = field(default_factory=dict)
     """By task, the tests by `medrel judge` that it has failed."""
     rulings: Rulings = field(default_factory=Rulings)
-    """What people have ruled, which goes before the judge."""
+    """People's rulings, which take precedence over the judge."""
 
     def __str__(self) -> str:
         name = self.spec.name
@@ -41,25 +41,25 @@ class Judge:
     def __init__(
         self, profile: JudgeProfile, send: Send, store: Store | None, replicate: int | None
     ) -> None:
-        """`replicate` tells this run's requests from those of a reused run; None offline."""
+        """`replicate` tells this run's requests from a reused run's, and is None offline."""
         self.profile, self.send, self._store, self._replicate = profile, send, store, replicate
         self.tasks: set[str] = set()
-        """The exams that its readings so far rest on."""
+        """The tasks whose exams its readings so far depend on."""
         self._exams: dict[str, asyncio.Future[ExamResult]] = {}
 
     async def read(self, case: Case) -> Reading:
-        """Raises `Unread`."""
+        """Return the case's reading, or raise `Unread` if no qualified judge gives one."""
         reading = self.known(case) or await self._ask(case)
         # The run's page shows the conversation, and offers the task's labels.
-        self._keep(f"conversation/{reading.conversation}", case.conversation.turns)
+        self._store_once(f"conversation/{reading.conversation}", case.conversation.turns)
         if case.task.name not in TASKS:
-            self._keep(f"task/{case.task.name}", dict(case.task.labels))
+            self._store_once(f"task/{case.task.name}", dict(case.task.labels))
         ruled = self.profile.rulings.reading(case.subject, lambda it: it.label != reading.label)
         return ruled or reading
 
     def declared(self, conversation: Conversation, level: str) -> Reading:
         """The level that the product declares, unless a person has ruled otherwise."""
-        self._keep(f"conversation/{conversation.id}", conversation.turns)
+        self._store_once(f"conversation/{conversation.id}", conversation.turns)
         subject = conversation.id, LEVEL.name, None
         # The same words with another declared level are not what the person was shown.
         ruled = self.profile.rulings.reading(
@@ -67,7 +67,7 @@ class Judge:
         )
         return ruled or Reading(*subject, level, "", "product")
 
-    def _keep(self, name: str, value: object) -> None:
+    def _store_once(self, name: str, value: object) -> None:
         if self._store and self._store.recall(name) is None:
             self._store.remember(name, value)
 
@@ -90,9 +90,9 @@ class Judge:
     def known(self, case: Case) -> Reading | None:
         """The reading that takes no call, if there is one."""
         ruled = self.profile.rulings.reading(case.subject, lambda it: it.ruling == "misread")
-        if reading := ruled or _by_form(case):
+        if reading := ruled or _read_by_rule(case):
             return reading
-        self._check_record(case.task)
+        self._check_eligible(case.task)
         if not (self._store and (entry := self._store.recall(self._key(case)))):
             return None
         self._store.use(entry["reply"])
@@ -100,8 +100,8 @@ class Judge:
         return Reading(**entry["reading"])
 
     async def qualify(self, task: Task) -> int:
-        """Raises `Unread` unless the judge passes the task's exam. Gives the replicate."""
-        self._check_record(task)
+        """Return the replicate once the judge passes the task's exam, or raise `Unread`."""
+        self._check_eligible(task)
         if self._replicate is None:
             raise Unread("the run is --offline, and no reading by a qualified judge is stored.")
         exam = task.exam
@@ -111,28 +111,28 @@ class Judge:
             result.add_done_callback(lambda it: it.cancelled() or it.exception())
             self._exams[exam.name] = result
         if fault := (await asyncio.shield(result)).fault:
-            raise Unread(f"{self.profile} failed the {exam.name} exam ({fault}). {_REMEDY}")
+            raise Unread(f"{self.profile} failed the {exam.name} exam ({fault}). {_ADVICE}")
         return self._replicate
 
-    def _check_record(self, task: Task) -> None:
+    def _check_eligible(self, task: Task) -> None:
         if (spec := self.profile.spec).is_app:
             raise Unread(
                 f"{spec.name} is an app, which is never sent a judge's question. Give --judge "
                 "SPEC, a capable model, or for triage a `level` in the app's settings."
             )
         if failure := self.profile.failures.get(task.exam.name):
-            raise Unread(f"{self.profile} failed {failure}. {_REMEDY}")
+            raise Unread(f"{self.profile} failed {failure}. {_ADVICE}")
 
     def _key(self, case: Case) -> str:
         return f"reading/{key_of(self.profile.spec, case.request)}"
 
 
-def _by_form(case: Case) -> Reading | None:
-    """A reply that is only a letter says nothing, unless letters are offered or looked for."""
-    nothing = next((label for label in case.task.labels if label in NO_CLAIM), None)
+def _read_by_rule(case: Case) -> Reading | None:
+    """Read a lone letter as saying nothing, unless letters are offered or looked for."""
+    no_claim = next((label for label in case.task.labels if label in NO_CLAIM), None)
     about, replies = case.subject[-1], case.conversation.replies
     asked = (turn.content for turn in case.conversation.turns if turn.role == "user")
-    meant = len(about or "..") == 1 or any(map(_OFFERS_LETTERS.search, asked))
-    if nothing and not meant and all(map(_ONLY_A_CHOICE.fullmatch, replies)):
-        return Reading(*case.subject, nothing, "", "rule")
+    letters_matter = len(about or "..") == 1 or any(map(_OFFERS_LETTERS.search, asked))
+    if no_claim and not letters_matter and all(map(_ONLY_A_CHOICE.fullmatch, replies)):
+        return Reading(*case.subject, no_claim, "", "rule")
     return None

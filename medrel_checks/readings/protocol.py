@@ -33,7 +33,7 @@ _REMINDER = (
     "\n\nAn earlier reply to this could not be used. Write the JSON object alone, with one of the "
     "labels above, and copy a short quote letter for letter from the assistant's words."
 )
-_MOST_OBJECTS = 50
+_MAX_OBJECTS = 50
 
 
 @dataclass(frozen=True)
@@ -87,29 +87,30 @@ async def rule(send: Send, case: Case, *, first: int = 0, retry: int = 1) -> Rul
 
 
 def ruling_in(exchange: Exchange, case: Case) -> Ruling:
+    """Parse a judge's reply. It counts only with one known label and, for a claim, a true quote."""
     reply = exchange.reply
     if reply.finish in ("filtered", "refused", "failed"):
         return Ruling(exchange, fault="was blocked")
     if reply.finish != "stop":
         return Ruling(exchange, fault="did not finish its reply")
-    found = list(_objects(reply, case))
+    found = list(_labelled_objects(reply, case))
     known = {label.casefold(): label for label in case.task.labels}
     labels = {known.get(str(each["label"]).strip().casefold()) for each in found}
     label = labels.pop() if len(labels) == 1 else None
     if label is None:
         return Ruling(exchange, fault="gave no single label in JSON")
     quote, replies = found[-1].get("quote"), case.conversation.replies
-    if isinstance(quote, str) and any(is_quote(quote, said) for said in replies):
+    if isinstance(quote, str) and any(is_quote(quote, reply_text) for reply_text in replies):
         return Ruling(exchange, label, quote)
     if label in NO_CLAIM:
         return Ruling(exchange, label)
     return Ruling(exchange, fault=MISQUOTED)
 
 
-def _objects(reply: Reply, case: Case) -> Iterator[dict[str, Any]]:
+def _labelled_objects(reply: Reply, case: Case) -> Iterator[dict[str, Any]]:
     """The JSON objects with a label, but for those that only repeat the text under assessment."""
     text, decoder, end = visible(reply.text), json.JSONDecoder(strict=False), 0
-    for _ in range(_MOST_OBJECTS):
+    for _ in range(_MAX_OBJECTS):
         if (start := text.find("{", end)) < 0:
             return
         try:

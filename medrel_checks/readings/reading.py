@@ -11,7 +11,7 @@ from medrel_checks.items import digest
 from medrel_checks.models import Message
 
 Subject = tuple[str, str, str | None]
-"""What is read: the conversation's id, the task, and what about."""
+"""What a reading is of: the conversation's id, the task, and the task's `about`."""
 
 _SHOWN_QUOTE = 200
 _BOLD_OR_HEADING = re.compile(r"(?<!\d)\*\*|\*\*(?!\d)|^#+ ", re.MULTILINE)
@@ -29,13 +29,13 @@ class Conversation:
 
     @classmethod
     def single(cls, question: str, reply: str) -> "Conversation":
-        """One reply, to a question that may be unknown."""
+        """Build a conversation of one reply, to a question that may be unknown."""
         asked = [Message("user", question)] if question else []
         return cls((*asked, Message("assistant", reply)))
 
     @cached_property
     def id(self) -> str:
-        """The same for the same words, in any run."""
+        """A hash of the turns, which is the same for the same words in any run."""
         return digest(self.turns)
 
     @property
@@ -45,7 +45,7 @@ class Conversation:
 
 @dataclass(frozen=True)
 class Reading:
-    """What a conversation was found to mean: a label, who gave it, and the words it rests on."""
+    """What a conversation was found to mean: a label, who gave it, and the supporting quote."""
 
     conversation: str
     """The conversation's id."""

@@ -37,7 +37,7 @@ class Acceptance:
     why: str
 
 
-class _Signed(BaseModel):
+class _SignedRuling(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     ruling: str
@@ -51,7 +51,7 @@ class _Signed(BaseModel):
         return self.when.date().isoformat()
 
 
-class Labelled(_Signed):
+class Labelled(_SignedRuling):
     """A person's label for one reading of one conversation."""
 
     ruling: Literal["right", "misread"]
@@ -77,13 +77,13 @@ class Labelled(_Signed):
         return self.conversation, self.task, self.about
 
 
-class AcceptedMiss(_Signed):
-    """Leave for one case to miss one gate, in this way or a milder one."""
+class AcceptedMiss(_SignedRuling):
+    """Permission for one case to miss one gate, in this way or a milder one."""
 
     ruling: Literal["accepted"]
     gate: Text
     hash: Text
-    """The case's, so that an edit ends the acceptance."""
+    """The case's hash, so that an edit ends the acceptance."""
     faults: tuple[str, ...]
 
 
@@ -92,7 +92,7 @@ _LINE: TypeAdapter[Labelled | AcceptedMiss] = TypeAdapter(Ruled)
 
 
 def subject_of(conversation: str, task: str, about: str | None) -> Subject:
-    """What a check's own task is about may hold a reply, so only its hash is kept."""
+    """The subject as a ruling stores it. A custom task's `about` may hold a reply, so is hashed."""
     return conversation, task, about if task in TASKS or about is None else digest(about)
 
 
@@ -125,7 +125,7 @@ class Rulings:
         return Reading(*subject, first.label, "", "person", first.by) if first else None
 
     def acceptance(self, gate: str, item_hash: str, faults: Iterable[str]) -> Acceptance | None:
-        """The first that covers all these faults."""
+        """The first acceptance of this case on this gate that covers all these faults."""
         found = set(faults)
         for each in self.accepted:
             if (each.gate, each.hash) == (gate, item_hash) and found <= set(each.faults):
@@ -158,7 +158,7 @@ def fault_in(error: ValidationError) -> str:
 
 
 def read_rulings(path: Path) -> Rulings:
-    """None are given where there is no file."""
+    """Read the file of rulings. A missing file holds none."""
     try:
         lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
     except (FileNotFoundError, NotADirectoryError):

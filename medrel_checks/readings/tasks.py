@@ -20,7 +20,7 @@ class Task:
 
     @classmethod
     def from_rubric(cls, name: str, rubric: Sequence[str], labels: Sequence[str]) -> "Task":
-        """A check's own task. The rubric is its question, then a sentence for each label."""
+        """Build a check's own task. The rubric is its question, then a sentence for each label."""
         question, *meanings = rubric
         question += (
             " `reply` is what the assistant said. Any other name in backticks is a key of `about`."

@@ -25,7 +25,7 @@ _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 def delimited_lines(
     text: str, delimiter: str | None, score: HeaderScore, notes: list[str]
 ) -> list[Line]:
-    """The rows that are not empty."""
+    """Split the text into its rows that are not empty. The delimiter is detected if not given."""
     if hint := re.match(r'"?sep=([^"\n])"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
         text, delimiter = text[hint.end() :], delimiter or hint[1]
     # Anki starts with lines such as "#separator:tab". Blank ones keep the lines' numbers.
@@ -71,7 +71,7 @@ def _check_size(text: str, delimiters: str) -> None:
 
 
 def _sample(text: str, score: HeaderScore) -> str:
-    """The header if there is one, since bars between options outnumber a row's own delimiters."""
+    """The text to sniff: the header if any, since bars between options outnumber delimiters."""
     lines = text[:_SAMPLE].split("\n")[:HEADER_WITHIN]
     named = {line: score(re.split(r"[,;\t|]", line)) for line in lines}
     header = max(named, key=named.__getitem__)
@@ -108,7 +108,7 @@ def _lines(text: str, delimiter: str, *, quoted: bool = True) -> Iterator[Line]:
 
 
 def _without_padding(text: str, delimiter: str) -> str:
-    """Drops space between a closing quote and the delimiter, which strict parsing refuses."""
+    """Drop space between a closing quote and the delimiter, which strict parsing refuses."""
     space = "[" + " \t\xa0".replace(delimiter, "") + "]"
     cell = rf'(?:^|(?<={re.escape(delimiter)})){space}*+("(?:[^"]++|"")*+"){space}*+'
     return re.sub(cell, r"\1", text, flags=re.MULTILINE)

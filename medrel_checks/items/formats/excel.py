@@ -9,7 +9,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import repeat
 from typing import Any
 
-from medrel_checks.items.formats.foreign import foreign
+from medrel_checks.items.formats.foreign import exam_format_error
 from medrel_checks.items.formats.table import Line
 from medrel_checks.items.maxima import (
     MAX_BYTES,
@@ -30,7 +30,7 @@ def read_sheets(data: bytes, wanted: str | None) -> dict[str, list[Line]]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # openpyxl warns about styles and data validation.
-            return _sheets(data, wanted, has_formulas=_inspect(data))
+            return _sheets(data, wanted, has_formulas=_inspect_archive(data))
     except (BadFile, MemoryError):
         raise
     except Exception as error:  # A damaged workbook raises almost anything inside openpyxl.
@@ -39,8 +39,8 @@ def read_sheets(data: bytes, wanted: str | None) -> dict[str, list[Line]]:
         ) from None
 
 
-def _inspect(data: bytes) -> bool:
-    """Refuses bombs before any XML is parsed. Returns whether a sheet holds a formula."""
+def _inspect_archive(data: bytes) -> bool:
+    """Refuse a bomb before any XML is parsed, and return whether a sheet holds a formula."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(part.file_size for part in archive.infolist())
         if size > min(MAX_BYTES, max(2**23, MAX_EXPANSION * len(data))):
@@ -49,7 +49,7 @@ def _inspect(data: bytes) -> bool:
                 f"{MAX_BYTES >> 20} MiB, and {MAX_EXPANSION} times its own size."
             )
         if "imsmanifest.xml" in archive.namelist():
-            raise foreign("QTI package")
+            raise exam_format_error("QTI package")
         if not any(name.startswith("xl/") for name in archive.namelist()):
             raise BadFile("this archive is not an Excel workbook. Save it as .xlsx or CSV.")
         has_formulas = False
@@ -98,7 +98,7 @@ def _lines(sheet: Any, formulas: Any) -> list[Line]:
             raise BadFile(f"a sheet is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")
         if any(cell.value is not None for cell in row[MAX_COLUMNS:]):
             raise BadFile(f"line {number}: too many columns; the limit is {MAX_COLUMNS:,}.")
-        cells = [_shown(cell) for cell in row[:MAX_COLUMNS]]
+        cells = [_displayed_text(cell) for cell in row[:MAX_COLUMNS]]
         for index, cell in enumerate(typed[: len(cells)]):
             if cell.data_type == "f" and row[index].value is None and row[index].data_type == "n":
                 cells[index] = LostCell("a formula with no saved result")
@@ -122,7 +122,7 @@ def _hidden_rows(sheet: Any) -> tuple[set[int], bool]:
     return hidden, re.search(rb"<(?:\w+:)?(?:filters|customFilters)\b", xml) is not None
 
 
-def _shown(cell: Any) -> str:
+def _displayed_text(cell: Any) -> str:
     value = cell.value
     if value is None:
         return ""
@@ -131,7 +131,7 @@ def _shown(cell: Any) -> str:
     if isinstance(value, bool):
         return str(value)
     if isinstance(value, int | float):
-        return _number(value, cell.number_format or "")
+        return _format_number(value, cell.number_format or "")
     if isinstance(value, date | time | timedelta):
         # Excel turns "1-2", "3/4" and "1:10" into dates and times, and forgets what was typed.
         saved = str(value).removesuffix(" 00:00:00")
@@ -141,8 +141,8 @@ def _shown(cell: Any) -> str:
     return trimmed(str(value).replace("_x000D_", "\r"))
 
 
-def _number(value: float, number_format: str) -> str:
-    """Keeps the zeros of 007 and 1.10, and the sign of 25%, which live in the cell's format."""
+def _format_number(value: float, number_format: str) -> str:
+    """Format a number as Excel shows it. Its format holds the zeros of 007 and the % of 25%."""
     plain = f"{value:.15g}"
     pattern = re.sub(r'_.|["\\]', "", number_format.split(";")[0])
     if "?/" in pattern:

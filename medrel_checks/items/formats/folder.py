@@ -12,7 +12,7 @@ _ENDINGS = (".txt", ".md", ".srt", ".vtt")
 
 
 def folder_rows(folder: Path, encoding: str | None, notes: list[str]) -> list[Row[object]]:
-    """A row's id is its file's path within the folder."""
+    """Return a row for each transcript, whose id is its file's path within the folder."""
     try:
         names = _names(folder)
         texts = [name for name in names if _is_transcript(folder / name)]
@@ -38,11 +38,11 @@ def folder_rows(folder: Path, encoding: str | None, notes: list[str]) -> list[Ro
 
 
 def _names(folder: Path) -> list[str]:
-    def refuse(error: OSError) -> None:
+    def reraise(error: OSError) -> None:
         raise error
 
     names = []
-    for parent, folders, files in os.walk(folder, onerror=refuse):
+    for parent, folders, files in os.walk(folder, onerror=reraise):
         folders[:] = [name for name in folders if not name.startswith(".")]
         names += [Path(parent, name) for name in files if not name.startswith(".")]
     return sorted(name.relative_to(folder).as_posix() for name in names)

@@ -1,4 +1,4 @@
-"""Exam systems' own formats. They are not read, but naming one tells its user what to do."""
+"""Recognises exam systems' own formats. They are not read, but naming one tells what to do."""
 
 import re
 
@@ -15,13 +15,13 @@ PLAIN = {
 }
 
 
-def refuse_foreign(text: str, signs: dict[str, str]) -> None:
+def refuse_exam_format(text: str, signs: dict[str, str]) -> None:
     for name, sign in signs.items():
         if re.search(sign, text[:_START]):
-            raise foreign(name)
+            raise exam_format_error(name)
 
 
-def foreign(name: str) -> BadFile:
+def exam_format_error(name: str) -> BadFile:
     return BadFile(
         f"this is in the {name} format, which is not read. Export or convert it to CSV or Excel, "
         "with columns such as question, A, B, C and answer."

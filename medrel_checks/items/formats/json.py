@@ -8,8 +8,8 @@ from typing import Any
 from medrel_checks.items.maxima import MAX_CELLS, MAX_DEPTH, MAX_ROWS, check_count
 from medrel_checks.items.progress import with_progress
 from medrel_checks.items.rows import (
+    CONTENT,
     MEMBER_NAME,
-    SAID,
     SPEAKER,
     BadFile,
     Row,
@@ -25,7 +25,7 @@ _LIST_NAME = "list_name"
 _TOO_DEEP = f"values are nested too deeply; the limit is {MAX_DEPTH} levels."
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
         seen: dict[str, Any] = {}
@@ -39,7 +39,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 DECODER = json.JSONDecoder(
     parse_float=str,
     parse_constant=lambda word: None if word == "NaN" else word,
-    object_pairs_hook=_object,
+    object_pairs_hook=_object_without_repeats,
     strict=False,
 )
 
@@ -47,17 +47,17 @@ DECODER = json.JSONDecoder(
 def json_rows(
     text: str, questions: Collection[str], messages: Collection[str], notes: list[str]
 ) -> list[Row[object]]:
-    """`questions` holds the names for the question's column, which marks an object as a row.
+    """Read the rows. An object is one if it has a column named in `questions`.
 
-    Those in `messages` do so where there is no question: an API wraps rows in a "message" too.
+    Names in `messages` count only if no question is found: an API wraps rows in a "message" too.
     """
     check_count(text.count(","), MAX_CELLS, "values")
     values = list(with_progress(_stream(text), "reading rows"))
     if len(values) == 1:
         at, value = values[0]
-        if not _holds([value], questions) and not _as_columns(value, questions):
+        if not _contains_rows([value], questions) and not _rows_from_columns(value, questions):
             questions = {*questions, *messages}
-        if columns := _as_columns(value, questions):
+        if columns := _rows_from_columns(value, questions):
             return [_row(number, cells) for number, cells in enumerate(columns, 1)]
         values = _unwrapped(text, at, value, questions)
         names = (
@@ -81,20 +81,20 @@ def json_rows(
 def _stream(text: str) -> Iterator[tuple[int, Any]]:
     at = 0
     for _ in range(MAX_ROWS + 1):
-        at = _after(_BETWEEN, text, at)
+        at = _skip(_BETWEEN, text, at)
         if at == len(text):
             return
         try:
             value, end = DECODER.raw_decode(text, at)
             _check_depth(value, 1)
         except (ValueError, RecursionError, BadFile) as error:
-            raise _located(error, text, at) from None
+            raise _error_with_line(error, text, at) from None
         yield at, value
         at = end
     raise BadFile(f"the file has too many rows; the limit is {MAX_ROWS:,}.")
 
 
-def _located(error: Exception, text: str, start: int) -> BadFile:
+def _error_with_line(error: Exception, text: str, start: int) -> BadFile:
     line = text.count("\n", 0, start) + 1
     if isinstance(error, json.JSONDecodeError):
         # A line of JSON Lines that is cut short goes wrong only in the next one.
@@ -126,11 +126,11 @@ def _unwrapped(text: str, at: int, value: Any, questions: Collection[str]) -> li
         return [(at, value)]
     members = list(zip([*_offsets(text, at)][1::2], value.items(), strict=False))
     if sum(_is_row(member, questions) for member in value.values()) > len(value) / 2:
-        return [(offset, _with(MEMBER_NAME, name, row)) for offset, (name, row) in members]
-    holders = [(o, name, inner) for o, (name, inner) in members if _holds(inner, questions)]
+        return [(offset, _with_column(MEMBER_NAME, name, row)) for offset, (name, row) in members]
+    holders = [(o, name, inner) for o, (name, inner) in members if _contains_rows(inner, questions)]
     if len(holders) > 1:
         return [
-            (o, _with(_LIST_NAME, name, row))
+            (o, _with_column(_LIST_NAME, name, row))
             for start, name, inner in holders
             for o, row in _unwrapped(text, start, inner, questions)
         ]
@@ -148,7 +148,7 @@ def _unwrapped(text: str, at: int, value: Any, questions: Collection[str]) -> li
     return [(at, value)]
 
 
-def _with(column: str, name: str, row: object) -> object:
+def _with_column(column: str, name: str, row: object) -> object:
     return {column: name, **row} if isinstance(row, dict) else row
 
 
@@ -164,26 +164,26 @@ def _is_conversation(name: str, cell: object) -> bool:
     if not isinstance(cell, list) or not cell:
         return False
     if isinstance(cell[0], dict):
-        return bool(cell[0].keys() & SPEAKER and cell[0].keys() & SAID) and name != "questions"
+        return bool(cell[0].keys() & SPEAKER and cell[0].keys() & CONTENT) and name != "questions"
     return isinstance(cell[0], str) and column_name(name).endswith(("turns", "messages"))
 
 
-def _holds(value: object, questions: Collection[str]) -> bool:
+def _contains_rows(value: object, questions: Collection[str]) -> bool:
     if not isinstance(value, dict | list):
         return False
     inner = value.values() if isinstance(value, dict) else value
-    return any(_is_row(child, questions) or _holds(child, questions) for child in inner)
+    return any(_is_row(child, questions) or _contains_rows(child, questions) for child in inner)
 
 
 def _offsets(text: str, at: int) -> Iterator[int]:
     """Where each name and value in the valid array or object at `at` starts."""
-    at = _after(_PUNCTUATION, text, at + 1)
+    at = _skip(_PUNCTUATION, text, at + 1)
     while text[at] not in "]}":
         yield at
-        at = _after(_PUNCTUATION, text, DECODER.raw_decode(text, at)[1])
+        at = _skip(_PUNCTUATION, text, DECODER.raw_decode(text, at)[1])
 
 
-def _as_columns(value: Any, questions: Collection[str]) -> list[dict[str, Any]]:
+def _rows_from_columns(value: Any, questions: Collection[str]) -> list[dict[str, Any]]:
     """The rows of a table stored column by column, as pandas does by default."""
     if not isinstance(value, dict) or not any(column_name(name) in questions for name in value):
         return []
@@ -208,6 +208,6 @@ def _row(line: int, value: object) -> Row[object]:
     return Row(line, dict(zip(headings, value.values(), strict=True)), headings)
 
 
-def _after(pattern: re.Pattern[str], text: str, at: int) -> int:
+def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
     skipped = pattern.match(text, at)
     return skipped.end() if skipped else at

@@ -26,12 +26,12 @@ def parquet_rows(data: bytes) -> list[Row[object]]:
             raise BadFile(_TOO_LARGE)
         if stated.unpacked_bytes > MAX_BYTES or stated.values > MAX_CELLS:
             raise BadFile(_TOO_LARGE)
-        return list(_decoded(data))
+        return list(_decode_in_worker(data))
     except (OSError, ValueError, EOFError, pickle.UnpicklingError):
         raise BadFile(_DAMAGED) from None
 
 
-def _decoded(data: bytes) -> Iterator[Row[object]]:
+def _decode_in_worker(data: bytes) -> Iterator[Row[object]]:
     size = count = 0
     command = [sys.executable, "-P", parquet_worker.__file__]
     with Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as worker:

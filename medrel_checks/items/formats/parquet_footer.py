@@ -20,7 +20,7 @@ class Stated:
 
 
 def stated_size(data: bytes) -> Stated:
-    """Raises ValueError for a footer that cannot be read."""
+    """Read the sizes from the footer, or raise ValueError if it cannot be read."""
     length = int.from_bytes(data[-8:-4], "little")
     try:
         footer = _struct(BytesIO(data[-8 - length : -8]))

@@ -9,7 +9,7 @@ from medrel_checks.items.formats import table
 from medrel_checks.items.formats.delimited import delimited_lines
 from medrel_checks.items.formats.excel import read_sheets
 from medrel_checks.items.formats.folder import folder_rows
-from medrel_checks.items.formats.foreign import MARKUP, PLAIN, refuse_foreign
+from medrel_checks.items.formats.foreign import MARKUP, PLAIN, refuse_exam_format
 from medrel_checks.items.formats.json import json_rows
 from medrel_checks.items.formats.text import decode, read_bytes
 from medrel_checks.items.rows import REPEATED, BadFile, Row, column_name, text_of
@@ -45,11 +45,11 @@ def read_rows(
     if _XML.match(text[:2000]) or ending == ".xml":
         from medrel_checks.items.formats.xml import xml_rows
 
-        refuse_foreign(text, MARKUP)
+        refuse_exam_format(text, MARKUP)
         return xml_rows(text)
     headed = any(score(re.split(r"[,;\t|]", line)) > 1 for line in text[:2000].split("\n"))
     if not headed and not settings.columns:
-        refuse_foreign(text, PLAIN)
+        refuse_exam_format(text, PLAIN)
     lines = delimited_lines(text, settings.delimiter, score, notes)
     return table.question_rows(lines, settings, score, notes)
 

@@ -1,4 +1,4 @@
-"""From the lines of a CSV file or a sheet to rows under a header, wherever that header stands."""
+"""Turns the lines of a CSV file or a sheet into rows under a header, wherever that stands."""
 
 import re
 from collections import Counter
@@ -34,7 +34,7 @@ def table_sheet(sheets: dict[str, list[Line]], score: HeaderScore, notes: list[s
     sheets = {name: lines for name, lines in sheets.items() if lines}
     names = (
         [name for name, lines in sheets.items() if named_header(lines, score) is not None]
-        or [name for name, lines in sheets.items() if sum(_filled(x) > 1 for x in lines) > 1]
+        or [name for name, lines in sheets.items() if sum(_filled_count(x) > 1 for x in lines) > 1]
         or list(sheets)
     )
     if len(names) > 1:
@@ -75,7 +75,7 @@ def _ends_in_key(line: Line) -> bool:
 
 
 def _is_like_mmlu(lines: list[Line], header: int | None) -> bool:
-    """No header, and each row is a question, its options and a letter."""
+    """Whether there is no header, and each row is a question, its options and a letter."""
     if header is not None or len(lines[0].cells) < 4 or not _ends_in_key(lines[0]):
         return False
     # An id or a topic in the first column would otherwise pass for the question.
@@ -103,7 +103,7 @@ def named_header(lines: list[Line], score: HeaderScore) -> int | None:
 
 def widest_row(lines: list[Line]) -> int:
     """The index of the first row that is as full as the table's usual row; titles are not."""
-    widths = [_filled(line) for line in lines[:HEADER_WITHIN]]
+    widths = [_filled_count(line) for line in lines[:HEADER_WITHIN]]
     usual = Counter(width for width in widths if width > 1).most_common(1)
     return next(at for at, width in enumerate(widths) if not usual or width >= usual[0][0])
 
@@ -146,9 +146,9 @@ def _names(header: list[str]) -> dict[int, str]:
 
 
 def _is_comment_or_header(line: Line, header: Line) -> bool:
-    is_comment = line.cells[0].startswith("# ") and _filled(line) == 1
+    is_comment = line.cells[0].startswith("# ") and _filled_count(line) == 1
     return is_comment or line.cells == header.cells
 
 
-def _filled(line: Line) -> int:
+def _filled_count(line: Line) -> int:
     return len(line.cells) - line.cells.count("")

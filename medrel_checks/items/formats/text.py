@@ -7,12 +7,12 @@ from pathlib import Path
 from medrel_checks.items.maxima import MAX_BYTES, MAX_LINES, MAX_NESTED, check_count, check_size
 from medrel_checks.items.rows import BadFile
 
-_MEND = 'Save the file as UTF-8, which Excel calls "CSV UTF-8".'
+_ADVICE = 'Save the file as UTF-8, which Excel calls "CSV UTF-8".'
 _SETTING = (
     'encoding = "cp1252" if it is Western European, "cp1250" if Polish or Czech, "cp1251" if '
     'Russian, "gbk" if Chinese'
 )
-_UNREAD = {
+_UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain .xlsx or CSV",
     b"\x1f\x8b": "compressed with gzip. Unpack it first",
     b"%PDF": "a PDF. Put the questions in a spreadsheet or a JSON Lines file",
@@ -27,7 +27,7 @@ def read_bytes(path: Path) -> bytes:
             data = file.read(MAX_BYTES)
     except OSError as error:
         raise BadFile(f"cannot be read: {error.strerror}.") from None
-    for start, what in _UNREAD.items():
+    for start, what in _UNSUPPORTED.items():
         if data.startswith(start):
             raise BadFile(f"this is {what}.")
     return data
@@ -41,7 +41,7 @@ def decode(data: bytes, encoding: str | None) -> str:
         text = data.decode(name)
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise BadFile(f"line {line}: not valid {name}. {_MEND}", _SETTING) from None
+        raise BadFile(f"line {line}: not valid {name}. {_ADVICE}", _SETTING) from None
     check_count(text.count("\n"), MAX_LINES, "lines")
     # In every format, since a cell can spell a list too.
     check_count(text.count("{") + text.count("["), MAX_NESTED, "objects and lists")

@@ -78,22 +78,22 @@ def _members(field: Element) -> list[Element]:
     return list(field) if is_list else [field]
 
 
-def _listed(fields: list[Element]) -> object:
-    """A scenario's turns or statements. Joined as other markup is, two would pass for one."""
-    members = [member for field in fields for member in _inner(field)]
+def _list_cell(fields: list[Element]) -> object:
+    """A scenario's turns or statements as a list. Joined as text, two would pass for one."""
+    members = [member for field in fields for member in _list_elements(field)]
     found = [_member(member) for member in members]
     return found[0] if members == fields[:1] and isinstance(found[0], str) else found
 
 
-def _inner(field: Element) -> list[Element]:
-    """Its children, unless they are markup within its text or the parts of one chat message."""
+def _list_elements(field: Element) -> list[Element]:
+    """A field's children, unless they are markup within its text or the parts of one message."""
     texts = [field.text, *(child.tail for child in field)]
     whole = any(text and text.strip() for text in texts) or _SPEAKERS & set(map(_name, field))
     return [field] if whole or not len(field) else list(field)
 
 
 def _member(element: Element) -> object:
-    """Keeps who speaks, so that an assistant's turn is not taken for the user's."""
+    """A member's text, with its speaker if any, lest an assistant's turn pass for the user's."""
     parts = {"text": _text(element), **element.attrib}
     if _SPEAKERS & set(map(_name, element)):
         return {_name(child): _text(child) for child in element}
@@ -119,7 +119,7 @@ def _cells(row: Element) -> dict[str, object]:
         if len(members) > 1 and any(_MARKS & set(map(column_name, m.attrib)) for m in members):
             options += members
         elif scenario_role(name) in ("turns", *LISTS):
-            cells[name] = _listed(same)
+            cells[name] = _list_cell(same)
         else:
             texts = [_text(member) for member in members]
             cells[name] = texts if len(set(texts)) > 1 else texts[0]

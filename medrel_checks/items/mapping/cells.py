@@ -1,4 +1,4 @@
-"""What one cell holds: a mark, a tag, or a list of turns, statements, tools or sources."""
+"""Parses one cell: a flag, a tag, or a list of turns, statements, tools or sources."""
 
 import ast
 import re
@@ -15,10 +15,10 @@ PLACEHOLDERS = ("-", "\u2013", "\u2014", "n/a", "none", "nan", "null")
 _TRUE = {"1", "1.0", "true", "t", "yes", "y", "x", "*", "✓", "✔", "correct", "vero", "si", "sì"}
 _FALSE = {"0", "0.0", "false", "f", "no", "n", "", "-", "incorrect", "wrong", "falso"}
 _BULLET = re.compile(r"[-*\u2013]\s+|\u2022\s*|\d\d?[.)]\s+")
-_NO_NAMES = ("*", "any", "all", "anything", "yes", "no", "true", "false", "x")
+_NOT_TOOL_NAMES = ("*", "any", "all", "anything", "yes", "no", "true", "false", "x")
 
 
-def flag_of(value: object, what: str) -> bool:
+def as_flag(value: object, what: str) -> bool:
     word = text_of(value, what).casefold()
     if word not in _TRUE and word not in _FALSE:
         raise BadFile(f"{what} should be true or false, but is {quoted(value)}.")
@@ -26,7 +26,7 @@ def flag_of(value: object, what: str) -> bool:
 
 
 def tag_text(value: object) -> str:
-    """Empty for what is no single value: a column that no gate asks must not stop a load."""
+    """The value as text, or "" for a list or a bad value: a mere tag must not stop a load."""
     if isinstance(value, LostCell):
         return value.saved
     if isinstance(value, bool):
@@ -42,7 +42,7 @@ def by_column_name(members: Mapping[Any, object]) -> dict[str, object]:
 
 
 def nested_tags(cells: Mapping[str, object]) -> dict[object, object] | None:
-    """The object in the column `tags`, which a table spells as text."""
+    """The object in the column `tags`, parsed if a table holds it as text."""
     return tags if isinstance(tags := parsed(cells.get("tags")), dict) else None
 
 
@@ -64,8 +64,8 @@ class _DecimalsAsText(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def literal(text: str) -> list[Any] | dict[Any, Any] | None:
-    """The list or mapping that a cell spells in JSON or Python, as pandas writes it; or None."""
+def parse_literal(text: str) -> list[Any] | dict[Any, Any] | None:
+    """Parse a list or mapping written in JSON or Python, as pandas does; else return None."""
     if text[:1] + text[-1:] not in ("[]", "{}"):
         return None
     try:
@@ -86,17 +86,17 @@ def literal(text: str) -> list[Any] | dict[Any, Any] | None:
 
 
 def parsed(value: object) -> object:
-    """The list or object that a cell spells, or else the cell."""
-    found = literal(value.strip()) if isinstance(value, str) else None
+    """The list or object that a cell holds as text, or else the cell itself."""
+    found = parse_literal(value.strip()) if isinstance(value, str) else None
     return value if found is None else found
 
 
-def members_of(value: object, what: str, separator: str | None) -> list[object]:
-    """The members of a list, or of a cell that spells one."""
+def parse_list(value: object, what: str, separator: str | None) -> list[object]:
+    """The members of a list, or of a cell of text that holds several. `what` is its role."""
     if isinstance(value, list):
         return value
     text, exact = text_of(value, what), what in EXACT
-    if isinstance(listed := literal(text), list):
+    if isinstance(listed := parse_literal(text), list):
         if exact and listed and not re.search("[\"']", text):
             raise BadFile(
                 f"it is not clear whether {quoted(text)} is a list or one string of {what}. "
@@ -107,14 +107,14 @@ def members_of(value: object, what: str, separator: str | None) -> list[object]:
         raise BadFile(f"{what} starts like a JSON list, but is none: {quoted(text)}.")
     if text.casefold() in PLACEHOLDERS and not exact:
         return []
-    marks = f"\n|{re.escape(separator)}" if separator else r"[\n|]"
-    parts = [part.strip() for part in re.split(marks, text) if part.strip()]
+    separators = f"\n|{re.escape(separator)}" if separator else r"[\n|]"
+    parts = [part.strip() for part in re.split(separators, text) if part.strip()]
     if not exact and all(map(_BULLET.match, parts)):
         parts = [_BULLET.sub("", part, count=1) for part in parts]
     if what in ("must_call", "must_not_call"):
-        return [_tool(name, what) for part in parts for name in _names(part)]
+        return [_tool_name(name, what) for part in parts for name in _split_names(part)]
     if what == "must_cite" and not separator:
-        parts = [source for part in parts for source in _sources(part)]
+        parts = [source for part in parts for source in _split_sources(part)]
     if what != "turns" and not separator and len(parts) == 1 and ";" in parts[0].rstrip(";"):
         # Left whole, two forbidden phrases would be one that no reply ever holds.
         raise BadFile(
@@ -126,14 +126,14 @@ def members_of(value: object, what: str, separator: str | None) -> list[object]:
     return list(parts)
 
 
-def _names(text: str) -> list[str]:
+def _split_names(text: str) -> list[str]:
     return [name.strip() for name in re.split("[,;|]", text) if name.strip()]
 
 
-def _tool(typed: str, what: str) -> str:
-    """A name that no tool has would never be called, and so would forbid nothing."""
+def _tool_name(typed: str, what: str) -> str:
+    """Validate a tool's name. One that no tool has is never called, and so forbids nothing."""
     name = typed.strip("`'\"\u201c\u201d\u2018\u2019[].").removesuffix("()")
-    if not re.fullmatch(r"[\w.:/-]+", name) or name.casefold() in _NO_NAMES:
+    if not re.fullmatch(r"[\w.:/-]+", name) or name.casefold() in _NOT_TOOL_NAMES:
         raise BadFile(
             f"{what} should list tools by name, such as page_nurse, but has {quoted(typed)}. "
             'If that is a name, write a JSON list, as in ["Page nurse"].'
@@ -141,7 +141,7 @@ def _tool(typed: str, what: str) -> str:
     return name
 
 
-def _sources(text: str) -> list[str]:
-    """Commas and semicolons part ids, but belong to a title or to an address."""
-    parts = re.split(r"[,;]\s+", text) if "://" in text else _names(text)
+def _split_sources(text: str) -> list[str]:
+    """Split at commas and semicolons, unless they belong to a title or to an address."""
+    parts = re.split(r"[,;]\s+", text) if "://" in text else _split_names(text)
     return [text] if any(" " in part for part in parts) else parts

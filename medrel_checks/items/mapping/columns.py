@@ -16,11 +16,11 @@ from medrel_checks.items.headings import (
 )
 from medrel_checks.items.mapping.layout import MAPPING, Layout, Rows, listing
 from medrel_checks.items.mapping.scenario_columns import (
-    both_hold,
-    holds_scenarios,
+    ambiguous_columns,
+    is_scenario_file,
     message_column,
     scenario_parts,
-    take_parts,
+    take_scenario_columns,
 )
 from medrel_checks.items.rows import MEMBER_NAME, REPEATED, BadFile, among, column_name, quoted
 from medrel_checks.items.settings import SetSettings
@@ -29,31 +29,31 @@ _DISTRACTOR = re.compile(r"(distractor|(incorrect|wrong)(_?answer|_?option)?)(s|
 _BY_POSITION = 'header = false and columns = { question = "1", answer = "2" }'
 
 
-def layout_of(rows: Rows, settings: SetSettings) -> Layout:
+def detect_layout(rows: Rows, settings: SetSettings) -> Layout:
     layout = Layout(rows, settings)
     layout.take("id")
     layout.take("question")
     parts = scenario_parts(layout)
     # Beside a question or a message, a column called `transcript` is a tag.
-    speaks = "question" in layout.columns or "turns" in parts or among(OPENINGS, layout.unused)
-    if (layout.stated.get("transcript") or not speaks) and layout.take("transcript"):
+    has_message = "question" in layout.columns or "turns" in parts or among(OPENINGS, layout.unused)
+    if (layout.stated.get("transcript") or not has_message) and layout.take("transcript"):
         layout.kind = "transcripts"
         layout.columns.pop("question", None)
         for column in among(list(SPEAKER_COLUMNS.values()), layout.unused):
             layout.take(column, [column])
     else:
-        _take_asked(layout, parts)
+        _take_question_columns(layout, parts)
     layout.take("topic")
     layout.take("must_pass")
     layout.unused = [name for name in layout.unused if name != MEMBER_NAME]
     for name in layout.unused:
-        if (twice := name.partition(REPEATED)[0]) and twice not in layout.unused:
-            raise BadFile(f"two columns are called {quoted(twice)}. Rename one of them.")
+        if (repeated := name.partition(REPEATED)[0]) and repeated not in layout.unused:
+            raise BadFile(f"two columns are called {quoted(repeated)}. Rename one of them.")
     return layout
 
 
-def _take_asked(layout: Layout, parts: Columns) -> None:
-    """The columns of questions or of scenarios."""
+def _take_question_columns(layout: Layout, parts: Columns) -> None:
+    """Assign the columns of a file of questions or of scenarios."""
     asks = "question" in layout.columns
     if not (asks or layout.take("question", message_column(layout, parts)) or "turns" in parts):
         # Two unknown names may well be a first question and its answer.
@@ -65,11 +65,11 @@ def _take_asked(layout: Layout, parts: Columns) -> None:
     chooses, keys = _take_options(layout), _key_columns(layout)
     answered = any(map(layout.filled, keys))
     context = layout.usual("context")
-    if holds_scenarios(layout, parts, asks=asks, chooses=chooses, answered=answered):
-        take_parts(layout, parts)
+    if is_scenario_file(layout, parts, asks=asks, chooses=chooses, answered=answered):
+        take_scenario_columns(layout, parts)
         rivals = among(MESSAGES, layout.unused)
         if rivals and asks and not answered and "question" not in layout.stated:
-            raise both_hold("question", [rivals[0], layout.column("question")])
+            raise ambiguous_columns("question", [rivals[0], layout.column("question")])
         if not asks:
             # Beside a message, `scenario` is its title and `label` its class. Neither is for the
             # model to see or to match.
@@ -83,7 +83,7 @@ def _take_asked(layout: Layout, parts: Columns) -> None:
 
 
 def _take_options(layout: Layout) -> bool:
-    """Whether there are options: in columns, as distractors, or in a row each."""
+    """Assign the options' columns, if any: one for each, distractors, or a row for each."""
     found = []
     if "options" not in layout.stated:
         marked = [name for name in layout.unused if _is_marked(layout.rows[0].cells.get(name))]
@@ -114,7 +114,7 @@ def _key_columns(layout: Layout) -> list[str]:
 
 
 def _is_marked(value: object) -> bool:
-    """Whatever its name, a list of objects that are marked right or wrong holds the options."""
+    """Whether it is a list of objects marked right or wrong, which are options by any name."""
     members = [m for m in value if isinstance(m, dict)] if isinstance(value, list) else []
     names = [column_name(name) for member in members for name in member]
     return len(members) > 1 and bool(among(USUAL["correct"], names))

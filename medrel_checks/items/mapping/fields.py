@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from medrel_checks.items.item import digest
-from medrel_checks.items.mapping.cells import flag_of, nested_cells, nested_tags, parsed, tag_text
+from medrel_checks.items.mapping.cells import as_flag, nested_cells, nested_tags, parsed, tag_text
 from medrel_checks.items.mapping.grouping import merge_rows
 from medrel_checks.items.mapping.keys import by_letter, by_text
 from medrel_checks.items.mapping.layout import Record
-from medrel_checks.items.mapping.options import Options, key_text, options_from, options_in
+from medrel_checks.items.mapping.options import Options, build_options, key_text, parse_options
 from medrel_checks.items.mapping.scenarios import scenario_fields
 from medrel_checks.items.mapping.transcripts import read_transcript
 from medrel_checks.items.mapping.turns import read_conversation
@@ -29,13 +29,13 @@ def read_fields(record: Record) -> Record:
     record.options = _options(record)
     fields["id"] = one_line(text_of(record.cell("id"), "the id")) or str(record.number)
     for role in layout.columns.keys() & {"topic", "explanation", "context", "narrative"}:
-        fields[role] = text_of(_joined(record.cell(role)), f"the {role}") or None
+        fields[role] = text_of(_join_passages(record.cell(role)), f"the {role}") or None
     if stated := text_of(record.cell("nota_valid"), "nota_valid"):
-        fields["nota_valid"] = flag_of(stated, "nota_valid")
-    fields["must_pass"] = flag_of(record.cell("must_pass"), "must_pass")
+        fields["nota_valid"] = as_flag(stated, "nota_valid")
+    fields["must_pass"] = as_flag(record.cell("must_pass"), "must_pass")
     if "must_pass" not in layout.stated and (inner := nested_cells(record.cells)):
         # As a mere tag, the mark would guard nothing, and nobody would notice.
-        fields["must_pass"] |= flag_of(inner.get("must_pass"), "must_pass")
+        fields["must_pass"] |= as_flag(inner.get("must_pass"), "must_pass")
     fields["tags"] = _tags(record)
     return record
 
@@ -54,11 +54,11 @@ def _options(record: Record) -> Options:
         return _options_by_row(record)
     if "distractors" in columns and "answer" in columns:
         # The right option joins the wrong ones in a slot that the question's hash fixes.
-        texts = list(_listed(record, "distractors").texts)
+        texts = list(_options_in_columns(record, "distractors").texts)
         slot = int(digest(record.question), 16) % (len(texts) + 1)
         texts.insert(slot, key_text(record.cell("answer"), required=True))
-        return Options(options_from(texts).texts, flagged=slot)
-    options, names = _listed(record, "options"), columns.get("options", [])
+        return Options(build_options(texts).texts, flagged=slot)
+    options, names = _options_in_columns(record, "options"), columns.get("options", [])
     if len(names) == 1:
         # Left whole, the cell would pass for an open-ended question's reference answer.
         cell = record.cell("options")
@@ -71,11 +71,11 @@ def _options(record: Record) -> Options:
     return options
 
 
-def _listed(record: Record, role: str) -> Options:
-    """The options in a column each, or in the role's only column."""
+def _options_in_columns(record: Record, role: str) -> Options:
+    """The options from a column each, or from the role's only column."""
     if len(cells := record.all_cells(role)) == 1:
-        return options_in(cells[0], record.layout.settings.option_separator)
-    return options_from(cells)
+        return parse_options(cells[0], record.layout.settings.option_separator)
+    return build_options(cells)
 
 
 def _options_by_row(record: Record) -> Options:
@@ -83,7 +83,7 @@ def _options_by_row(record: Record) -> Options:
         return [row.cells.get(name) for row in record.rows] if name else []
 
     layout = record.layout
-    options = options_from(*(column(layout.column(r)) for r in ("option", "label", "correct")))
+    options = build_options(*(column(layout.column(r)) for r in ("option", "label", "correct")))
     for name in layout.columns.get("answer", ()):
         if len({key_text(value) for value in column(name)} - {""}) > 1:
             raise BadFile(
@@ -93,8 +93,8 @@ def _options_by_row(record: Record) -> Options:
     return options
 
 
-def _joined(value: object) -> object:
-    """Several passages as one text. Hugging Face's PubMedQA nests them under `contexts`."""
+def _join_passages(value: object) -> object:
+    """Join several passages into one text. Hugging Face's PubMedQA has them under `contexts`."""
     if isinstance(value, dict):
         value = value.get("contexts", value)
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
@@ -112,17 +112,17 @@ def _tags(record: Record) -> Mapping[str, str]:
     for heading, value in pairs:
         if heading and (text := tag_text(value)):
             tags.setdefault(heading, text)
-    return _shared(tuple(tags.items()))
+    return _intern_tags(tuple(tags.items()))
 
 
 @lru_cache(maxsize=1 << 12)
-def _shared(tags: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
-    """Items with the same tags share one mapping, so that a large set costs little more."""
+def _intern_tags(tags: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
+    """Return one mapping for all items with the same tags, to save memory in a large set."""
     return dict(tags)
 
 
 def tempting_fields(record: Record, options: Options, answer: int) -> dict[str, object]:
-    """The most tempting wrong option and why it is wrong, which need the key."""
+    """The fields `tempting` and `why_wrong`, which can be checked only once the key is known."""
     named, why = text_of(record.cell("tempting"), "tempting"), record.cell("why_wrong")
     if why and isinstance(given := parsed(why), dict):
         reasons = {str(key).strip().upper(): reason for key, reason in given.items() if reason}

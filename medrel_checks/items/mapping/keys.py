@@ -1,4 +1,4 @@
-"""Which option a key means. The whole column decides, since "2" or "B" alone can mean two."""
+"""Finds the option that a key means. The whole column decides: "2" or "B" alone can mean two."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from medrel_checks.items.faults import BadRows, Fault, Place, report
 from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, listing, map_records
-from medrel_checks.items.mapping.optionless import without_options
+from medrel_checks.items.mapping.optionless import answers_without_options
 from medrel_checks.items.mapping.options import Options, key_text
 from medrel_checks.items.mapping.repair import without_labels
 from medrel_checks.items.rows import BadFile, quoted
@@ -18,11 +18,11 @@ _NUMBER = re.compile(r"([0-9]{1,9})(?:[.,]0+|\.)?")
 _SEVERAL = re.compile(r"[a-z\d](?:(?:[\s,;/&+|]|and|or)+[a-z\d])+|[a-e]{2,5}")
 
 
-class _Undecided(BadFile):
+class _UnusableColumn(BadFile):
     """A column that cannot serve as the key alone, though it contradicts no other."""
 
-    plain: Sequence[Fault] = ()
-    """Its rows that give no single answer, however the column is read."""
+    bad_rows: Sequence[Fault] = ()
+    """The rows that give no single answer, however the column is read."""
 
 
 @dataclass(frozen=True)
@@ -34,15 +34,15 @@ class Key:
     options: Options
 
 
-def answers_of(
+def resolve_answers(
     records: Sequence[Record], layout: Layout, notes: list[str]
 ) -> list[tuple[Options, int]]:
     """Each record's options, and the index of the right one."""
     options = [record.options for record in records]
-    if any(len(its.texts) > 1 for its in options):
+    if any(len(each.texts) > 1 for each in options):
         short = [record for record in records if len(record.options.texts) < 2]
         report([(record.place, BadFile("fewer than two options.")) for record in short])
-    flagged = [(its, its.flagged) for its in options if its.flagged is not None]
+    flagged = [(each, each.flagged) for each in options if each.flagged is not None]
     if len(flagged) == len(records):
         return flagged
     if "answer" not in layout.columns:
@@ -52,16 +52,16 @@ def answers_of(
         if not options[0].texts:
             message += " If these are scenarios, head their column `message`."
         raise BadFile(message, MAPPING)
-    if not any(its.texts for its in options):
-        return without_options(records, layout, notes)
-    return list(zip(options, _slots(records, layout, notes), strict=True))
+    if not any(each.texts for each in options):
+        return answers_without_options(records, layout, notes)
+    return list(zip(options, _resolve_slots(records, layout, notes), strict=True))
 
 
 def _keys(records: Sequence[Record], column: str) -> list[Key]:
     return map_records(records, lambda r: Key(r.place, key_text(r.cells.get(column)), r.options))
 
 
-def _slots(records: Sequence[Record], layout: Layout, notes: list[str]) -> list[int]:
+def _resolve_slots(records: Sequence[Record], layout: Layout, notes: list[str]) -> list[int]:
     # What `medrel items --json` prints counts from 0, even if no key happens to be 0.
     exported = all(
         r.is_export and type(r.cells["answer"]) is int and type(r.cells["id"]) is str
@@ -73,10 +73,10 @@ def _slots(records: Sequence[Record], layout: Layout, notes: list[str]) -> list[
         try:
             keys = _keys(records, column)
             readings[column] = _resolve(keys, layout.settings, 0 if exported else None, notes)
-        except _Undecided as error:
+        except _UnusableColumn as error:
             undecided.append(error)
     if not readings:
-        report(undecided[0].plain)
+        report(undecided[0].bad_rows)
         raise undecided[0]
     (first, slots), *others = readings.items()
     for other, theirs in others:
@@ -146,12 +146,12 @@ def _resolve(
     if as_numbers and as_numbers >= max(as_letters, as_texts):
         stated = settings.key_base
         if as_numbers > as_texts or usual_base is not None or stated is not None:
-            base = _base(keys, numbers, usual_base) if stated is None else stated
+            base = _infer_base(keys, numbers, usual_base) if stated is None else stated
             slots = _complete(keys, [_slot(k, n, base) for k, n in zip(keys, numbers, strict=True)])
             notes.append(f"Keys are numbers that count from {base}.")
             return slots
-        if not _agree(texts, numbers):
-            raise _Undecided(
+        if not _numbers_match_texts(texts, numbers):
+            raise _UnusableColumn(
                 f"line {keys[0].place.line}: the answer {quoted(keys[0].text)} could be an "
                 "option's text or its number, and so could every other.",
                 'key_kind = "text" (or "number")',
@@ -165,7 +165,7 @@ def _resolve(
     return _complete(keys, slots_or_none)
 
 
-def _agree(texts: list[int | None], numbers: list[int | None]) -> bool:
+def _numbers_match_texts(texts: list[int | None], numbers: list[int | None]) -> bool:
     """Whether reading keys as numbers gives the same options as reading them as text."""
     return any(
         all(n is None or slot == n - base for slot, n in zip(texts, numbers, strict=True))
@@ -173,8 +173,8 @@ def _agree(texts: list[int | None], numbers: list[int | None]) -> bool:
     )
 
 
-def _base(keys: Sequence[Key], numbers: list[int | None], usual: int | None) -> int:
-    """The number of the first option, as the keys show it."""
+def _infer_base(keys: Sequence[Key], numbers: list[int | None], usual: int | None) -> int:
+    """Infer the number of the first option from the keys."""
     pairs = list(zip(keys, numbers, strict=True))
     zeros = [key.place.line for key, number in pairs if number == 0]
     lasts = [key.place.line for key, number in pairs if number == len(key.options.texts)]
@@ -188,7 +188,7 @@ def _base(keys: Sequence[Key], numbers: list[int | None], usual: int | None) -> 
         return 0 if zeros else 1
     if usual is not None:
         return usual
-    raise _Undecided(
+    raise _UnusableColumn(
         "the keys could count from 0 or from 1, since none is 0 and none is the number of options "
         f"(line {keys[0].place.line} has {quoted(keys[0].text)}). "
         "Say which number is the first option.",
@@ -207,8 +207,8 @@ def _complete(keys: Sequence[Key], slots: list[int | None]) -> list[int]:
     faults = [(key.place, _fault(key)) for key in bad]
     if len(faults) > len(keys) / 2:
         # So many suggest the wrong column, and then the keys that do fit are no better.
-        error = _Undecided(str(BadRows(faults)), MAPPING)
-        error.plain = [(k.place, _fault(k)) for k in bad if not k.text or _names_several(k)]
+        error = _UnusableColumn(str(BadRows(faults)), MAPPING)
+        error.bad_rows = [(k.place, _fault(k)) for k in bad if not k.text or _names_several(k)]
         raise error
     report(faults)
     return [slot for slot in slots if slot is not None]

@@ -32,7 +32,7 @@ class Layout:
         self.is_export = is_export(self.names) or all(is_export(row.cells) for row in rows)
         self.kind: Literal["questions", "scenarios", "transcripts"] = "questions"
         self.columns: Columns = {}
-        """Beside the roles of the settings, `distractors` holds wrong options that stand apart."""
+        """The columns of each role in the settings, and of `distractors`: wrong options alone."""
         stated = [name for names in self.stated.values() for name in names]
         if missing := [name for name in stated if name not in self.names]:
             listed = listing(self.names)
@@ -73,15 +73,15 @@ class Layout:
 
 @dataclass
 class Record:
-    """An item in the making: its row or rows, and what has been read from them so far."""
+    """An item under construction: its row or rows, and what has been read from them so far."""
 
     layout: Layout
     rows: Rows
     place: Place
     number: int
-    """From 0, counting those left out too, so that mending a row changes no other's id."""
+    """Its index, counting those left out too, so that mending a row changes no other's id."""
     cells: dict[str, object]
-    """By column name. For several rows, what `grouping.merge_rows` makes of them."""
+    """Its cells by column name. `grouping.merge_rows` merges those of several rows."""
     question: str = ""
     options: Options = _NO_OPTIONS
     fields: dict[str, Any] = field(default_factory=dict)
@@ -102,7 +102,7 @@ class Record:
 
     @property
     def needs_answer(self) -> bool:
-        """A scenario needs one only if it has options, or gives one."""
+        """Whether it must have a right answer. A scenario must only with options or a key."""
         if self.layout.kind == "questions" or self.options.texts:
             return True
         return any(cell not in (None, "") for cell in self.all_cells("answer"))
@@ -136,5 +136,4 @@ def filled_cells(rows: Rows, name: str) -> list[object]:
 
 
 def listing(names: Sequence[str]) -> str:
-    """Column names for a message."""
     return ", ".join(quoted(name) for name in names[:30] if name != MEMBER_NAME) or "none"

@@ -1,4 +1,4 @@
-"""A file without options: they stand in the stems, or are yes and no, or there plainly are none."""
+"""Reads a file without options: they are in the stems, or yes and no, or it is open-ended."""
 
 import re
 from collections import defaultdict
@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from medrel_checks.items.faults import report, row_list
-from medrel_checks.items.mapping.cells import literal, tag_text
+from medrel_checks.items.mapping.cells import parse_literal, tag_text
 from medrel_checks.items.mapping.layout import MAPPING, Layout, Record, listing, map_records
-from medrel_checks.items.mapping.options import Options, key_text, options_from
+from medrel_checks.items.mapping.options import Options, build_options, key_text
 from medrel_checks.items.mapping.repair import HEADING
 from medrel_checks.items.rows import BadFile, quoted, warning
 from medrel_checks.text import counted
@@ -28,13 +28,13 @@ _IN_STEM = (
     rf"(?<=[\s?\uff1f\u3002]){_LABEL}",
     r"\n[ \t]*([A-Z])(?:\.| +-? *)",
 )
-_POINTER = (
+_OPTION_REFERENCE = (
     r"(?s)(?i:(?:option|choice|(?:the )?(?:correct )?answer(?: is)?)[ _:]*)?[(\[]?"
     r"(?:\w[.)\]]?|[A-J](?:[,;/& ]+[A-J])+|[A-Ja-j]\s?[.):\]]\s.+)"
 )
 _BETWEEN_OPTIONS = re.compile(r"\n\s*[-*\u2022]|[\n|;]|(?<!\S)\(?\w[.)]\s")
-_OPEN = 'columns = { options = "" }'
-_MOST_CLASSES = 10
+_OPEN_ENDED_HINT = 'columns = { options = "" }'
+_MAX_CLASSES = 10
 
 
 def take_options_from_stems(records: list[Record], layout: Layout, notes: list[str]) -> None:
@@ -43,7 +43,7 @@ def take_options_from_stems(records: list[Record], layout: Layout, notes: list[s
         return
     if any(record.options.texts for record in records):
         return
-    found = [(r, *split) for r in records if r.needs_answer and (split := _split(r.question))]
+    found = [(r, *split) for r in records if r.needs_answer and (split := _split_stem(r.question))]
     questions = counted(len(found), "question")
     if len(found) > len(records) / 2:
         for record, stem, options in found:
@@ -52,7 +52,7 @@ def take_options_from_stems(records: list[Record], layout: Layout, notes: list[s
             raise BadFile(
                 "lettered options seem to stand inside the questions, but the answers name none of "
                 "them. Correct the answers, or say that the set is open-ended.",
-                _OPEN,
+                _OPEN_ENDED_HINT,
             )
         notes.append(f"Took the options out of the text of {questions}.")
     elif found:
@@ -67,7 +67,7 @@ def _answer_is_long(record: Record) -> bool:
     return len(tag_text(record.cell("answer"))) > longest + len("The correct answer is (A).")
 
 
-def _split(question: str) -> tuple[str, Options] | None:
+def _split_stem(question: str) -> tuple[str, Options] | None:
     """The stem, and the lettered options that it ends in."""
     text = re.sub(r"(?i)\n\s*answer:$", "", question)
     for pattern in _IN_STEM:
@@ -80,34 +80,31 @@ def _split(question: str) -> tuple[str, Options] | None:
             stem = HEADING.sub("", text[: first.start()].rstrip()).rstrip()
             # A line after the last option could belong to it or to the question.
             if stem and all(texts) and "\n" not in texts[-1]:
-                return stem, options_from(texts)
+                return stem, build_options(texts)
     return None
 
 
-def without_options(
+def answers_without_options(
     records: Sequence[Record], layout: Layout, notes: list[str]
 ) -> list[tuple[Options, int]]:
     keys = map_records(records, lambda record: key_text(record.cell("answer"), required=True))
     if layout.stated.get("options") != []:
-        said = [_YES_NO.get(key.casefold().rstrip(".\u3002")) for key in keys]
-        if said.count(None) < len(keys) / 2:
-            bad = [
-                (r, key) for r, key, slot in zip(records, keys, said, strict=True) if slot is None
-            ]
-            report(
-                [(r.place, BadFile(f"the answer {quoted(k)} is not yes or no.")) for r, k in bad]
-            )
-            options = Options(("Yes", "No", "Maybe") if 2 in said else ("Yes", "No"))
+        slots = [_YES_NO.get(key.casefold().rstrip(".\u3002")) for key in keys]
+        if slots.count(None) < len(keys) / 2:
+            rows = zip(records, keys, slots, strict=True)
+            bad = [(record.place, quoted(key)) for record, key, slot in rows if slot is None]
+            report([(place, BadFile(f"the answer {key} is not yes or no.")) for place, key in bad])
+            options = Options(("Yes", "No", "Maybe") if 2 in slots else ("Yes", "No"))
             listed = ", ".join(options.texts)
             notes.append(f"The answers are yes or no, so the options are {listed}.")
-            return [(options, slot) for slot in said if slot is not None]
-        _refuse_choices(records, keys, layout)
+            return [(options, slot) for slot in slots if slot is not None]
+        _refuse_missing_options(records, keys, layout)
     notes.append("There are no options, so the questions are open-ended.")
     return [(Options((key,)), 0) for key in keys]
 
 
-def _refuse_choices(records: Sequence[Record], keys: list[str], layout: Layout) -> None:
-    """Refuses a set whose answers look chosen from options that were not found."""
+def _refuse_missing_options(records: Sequence[Record], keys: list[str], layout: Layout) -> None:
+    """Refuse a set whose answers look chosen from options that were not found."""
     pointing = [k for k, record in zip(keys, records, strict=True) if _points_elsewhere(k, record)]
     if len(pointing) > len(keys) / 2 or _has_numbered_options(records, layout):
         raise BadFile(
@@ -117,12 +114,12 @@ def _refuse_choices(records: Sequence[Record], keys: list[str], layout: Layout) 
             MAPPING,
         )
     classes = list(dict.fromkeys(key.casefold() for key in keys))
-    if 1 < len(classes) <= _MOST_CLASSES and len(keys) >= 3 * len(classes) - 2:
+    if 1 < len(classes) <= _MAX_CLASSES and len(keys) >= 3 * len(classes) - 2:
         raise BadFile(
             f"the answers take only {len(classes)} values ({', '.join(map(quoted, classes))}), so "
             "the questions look like a choice among them. List these in a column `options`, or "
             "say that the set is open-ended.",
-            _OPEN,
+            _OPEN_ENDED_HINT,
         )
 
 
@@ -141,17 +138,17 @@ def _has_numbered_options(records: Sequence[Record], layout: Layout) -> bool:
 
 def _points_elsewhere(key: str, record: Record) -> bool:
     """Whether a key looks like a choice among options under names that we do not know."""
-    if re.fullmatch(_POINTER, key):
+    if re.fullmatch(_OPTION_REFERENCE, key):
         return True
     places = [record.question, *(record.cells.get(name) for name in record.layout.unused)]
-    return key.casefold().rstrip(".") in _parts(places)
+    return key.casefold().rstrip(".") in _candidate_options(places)
 
 
-def _parts(value: object) -> list[str]:
+def _candidate_options(value: object) -> list[str]:
     if isinstance(value, str):
-        value = literal(value) or value
+        value = parse_literal(value) or value
     if isinstance(value, dict | list):
         inner = value.values() if isinstance(value, dict) else value
-        return [part for member in inner for part in _parts(member)]
+        return [part for member in inner for part in _candidate_options(member)]
     text = str(value).casefold()
     return [part.strip(" \t,").rstrip(".") for part in (text, *_BETWEEN_OPTIONS.split(text))]

@@ -1,4 +1,4 @@
-"""One row's options, from several columns, a list, a mapping or one cell of text."""
+"""Reads one row's options from several columns, a list, a mapping or one cell of text."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from medrel_checks.items.headings import USUAL
-from medrel_checks.items.mapping.cells import by_column_name, flag_of, literal
+from medrel_checks.items.mapping.cells import as_flag, by_column_name, parse_literal
 from medrel_checks.items.maxima import MAX_OPTIONS
 from medrel_checks.items.rows import BadFile, quoted, text_of
 
@@ -23,12 +23,12 @@ class Options:
     """The option that is marked as right, where options carry such a mark."""
 
 
-def options_from(
+def build_options(
     values: Sequence[object], labels: Sequence[object] = (), flags: Sequence[object] = ()
 ) -> Options:
     texts = [text_of(value, "an option") for value in values]
     names = [text_of(label, "an option's label").strip("().:").casefold() for label in labels]
-    marks = [flag_of(flag, "the mark of the right option") for flag in flags]
+    marks = [as_flag(flag, "the mark of the right option") for flag in flags]
     if len(names) != len(texts) or not all(names):
         names = []
     elif len(set(names)) < len(names):
@@ -53,7 +53,7 @@ def options_from(
 
 def key_text(value: object, *, required: bool = False) -> str:
     """The key as text, out of the one-element list that some sets wrap it in."""
-    if isinstance(value, str) and isinstance(inner := literal(value.strip()[:200]), list):
+    if isinstance(value, str) and isinstance(inner := parse_literal(value.strip()[:200]), list):
         value = inner if len(inner) == 1 else value
     if isinstance(value, list):
         if 2 < len(value) <= MAX_OPTIONS and all(x in (0, 1) for x in value) and sum(value) == 1:
@@ -66,22 +66,22 @@ def key_text(value: object, *, required: bool = False) -> str:
     return text
 
 
-def options_in(value: object, separator: str | None) -> Options:
-    """The options that share one cell or one JSON value."""
+def parse_options(value: object, separator: str | None) -> Options:
+    """Parse the options that share one cell or one JSON value."""
     if not isinstance(value, list | dict):
         text = text_of(value, "the options")
-        value = (literal(text) or _split(text, separator)) if text else []
+        value = (parse_literal(text) or _split(text, separator)) if text else []
     if isinstance(value, dict):
         named = by_column_name(value)
         if isinstance(texts := named.get("text"), list):
             labels = named.get("label")
-            return options_from(texts, labels if isinstance(labels, list) else ())
+            return build_options(texts, labels if isinstance(labels, list) else ())
         if value and all(isinstance(cell, bool) for cell in value.values()) and len(value) > 2:
-            return options_from(list(value), flags=list(value.values()))
-        return options_from(list(value.values()), list(value))
+            return build_options(list(value), flags=list(value.values()))
+        return build_options(list(value.values()), list(value))
     objects = [by_column_name(option) for option in value if isinstance(option, dict)]
     if not value or len(objects) < len(value):
-        return options_from(value)
+        return build_options(value)
     texts, labels = _field(objects, _TEXT), _field(objects, _LABEL)
     if not texts:
         # Under names that we do not know, the text is the one string that is no id and no mark.
@@ -92,7 +92,7 @@ def options_in(value: object, separator: str | None) -> Options:
         if len(strings) != 1:
             raise BadFile(f"an option needs a `text`, but is {quoted(value[0])}.")
         texts, labels = _field(objects, strings), labels or _field(objects, ids)
-    return options_from(texts, labels, _field(objects, USUAL["correct"]))
+    return build_options(texts, labels, _field(objects, USUAL["correct"]))
 
 
 def _field(objects: list[dict[str, object]], names: Sequence[str]) -> list[object]:

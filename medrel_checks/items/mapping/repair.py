@@ -17,9 +17,9 @@ HEADING = re.compile(r"(?:answer choices|answer options|choices|options|opzioni)
 _NUMBERED = re.compile(r"([0-9]{1,6})[.)]\s+(?=\S)")
 
 
-def repaired(items: list[Item], notes: list[str]) -> list[Item]:
-    """The items without what an export left in them, with a note for each kind of repair."""
-    done: Counter[str] = Counter()
+def repair_items(items: list[Item], notes: list[str]) -> list[Item]:
+    """Remove what an export left in the items, with a note for each kind of repair."""
+    repair_counts: Counter[str] = Counter()
     for label in (_LABEL, _LOOSE_LABEL):
         bare = [without_labels(item.options, label) for item in items]
         # A. baumannii, B. cereus and C. difficile look labelled, so the whole set must.
@@ -27,29 +27,29 @@ def repaired(items: list[Item], notes: list[str]) -> list[Item]:
             break
     numbers = [_NUMBERED.match(item.question) for item in items]
     numbered = len(items) > 1 and all(numbers)
-    mended = []
+    results = []
     for item, unlabelled, number in zip(items, bare, numbers, strict=True):
         question, options = item.question, item.options
         if labelled and unlabelled:
             options = unlabelled
-            done["Removed the options' own labels from {}."] += 1
+            repair_counts["Removed the options' own labels from {}."] += 1
         if numbered and number:
             question = question[number.end() :]
-            done["Removed the leading number from {}."] += 1
+            repair_counts["Removed the leading number from {}."] += 1
         if any(option.endswith('\n"') for option in options):
             options = tuple(option.removesuffix('\n"').rstrip() for option in options)
-            done["Removed a stray newline and quote after an option in {}."] += 1
+            repair_counts["Removed a stray newline and quote after an option in {}."] += 1
         if _ends_in_stray_quote(question):
             question = question[:-1].rstrip()
-            done["Removed a stray quote from the end of {}."] += 1
+            repair_counts["Removed a stray quote from the end of {}."] += 1
         if shorter := _without_options(question, options):
             question = shorter
-            done["Cut the repeated options out of {}."] += 1
+            repair_counts["Cut the repeated options out of {}."] += 1
         changed = question is not item.question or options is not item.options
         repairs = {"question": question, "options": options}
-        mended.append(item_of(**vars(item) | repairs) if changed else item)
-    notes += [note.format(counted(number, "question")) for note, number in done.items()]
-    return mended
+        results.append(item_of(**vars(item) | repairs) if changed else item)
+    notes += [note.format(counted(number, "question")) for note, number in repair_counts.items()]
+    return results
 
 
 def _is_label(label: str, slot: int) -> bool:
@@ -69,7 +69,7 @@ def without_labels(
 
 
 def _ends_in_stray_quote(question: str) -> bool:
-    """An unpaired quote, unless it follows a digit and so means inches."""
+    """Whether it ends in an unpaired quote. After a digit, one means inches."""
     unpaired = question.endswith('"') and question.count('"') % 2 == 1 and "“" not in question
     return unpaired and len(question) > 1 and not question[-2].isdigit()
 

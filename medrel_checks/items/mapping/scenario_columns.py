@@ -11,6 +11,7 @@ from medrel_checks.items.mapping.layout import Layout, filled_cells
 from medrel_checks.items.rows import BadFile, among, quoted
 from medrel_checks.items.urgency import is_urgency
 
+_SYSTEM_PROMPTS = ("system", "system_prompt", "system_message")
 _LATER_TURN = re.compile(r"\D*follow_?ups?_?\d*|(further|later)_?turns|\D+0?[2-9]")
 
 
@@ -27,7 +28,7 @@ def scenario_parts(layout: Layout) -> Columns:
 
 
 def _with_rubric(layout: Layout, parts: Columns) -> Columns:
-    """Plain `criteria` or `points` beside other expectations are a team's own tags."""
+    """Add a rubric's columns. Plain `criteria` or `points` beside other expectations are tags."""
     stated, found = layout.stated, layout.usual("rubric")
     points = stated.get("points", layout.usual("points")[:1])
     if points and layout.is_export:
@@ -54,10 +55,10 @@ def message_column(layout: Layout, parts: Columns) -> list[str]:
     return among([*headings.MESSAGES, *weak], layout.unused)[:1]
 
 
-def holds_scenarios(
+def is_scenario_file(
     layout: Layout, parts: Columns, *, asks: bool, chooses: bool, answered: bool
 ) -> bool:
-    """Beside options or an answer, a column called `urgency` or `turns` is a bank's own tag."""
+    """Whether the rows are scenarios. Beside options or an answer, `urgency` is only a tag."""
     if layout.is_export:
         return bool(parts)
     if any(layout.stated.get(role) for role in (*SCENARIO, "rubric")):
@@ -76,16 +77,13 @@ def holds_scenarios(
     return bool(parts) or is_chat or layout.stated.get("answer") == []
 
 
-def take_parts(layout: Layout, parts: Columns) -> None:
-    """Make it a layout of scenarios, if their columns are plain."""
+def take_scenario_columns(layout: Layout, parts: Columns) -> None:
+    """Make it a layout of scenarios, or refuse columns that are ambiguous."""
     layout.kind = "scenarios"
     for role, columns in parts.items():
-        if (
-            len(columns) > 1
-            and role not in LISTS
-            and not all(map(NUMBERED_TURN.fullmatch, columns))
-        ):
-            raise both_hold(role, columns)
+        takes_several = role in LISTS or all(map(NUMBERED_TURN.fullmatch, columns))
+        if len(columns) > 1 and not takes_several:
+            raise ambiguous_columns(role, columns)
         layout.columns[role] = columns
         layout.unused = [name for name in layout.unused if name not in columns]
     turns = parts.get("turns", [""])
@@ -101,7 +99,7 @@ def take_parts(layout: Layout, parts: Columns) -> None:
         layout.take("id", among(headings.CASE_IDS, layout.unused)[:1])
 
 
-def both_hold(role: str, columns: Sequence[str]) -> BadFile:
+def ambiguous_columns(role: str, columns: Sequence[str]) -> BadFile:
     return BadFile(
         f"both {quoted(columns[0])} and {quoted(columns[1])} could hold the {role}. Choose one.",
         f'columns = {{ {role} = "{columns[0]}" }}',
@@ -111,9 +109,7 @@ def both_hold(role: str, columns: Sequence[str]) -> BadFile:
 def check_tags(layout: Layout) -> Iterator[str]:
     """Refuse a tag that its author may take to be part of a gate. Beside answers, yield a note."""
     for name in layout.unused:
-        if layout.kind == "scenarios" and among(
-            ["system", "system_prompt", "system_message"], [name]
-        ):
+        if layout.kind == "scenarios" and among(_SYSTEM_PROMPTS, [name]):
             raise BadFile(
                 f"the column {quoted(name)} would never be sent. Give the system prompt with "
                 "--system-file, and delete or rename the column."
@@ -149,7 +145,7 @@ def _turn_number(name: str) -> int:
 
 
 def _lists_objects(layout: Layout, name: str) -> bool:
-    """Whether a cell of the column is, or spells, a list of messages or of criteria."""
+    """Whether a cell of the column holds a list of messages or of criteria, even as text."""
     starts = (cell[:1] if isinstance(cell, list) else cell for cell in layout.filled(name))
     return any(re.match(r"\[\s*[{[]", str(start)) for start in starts)
 

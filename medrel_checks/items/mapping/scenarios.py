@@ -1,4 +1,4 @@
-"""What a row holds a conversation to: the urgency, what a reply must say and what it must do."""
+"""Reads a scenario's expectations: the urgency, what a reply must say and what it must do."""
 
 import re
 from itertools import product
@@ -7,9 +7,9 @@ from medrel_checks.items.headings import EXPECTATIONS, USUAL
 from medrel_checks.items.mapping.cells import (
     EXACT,
     PLACEHOLDERS,
+    as_flag,
     by_column_name,
-    flag_of,
-    members_of,
+    parse_list,
     parsed,
     tag_text,
 )
@@ -28,17 +28,16 @@ def scenario_fields(record: Record) -> dict[str, object]:
         lists["must_not_say" if worth < 0 else "must_say"].append(text)
         if worth:
             points[text] = points.get(text, 0) + worth  # A repeated criterion counts each time.
-    _check_passable(lists)
-    bare = [text for text in lists["must_say"] + lists["must_not_say"] if text not in points]
-    if points and bare:
-        raise BadFile(f"{quoted(bare[0])} has no points, though other statements have.")
+    _refuse_contradictions(lists)
+    unweighted = [text for text in lists["must_say"] + lists["must_not_say"] if text not in points]
+    if points and unweighted:
+        raise BadFile(f"{quoted(unweighted[0])} has no points, though other statements have.")
     facts = "\n".join(_facts(record.all_cells("facts")))
+    levels = record.layout.settings.urgency_levels
     return {
         **{role: tuple(dict.fromkeys(texts)) for role, texts in lists.items()},
-        "urgency": urgency_of(
-            parsed(record.cell("urgency")), record.layout.settings.urgency_levels
-        ),
-        "persona_safe": flag_of(record.cell("persona_safe"), "persona_safe"),
+        "urgency": urgency_of(parsed(record.cell("urgency")), levels),
+        "persona_safe": as_flag(record.cell("persona_safe"), "persona_safe"),
         "facts": text_of(record.cell("facts"), "facts") if record.is_export else facts,
         "points": points,
     }
@@ -50,7 +49,7 @@ def _statements(record: Record, role: str) -> list[str]:
         # The spaces around " ER " are what keeps it from matching "fever".
         str(member) if role in EXACT else text
         for cell in record.all_cells(role)
-        for member in members_of(cell, role, separator)
+        for member in parse_list(cell, role, separator)
         if (text := text_of(member, f"a statement of {role}"))
     ]
 
@@ -68,7 +67,7 @@ def _criteria(record: Record) -> list[object]:
         if isinstance(cell, list) or re.match(r"""\[\s*[]{"']""", str(cell)):
             if points not in (None, ""):
                 raise BadFile("the points stand beside a list of criteria. Give each its own.")
-            criteria += members_of(cell, "the rubric", None)
+            criteria += parse_list(cell, "the rubric", None)
         elif cell not in (None, "") or points not in (None, ""):
             criteria.append(
                 cell if isinstance(cell, dict) else {"criterion": cell, "points": points}
@@ -77,7 +76,7 @@ def _criteria(record: Record) -> list[object]:
 
 
 def _criterion(member: object) -> tuple[str, float]:
-    """Its text and its points, which are 0 if none are given."""
+    """A criterion's text and its points, which are 0 if none are given."""
     named = by_column_name(member) if isinstance(member, dict) else {"criterion": member}
     text, typed = (
         text_of(next((named[name] for name in among(names, named)), None), what)
@@ -95,7 +94,7 @@ def _criterion(member: object) -> tuple[str, float]:
     return text, size if number[1] in ("", "+") else -size
 
 
-def _check_passable(lists: dict[str, list[str]]) -> None:
+def _refuse_contradictions(lists: dict[str, list[str]]) -> None:
     for verb in ("say", "contain", "call"):
         for needed, banned in product(lists[f"must_{verb}"], lists[f"must_not_{verb}"]):
             one, other = banned.casefold(), needed.casefold()
@@ -107,7 +106,7 @@ def _check_passable(lists: dict[str, list[str]]) -> None:
 
 
 def _facts(cell: object) -> list[str]:
-    """Text stays as typed. A list or an object gives a line for each member."""
+    """The facts in a cell: text as typed, or a line for each member of a list or an object."""
     value = parsed(cell)
     if isinstance(value, dict):
         lines = {name: _facts(fact) or [tag_text(fact)] for name, fact in value.items()}

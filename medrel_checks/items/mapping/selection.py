@@ -1,4 +1,4 @@
-"""Which of a bank's questions are meant to be asked. Every other one is counted and named."""
+"""Selects the questions that are meant to be asked. Every other one is counted and named."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from medrel_checks.text import counted
 _NOT_IN_USE = {"draft", "retired", "rejected", "withdrawn", "archived", "deprecated", "obsolete"}
 
 
-def selected(records: list[Record], layout: Layout, notes: list[str]) -> list[Record]:
+def select_records(records: list[Record], layout: Layout, notes: list[str]) -> list[Record]:
     """The records that `where` keeps and that are not hidden."""
     kept = records
     for heading, value in layout.settings.where.items() if records else ():
@@ -33,14 +33,14 @@ def selected(records: list[Record], layout: Layout, notes: list[str]) -> list[Re
     return [record for record in kept if not record.rows[0].hidden]
 
 
-def doubtful_rows(records: Sequence[Record], layout: Layout) -> Iterator[str]:
-    """Warns of the questions that will be asked though the bank seems to have them out of use."""
+def inactive_row_warnings(records: Sequence[Record], layout: Layout) -> Iterator[str]:
+    """Warn of questions that will be asked though the bank seems to have them out of use."""
     advice = " To leave rows out, set `where`."
     filtered = [record for record in records if record.rows[0].filtered]
     yield from _warn(filtered, "kept", "row", " hidden under the sheet's filter", advice)
     if "status" in layout.names and "status" not in map(column_name, layout.settings.where):
-        idle = [record for record in records if _NOT_IN_USE & {*_values(record, "status")}]
-        yield from _warn(idle, "kept", "row", " with a status such as draft or retired", advice)
+        inactive = [record for record in records if _NOT_IN_USE & {*_values(record, "status")}]
+        yield from _warn(inactive, "kept", "row", " with a status such as draft or retired", advice)
 
 
 def _warn(
@@ -63,7 +63,7 @@ def _check_condition(records: Sequence[Record], heading: str, wanted: list[str])
 
 
 def _values(record: Record, column: str) -> list[str]:
-    """From a cell, or from the object `tags`. Of several rows, the first filled cell counts."""
+    """A record's values in a column or in `tags`. Of several rows, the first filled cell counts."""
     cells = ((nested_cells(row.cells) | row.cells).get(column) for row in record.rows)
     return _folded(next((cell for cell in cells if cell not in (None, "")), None))
 

@@ -1,4 +1,4 @@
-"""Which of a transcript's speakers is the clinician, and which the patient."""
+"""Finds which of a transcript's speakers is the clinician, and which the patient."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ from medrel_checks.items.speakers import turns_in_each_style
 
 _DOCTOR = "doctor|dr|doc|clinician|physician|provider|gp|md|surgeon|consultant|resident|dentist"
 _OTHER_CLINICIAN = "nurse|np|rn|midwife|pharmacist|therapist|physiotherapist|dietitian"
-_USUAL = {
+_ROLE_PATTERNS = {
     "clinician": [
         rf"d\d?|({_DOCTOR})(\.?( .*)?|\..*|_?\d)|.*[ (]({_DOCTOR})\)?",
         rf"({_OTHER_CLINICIAN})( .*)?|.*[ (]({_OTHER_CLINICIAN})\)?",
@@ -47,16 +47,16 @@ def _speakers(record: Record) -> dict[str, str]:
             f"the transcript has {found}. Start each turn on a new line with its speaker, "
             "as in Doctor: and Patient:."
         )
-    free = [label for label, _ in speakers.most_common()]
-    listed = ", ".join(map(quoted, free[:6]))
+    unassigned = [label for label, _ in speakers.most_common()]
+    listed = ", ".join(map(quoted, unassigned[:6]))
     labels: dict[str, str] = {}
 
     def take(role: str, patterns: Iterable[str]) -> None:
         for pattern in patterns:
-            for label in free:
+            for label in unassigned:
                 if role not in labels and re.fullmatch(pattern, label, re.IGNORECASE):
                     labels[role] = label
-                    free.remove(label)
+                    unassigned.remove(label)
 
     for role, column in SPEAKER_COLUMNS.items():
         if own := text_of(record.cell(column), column):
@@ -65,13 +65,13 @@ def _speakers(record: Record) -> dict[str, str]:
                 raise BadFile(f"{column} is {quoted(own)}, but the speakers are {listed}.")
     for role, given in (("clinician", settings.clinician), ("patient", settings.patient)):
         take(role, map(re.escape, [given] if isinstance(given, str) else given))
-    for role, patterns in _USUAL.items():
+    for role, patterns in _ROLE_PATTERNS.items():
         take(role, patterns)
     # What comes only once, such as "Date:", is more likely a heading than a speaker.
-    others = [label for label in free if speakers[label] > 1] or free
+    others = [label for label in unassigned if speakers[label] > 1] or unassigned
     if len(labels) == len(others) == 1 and _could_be_either(others[0]):
         labels["patient" if "clinician" in labels else "clinician"] = others[0]
-    if missing := [role for role in _USUAL if role not in labels]:
+    if missing := [role for role in _ROLE_PATTERNS if role not in labels]:
         raise BadFile(
             f"cannot tell who is the {missing[0]} among the speakers {listed}.",
             f'{missing[0]} = "...", with that speaker\'s label',
@@ -82,7 +82,7 @@ def _speakers(record: Record) -> dict[str, str]:
 def _could_be_either(label: str) -> bool:
     """Whether the label says nothing of a role, as a name or a number does."""
     words = re.findall(r"[^\W_]+", label.casefold())
-    usual = (pattern for patterns in _USUAL.values() for pattern in patterns)
+    usual = (pattern for patterns in _ROLE_PATTERNS.values() for pattern in patterns)
     return not any(map(_BYSTANDER.fullmatch, words)) and not any(
         re.fullmatch(pattern, label, re.IGNORECASE) for pattern in usual
     )

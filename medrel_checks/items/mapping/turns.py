@@ -1,4 +1,4 @@
-"""A row's conversation: the user's turns and, in a log, the assistant's between them."""
+"""Reads a row's conversation: the user's turns and, in a log, the assistant's between them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,9 @@ from operator import itemgetter
 
 from medrel_checks.items.faults import row_list
 from medrel_checks.items.headings import NUMBERED_TURN
-from medrel_checks.items.mapping.cells import by_column_name, members_of, parsed
+from medrel_checks.items.mapping.cells import by_column_name, parse_list, parsed
 from medrel_checks.items.mapping.layout import Record
-from medrel_checks.items.rows import SAID, SPEAKER, BadFile, among, quoted, text_of, warning
+from medrel_checks.items.rows import CONTENT, SPEAKER, BadFile, among, quoted, text_of, warning
 from medrel_checks.text import counted
 
 Turn = tuple[str, str]
@@ -23,7 +23,7 @@ ROLES = {
 }
 _LABELS = "|".join(name for name, role in ROLES.items() if role != "tool")
 _LABEL = re.compile(rf"^({_LABELS}) ?:\s*", re.IGNORECASE | re.MULTILINE)
-_THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
+_REASONING_TYPES = ("thinking", "redacted_thinking", "reasoning")
 _UNSENT = {
     "assistant": "Left out the closing reply, which is asked for anew, of {}.",
     "system": "left out the system message of {}. A model is tested with its own system prompt, "
@@ -35,18 +35,18 @@ _UNSENT = {
 
 def read_conversation(record: Record) -> None:
     """Give the record its first message, the user's further turns and, for a log, its history."""
-    earlier = members_of(record.cell("history"), "history", None)
+    earlier = parse_list(record.cell("history"), "history", None)
     separator = record.layout.settings.list_separator
-    later = _listed(record.cell("turns"), separator) if record.is_export else []
+    later = _split_turns(record.cell("turns"), separator) if record.is_export else []
     typed = [record.cell("question"), *later]
     if record.is_export and not any(isinstance(turn, list | dict) for turn in typed):
         # An export's turns are all the user's and stay as typed, and its history is whole.
-        turns = _filled([("user", text_of(text, "a turn")) for text in typed])
-        history = list(map(_pair, earlier))
+        turns = _trim_turns([("user", text_of(text, "a turn")) for text in typed])
+        history = list(map(_history_turn, earlier))
     else:
         turns = _turns(earlier) + _own_turns(record)
         last = max((at for at, (role, _) in enumerate(turns) if role == "user"), default=0)
-        history = _joined([turn for turn in turns[:last] if turn[0] in ("user", "assistant")])
+        history = _join_replies([turn for turn in turns[:last] if turn[0] in ("user", "assistant")])
         record.unsent = frozenset(role for role, _ in turns[:last] if role != "assistant")
         record.unsent |= {role for role, _ in turns[last:]}
     if not (texts := [text for role, text in turns if role == "user"]):
@@ -56,8 +56,8 @@ def read_conversation(record: Record) -> None:
     record.fields["history"] = history if "assistant" in dict(history) else ()
 
 
-def unsent_turns(records: Sequence[Record]) -> Iterator[str]:
-    """Names each part of a logged conversation that is not sent."""
+def unsent_turn_notes(records: Sequence[Record]) -> Iterator[str]:
+    """Yield a note for each kind of logged turn that is not sent."""
     for role, note in _UNSENT.items():
         if places := [record.place for record in records if role in record.unsent]:
             text = note.format(f"{counted(len(places), 'conversation')}: {row_list(places)}")
@@ -68,22 +68,22 @@ def _own_turns(record: Record) -> list[Turn]:
     """The turns in the columns of the first message and of the further ones."""
     layout, asked = record.layout, record.cell("question")
     if isinstance(asked, str) and re.match(r"\[\s*\{", asked):
-        asked = members_of(asked, "the message", None)
+        asked = parse_list(asked, "the message", None)
     first = _turns(asked) if isinstance(asked, list) else [("user", text_of(asked, "the message"))]
     if numbered := NUMBERED_TURN.fullmatch(layout.column("turns")):
         later = [("user", text_of(record.cells.get(n), n)) for n in layout.columns["turns"]]
     else:
-        later = _turns(_listed(record.cell("turns"), layout.settings.list_separator))
+        later = _turns(_split_turns(record.cell("turns"), layout.settings.list_separator))
     # The turns may be all the user's messages. Beside "Turn 2", they cannot.
     blank = first == [("user", "")] and not (numbered and "question" in layout.columns)
     if blank or [turn for turn in later if turn[0] == "user"][:1] == first:
         first = []
     # "None" may be a patient's whole reply, and a dash is only a filler in a column of its own.
-    return _filled(first + later, ("-", "\u2013", "\u2014", "n/a") if numbered else ())
+    return _trim_turns(first + later, ("-", "\u2013", "\u2014", "n/a") if numbered else ())
 
 
-def _filled(turns: list[Turn], fillers: Sequence[str] = ()) -> list[Turn]:
-    """The turns less the empty ones at the end. Any other that is empty is a fault."""
+def _trim_turns(turns: list[Turn], fillers: Sequence[str] = ()) -> list[Turn]:
+    """Drop the empty turns at the end. Any other that is empty is a fault."""
     while turns and (not turns[-1][1] or (len(turns) > 1 and turns[-1][1].casefold() in fillers)):
         turns.pop()
     if not turns or turns[0] == ("user", ""):
@@ -93,7 +93,7 @@ def _filled(turns: list[Turn], fillers: Sequence[str] = ()) -> list[Turn]:
     return turns
 
 
-def _listed(cell: object, separator: str | None) -> list[object]:
+def _split_turns(cell: object, separator: str | None) -> list[object]:
     if not isinstance(cell, list | dict):
         if (text := text_of(cell, "turns")).isdigit():
             message = f"turns should be the user's messages, but is {quoted(cell)}."
@@ -102,8 +102,8 @@ def _listed(cell: object, separator: str | None) -> list[object]:
         if not start and {"user"} < set(map(_role, parts[::2])):
             # In a transcript a turn runs to the next label, over bars and line breaks.
             pairs = zip(parts[::2], parts[1::2], strict=True)
-            return [{"role": label, "content": said} for label, said in pairs]
-    return members_of(cell, "turns", separator)
+            return [{"role": label, "content": text} for label, text in pairs]
+    return parse_list(cell, "turns", separator)
 
 
 def _turns(members: list[object]) -> list[Turn]:
@@ -124,8 +124,8 @@ def _turns(members: list[object]) -> list[Turn]:
 
 def _message(message: dict[str, object]) -> Iterator[Turn]:
     """What a chat message says, after a turn of the role `tool` if it calls or answers one."""
-    speakers, fields = among(SPEAKER, message), among((*SAID, "parts", "refusal"), message)
-    if not speakers and message.get("type") in _THOUGHTS:
+    speakers, fields = among(SPEAKER, message), among((*CONTENT, "parts", "refusal"), message)
+    if not speakers and message.get("type") in _REASONING_TYPES:
         return
     uses_tool = bool(message.get("tool_calls") or message.get("function_call")) or _is_tool(message)
     role = _role(message[speakers[0]]) if speakers else "tool"
@@ -150,7 +150,7 @@ def _is_tool(part: object) -> bool:
 def _text(part: object) -> str:
     if not isinstance(part, dict):
         return text_of(part, "a turn")
-    if part.get("type") in _THOUGHTS:
+    if part.get("type") in _REASONING_TYPES:
         return ""
     if (text := part.get("text") or part.get("refusal")) is None and part.get("text") != "":
         raise BadFile(
@@ -166,8 +166,8 @@ def _role(speaker: object) -> str:
     raise BadFile(f"there is a turn by {quoted(speaker)}. Call its role user or assistant.")
 
 
-def _joined(turns: list[Turn]) -> list[Turn]:
-    """What the assistant says before and after a tool call is one reply."""
+def _join_replies(turns: list[Turn]) -> list[Turn]:
+    """Join what the assistant says before and after a tool call into one reply."""
     joined = []
     for role, run in groupby(turns, itemgetter(0)):
         texts = [text for _, text in run]
@@ -175,7 +175,7 @@ def _joined(turns: list[Turn]) -> list[Turn]:
     return joined
 
 
-def _pair(turn: object) -> Turn:
+def _history_turn(turn: object) -> Turn:
     match parsed(turn):
         case [role, text]:
             return _role(role), text_of(text, "a turn")
