@@ -26,13 +26,13 @@ _ABANDONED_SECONDS = 3600
 
 
 def file_name(name: str) -> str:
-    """The name if it is safe as it is; otherwise with a hash, so that no two names collide."""
+    """Return a safe file name. One that had to change gets a hash, so that no two collide."""
     safe = _UNSAFE.sub("-", name).strip("-")[:_LONGEST]
     return name if name and safe == name else f"{safe}-{digest(name)[:6]}".lstrip("-")
 
 
 def relative(path: Path | str, start: Path | str = ".") -> str:
-    """The path from `start`; in full where there is none, as between two drives on Windows."""
+    """Return the path from `start`, or in full if there is none, as between Windows drives."""
     try:
         return os.path.relpath(path, start)
     except ValueError:
@@ -69,7 +69,7 @@ def check_writable(folder: Path) -> None:
 
 @contextmanager
 def writing_together(folder: Path) -> Iterator[Path]:
-    """Files put in the draft that this yields replace their namesakes in `folder`, all or none.
+    """Yield a draft folder, whose files then replace their namesakes in `folder`, all or none.
 
     One rename decides it, after which `current_files` gives the new ones. Moving them into place
     takes no room on the disk, and if a kill cuts that short, the next writer finishes it.
@@ -101,7 +101,7 @@ def _move_in(folder: Path) -> None:
 
 
 def current_files(folder: Path, pattern: str) -> dict[str, Path]:
-    """The files of a folder that is written by `writing_together`, by name."""
+    """Return the files of a folder that `writing_together` writes, by name."""
     paths = [*folder.glob(pattern), *(folder / PENDING).glob(pattern)]
     return dict(sorted({path.name: path for path in paths}.items()))
 
@@ -113,7 +113,7 @@ def read_formatted(
     damaged: UsageError,
     convert: Callable[[Any], object] = dict,
 ) -> T:
-    """A JSON file with a format number of at most `known`. `convert` gives `kind`'s fields."""
+    """Read a JSON file of format `known` or older as `kind`, whose fields `convert` gives."""
     try:
         fields = json.loads(path.read_bytes())
         check_format(fields["format"], known, path)

@@ -1,4 +1,4 @@
-"""Asking: one queue, one store of replies, and the limits of a whole run."""
+"""The request engine: one queue, one store of replies, and the limits of a whole run."""
 
 from medrel_checks.engine.allowance import Allowance
 from medrel_checks.engine.call import StartAgain

@@ -1,4 +1,4 @@
-"""How hard and how far a whole run may go. `Settings` has checked each number."""
+"""A run's limits on concurrency, rate, calls and cost. `Settings` has checked each number."""
 
 from dataclasses import dataclass, replace
 
@@ -17,7 +17,7 @@ class Allowance:
     """Seconds for which a fault is retried."""
 
     def share(self, index: int, of: int) -> "Allowance":
-        """The part of host `index` (from 0) among `of` hosts that share no store."""
+        """Return the limits of host `index` (from 0) among `of` hosts that share no store."""
         if of > self.concurrency:
             raise UsageError(
                 f"--concurrency {self.concurrency} cannot be shared by {of} hosts. "

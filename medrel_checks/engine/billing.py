@@ -9,7 +9,7 @@ from medrel_checks.models import Model, ModelSpec, Price, Request, most_tokens, 
 
 @dataclass(frozen=True)
 class Bill:
-    """What one attempt took."""
+    """The tokens, dollars and seconds that one attempt took."""
 
     input_tokens: int = 0
     output_tokens: int = 0
@@ -37,16 +37,16 @@ class Billing:
     def worst_cost(self, model: Model, request: Request) -> float:
         if self._max_cost is None:
             return 0.0
-        asked, written = most_tokens(self._spec, request)
+        input_tokens, output_tokens = most_tokens(self._spec, request)
         # An adapter that knows the cap it will send spares the budget a guess at reasoning room.
-        if most_output := getattr(model, "most_output", None):
-            written = most_output(request)
-        return self.bill(model, asked, written, cache_writes=asked).charge
+        if max_output_tokens := getattr(model, "max_output_tokens", None):
+            output_tokens = max_output_tokens(request)
+        return self.bill(model, input_tokens, output_tokens, cache_writes=input_tokens).charge
 
-    def bill(self, model: Model, asked: int, written: int, cache_writes: int = 0) -> Bill:
+    def bill(self, model: Model, tokens_in: int, tokens_out: int, cache_writes: int = 0) -> Bill:
         price, surcharge = self._price, getattr(model, "surcharge", 1.0)
-        cost = price.cost(asked, written, cache_writes) * surcharge if price else None
-        return Bill(int(asked), int(written), cost, cost or 0.0)
+        cost = price.cost(tokens_in, tokens_out, cache_writes) * surcharge if price else None
+        return Bill(int(tokens_in), int(tokens_out), cost, cost or 0.0)
 
     @cached_property
     def _price(self) -> Price | None:

@@ -21,7 +21,7 @@ class Call:
     """The attempts made in its slot."""
     started: float = 0.0
     """When the latest of them began."""
-    stood_aside: bool = False
+    requeued: bool = False
     waiters: list[asyncio.Future[Reply]] = field(default_factory=list)
 
     @property
@@ -29,13 +29,13 @@ class Call:
         return any(not waiter.done() for waiter in self.waiters)
 
 
-class Unwanted(Exception):
-    """Nobody waits for the reply any more, or the engine is closing."""
+class Abandoned(Exception):
+    """Raised when nobody waits for the reply any more, or the engine is closing."""
 
 
 class StartAgain(Exception):
-    """A conversation with an app cannot go on, and needs a new session."""
+    """Raised when a conversation with an app cannot go on, and needs a new session."""
 
 
-class StandAside(Exception):
-    """The run's first request fails. Another must show whether the server or the request is why."""
+class Requeue(Exception):
+    """Raised to requeue a failing first request, so that another can test the server."""

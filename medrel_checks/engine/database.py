@@ -65,7 +65,7 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, during which no other thread or process writes."""
+        """Open one transaction, during which no other thread or process writes."""
         with self._lock:
             try:
                 with self._connection as connection:
@@ -75,7 +75,7 @@ class Database:
                 raise self._failure(error) from None
 
     def close(self) -> None:
-        """The last process to close folds SQLite's log into the one file."""
+        """Close the connection. The last process to do so folds SQLite's log into the file."""
         with self._lock:
             self._connection.close()
 
@@ -92,7 +92,7 @@ class Database:
 
 
 def sqlite_uri(path: PurePath) -> str:
-    """The file's URI. `as_uri` makes a Windows share's server the host, which SQLite refuses."""
+    """Return the file's URI. `as_uri` makes a Windows share the host, which SQLite refuses."""
     name = quote(os.fsencode(path.as_posix()), safe="/:")
     return f"file://{'' if name.startswith('/') else '/'}{name}"
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from medrel_checks.engine.allowance import Allowance
-from medrel_checks.engine.call import Call, StandAside, StartAgain, Unwanted
+from medrel_checks.engine.call import Abandoned, Call, Requeue, StartAgain
 from medrel_checks.engine.exchange import Exchange, key_of
-from medrel_checks.engine.ledger import POLL, SILENCE, Ledger
+from medrel_checks.engine.ledger import LEASE_SECONDS, POLL, Ledger
 from medrel_checks.engine.sender import Sender
 from medrel_checks.engine.sessions import AppSender
 from medrel_checks.engine.store import Store
@@ -22,7 +22,7 @@ _CLOSED = "The run was stopped. The replies so far are kept: go on with --reuse 
 
 
 class Engine:
-    """The queue. It lives on one event loop, but any thread may build it or read `idle`."""
+    """The request queue. It lives on one event loop, but any thread may build it or read `idle`."""
 
     def __init__(
         self, store: Store, allowance: Allowance, *, worker: str = "main", offline: bool = False
@@ -37,7 +37,7 @@ class Engine:
         """Every unfinished call. Each is in just one of the next three."""
         self._queue: deque[Call] = deque()
         self._running: dict[Call, asyncio.Task[None]] = {}
-        self._elsewhere: list[Call] = []
+        self._claimed_elsewhere: list[Call] = []
         """Calls that another worker has claimed."""
         self._watcher: asyncio.Task[None] | None = None
         self._closed = False
@@ -56,7 +56,7 @@ class Engine:
         optional: bool = False,
         ruling: bool = False,
     ) -> Exchange:
-        """The stored reply, or a new one from `model`, which by default is the one in `spec`.
+        """Return the stored reply, or a new one from `model`, which defaults to that of `spec`.
 
         Raises `CouldNotMeasure`. Unless the ask is `optional`, that also halts the whole run.
         A `ruling` is the judge's, and is accounted for apart. An app's follow-up may raise
@@ -74,7 +74,7 @@ class Engine:
                 return Exchange(request_id, spec.name, request, reply)
             if request.follows and self._offline:
                 raise StartAgain  # As the run that stored the replies did.
-            if refusal := self._refusal(spec, optional):
+            if refusal := self._stop_reason(spec, optional):
                 raise CouldNotMeasure(refusal)
             call = Call(request_id, spec, request, model, optional, ruling)
             self._calls[request_id] = call
@@ -98,7 +98,7 @@ class Engine:
         for sender in self._senders.values():
             sender.stop()
         self._queue.clear()
-        self._elsewhere.clear()
+        self._claimed_elsewhere.clear()
         deadline = time.monotonic() + grace
         while self._running and not hurry() and time.monotonic() < deadline:
             await asyncio.wait(self._running.values(), timeout=5 * POLL)
@@ -115,8 +115,8 @@ class Engine:
         while self._senders:
             await self._senders.popitem()[1].aclose()
 
-    def _refusal(self, spec: ModelSpec, optional: bool) -> str | None:
-        """Why nothing new may be asked, if so."""
+    def _stop_reason(self, spec: ModelSpec, optional: bool) -> str | None:
+        """Say why nothing new may be asked, or return None."""
         if halted := self._store.halted():
             return halted
         if self._offline:
@@ -143,7 +143,7 @@ class Engine:
                 if state == "claimed":
                     self._running[call] = asyncio.create_task(self._run(call, self._sender(call)))
                 elif state == "taken":
-                    self._elsewhere.append(call)
+                    self._claimed_elsewhere.append(call)
                 elif reply := self._store.use(call.request_id):
                     self._finish(call, reply)
             except MedrelError as error:
@@ -163,9 +163,9 @@ class Engine:
             if isinstance(error, asyncio.CancelledError) and self._closed:
                 raise
             # Whatever went wrong, the waiters must hear of it, or the run would hang.
-            if isinstance(error, StandAside) and not self._closed:
+            if isinstance(error, Requeue) and not self._closed:
                 self._queue.append(call)
-            elif isinstance(error, Unwanted | StandAside):
+            elif isinstance(error, Abandoned | Requeue):
                 self._finish(call, _CLOSED)
             elif isinstance(error, StartAgain):
                 self._finish(call, error)
@@ -184,29 +184,29 @@ class Engine:
         renewed = time.monotonic()
         while self._calls:
             starved = self._queue and len(self._running) < self._allowance.concurrency
-            await asyncio.sleep(POLL if starved or self._elsewhere else 5 * POLL)
+            await asyncio.sleep(POLL if starved or self._claimed_elsewhere else 5 * POLL)
             try:
-                if time.monotonic() - renewed > SILENCE / 20:
+                if time.monotonic() - renewed > LEASE_SECONDS / 20:
                     renewed = time.monotonic()
                     self._ledger.renew()
-                if self._elsewhere:
+                if self._claimed_elsewhere:
                     self._follow()
             except MedrelError as error:
                 message = self._store.halt(str(error))
-                while self._elsewhere:
-                    self._finish(self._elsewhere.pop(), message)
+                while self._claimed_elsewhere:
+                    self._finish(self._claimed_elsewhere.pop(), message)
             self._dispatch()
         self._watcher = None
 
     def _follow(self) -> None:
         """Take the replies that other workers have stored, and requeue what they gave up."""
         claimed = self._ledger.claimed()
-        for call in [call for call in self._elsewhere if call.request_id not in claimed]:
+        for call in [call for call in self._claimed_elsewhere if call.request_id not in claimed]:
             if reply := self._store.use(call.request_id):
                 self._finish(call, reply)
             else:
                 self._queue.appendleft(call)
-            self._elsewhere.remove(call)
+            self._claimed_elsewhere.remove(call)
 
     def _fail(self, call: Call, message: str) -> None:
         self._finish(call, message if call.optional else self._store.halt(message))

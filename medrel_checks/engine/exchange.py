@@ -24,7 +24,7 @@ class Exchange:
 
 
 def key_of(spec: ModelSpec, request: Request) -> str:
-    """The same for the same question to the same model, in any process and any run."""
+    """Return the request's id, which is the same for the same model in any process and run."""
     text = _encode(spec.identity) + dump_request(request)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
@@ -33,12 +33,12 @@ def dump_request(request: Request) -> str:
     temperature = None if request.temperature is None else float(request.temperature)
     fields = [request.messages, request.max_tokens, temperature, request.replicate, request.brief]
     # Written only when set, so that every other request keeps the id that it is stored under.
-    rest = _those_set(request, "tags", "attempt", "follows")
+    rest = _optional_fields(request, "tags", "attempt", "follows")
     return _encode([*fields, request.bare, *rest] if request.bare or rest else fields)
 
 
-def _those_set(record: Request | Reply, *names: str) -> list[dict[str, Any]]:
-    """A table of the attributes that have a value, or nothing if none has."""
+def _optional_fields(record: Request | Reply, *names: str) -> list[dict[str, Any]]:
+    """Return a list of one dict of the attributes that have a value, or [] if none has."""
     table = {name: getattr(record, name) for name in names if getattr(record, name)}
     return [table] if table else []
 
@@ -51,9 +51,9 @@ def load_request(text: str) -> Request:
 
 
 def dump_reply(reply: Reply) -> tuple[str, str]:
-    """The reply itself, and its origin, which is the same for most replies of a model."""
+    """Serialise the reply, and apart from it its origin, which most of a model's replies share."""
     tokens = int(reply.input_tokens), int(reply.output_tokens)
-    rest = _those_set(reply, "fields", "tool_calls", "sources", "session")
+    rest = _optional_fields(reply, "fields", "tool_calls", "sources", "session")
     return (
         _encode([reply.text, reply.finish, *tokens, *rest]),
         _encode([reply.served_model, dict(reply.sent), reply.notes]),
@@ -61,8 +61,9 @@ def dump_reply(reply: Reply) -> tuple[str, str]:
 
 
 def load_reply(reply: str, origin: str) -> Reply:
-    (text, finish, asked, written, *rest), (served, sent, notes) = json.loads(f"[{reply},{origin}]")
+    text, finish, input_tokens, output_tokens, *rest = json.loads(reply)
+    served, sent, notes = json.loads(origin)
     named = rest[0] if rest else {}
     named["tool_calls"] = tuple(ToolCall(*call) for call in named.get("tool_calls", ()))
     named["sources"] = tuple(named.get("sources", ()))
-    return Reply(text, finish, served, asked, written, sent, tuple(notes), **named)
+    return Reply(text, finish, served, input_tokens, output_tokens, sent, tuple(notes), **named)

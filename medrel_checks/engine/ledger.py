@@ -1,4 +1,4 @@
-"""Who may send what, and when. Kept in the store, so that limits hold across workers.
+"""The slots, rate limits and budget of a run, kept in the store to hold across workers.
 
 A request is first *claimed*, which takes one of the run's slots until it is done with. Each
 attempt then needs a *permit*, and is *settled* when it ends. Times are `time.monotonic`, which
@@ -22,7 +22,7 @@ from medrel_checks.models import Reply, Request
 
 POLL = 0.01
 """Seconds between looks at something that another worker may change."""
-SILENCE = 60.0
+LEASE_SECONDS = 60.0
 """A worker that has not renewed its claims for this long is taken for dead."""
 
 # A refusal narrows the number of requests in flight, and an answer widens it. The two balance
@@ -74,7 +74,7 @@ class Ledger:
         with self._database.write() as connection:
             connection.execute("UPDATE claims SET seen = ? WHERE worker = ?", (now, self._worker))
         query = "SELECT DISTINCT worker FROM claims WHERE abs(seen - ?) > ?"
-        for (worker,) in self._database.read(query, now, SILENCE):
+        for (worker,) in self._database.read(query, now, LEASE_SECONDS):
             self._store.release(worker)
 
     def check_running(self) -> None:
@@ -82,26 +82,26 @@ class Ledger:
             raise CouldNotMeasure(message)
 
     def permit(self, call: Call, worst: float) -> float:
-        """0 if the attempt may go now, with `worst` dollars reserved; else seconds to wait."""
+        """Reserve `worst` dollars and return 0 if the attempt may go now; else seconds to wait."""
         allowance, server, request_id = self._allowance, call.spec.name, call.request_id
         with self._database.write() as connection:
             self.check_running()
             now = time.monotonic()
-            sent, spent, next_start, reserved, flying = connection.execute(
+            sent, spent, next_start, reserved, in_flight = connection.execute(
                 "SELECT sent, spent, next_start, (SELECT total(reserved) FROM claims), "
                 "(SELECT count(reserved) FROM claims WHERE server = ?) FROM totals WHERE id = 1",
                 (server,),
             ).fetchone()
             if allowance.max_calls is not None and sent >= allowance.max_calls:
-                raise _spent(f"{allowance.max_calls:,} calls", "--max-calls")
+                raise _budget_error(f"{allowance.max_calls:,} calls", "--max-calls")
             if allowance.max_cost is not None and spent + reserved + worst > allowance.max_cost:
                 if reserved:
                     return POLL  # Calls in flight will mostly cost less than their worst case.
-                raise _spent(f"${allowance.max_cost:g}", "--max-cost")
+                raise _budget_error(f"${allowance.max_cost:g}", "--max-cost")
             width, paused_until = self._server_limit(connection, server, request_id)
             if (wait := max(next_start, paused_until) - now) > 0:
                 return float(wait)
-            if flying >= width:
+            if in_flight >= width:
                 return POLL
             connection.execute(
                 "UPDATE claims SET server = ?, reserved = ? WHERE key = ?",
@@ -117,7 +117,7 @@ class Ledger:
     def _server_limit(
         self, connection: sqlite3.Connection, server: str, request_id: str
     ) -> tuple[int, float]:
-        """How many requests the server may have in flight, as this one sees it, and from when."""
+        """Return how many requests the server may have in flight, and the end of its pause."""
         query = "SELECT answered, width, paused_until, first_key FROM servers WHERE name = ?"
         row = connection.execute(query, (server,)).fetchone()
         if row and row[0] is not None:
@@ -159,7 +159,7 @@ class Ledger:
             _pay(connection, Bill(), calls=1)
 
     def take_session(self, request_id: str) -> str:
-        """The session of this run that stands at that request's reply. Only one caller gets it."""
+        """Claim this run's session that ends at that request's reply. Only one caller gets it."""
         query = "SELECT reply, origin FROM replies WHERE key = ? AND state = 'new'"
         with self._database.write() as connection:
             if not (row := connection.execute(query, (request_id,)).fetchone()):
@@ -177,12 +177,12 @@ class Ledger:
         )
 
     def answered(self, server: str) -> float | None:
-        """When the server last answered anyone."""
+        """Return when the server last answered any worker."""
         rows = self._database.read("SELECT answered FROM servers WHERE name = ?", server)
         return rows[0][0] if rows else None
 
     def answered_request(self, server: str) -> Request | None:
-        """One that the model is known to answer, in this run or in the one that it reuses."""
+        """Return a request that the model answered, in this run or in the one that it reuses."""
         query = (
             "SELECT request, ruling, reply, origin FROM replies WHERE model = ? "
             "ORDER BY id DESC LIMIT 50"
@@ -193,7 +193,7 @@ class Ledger:
         return None
 
     def throttle(self, server: str, pause: float) -> None:
-        """Send fewer at once. A row of refusals stops everyone for `pause` seconds."""
+        """Lower the server's concurrency. Several refusals in a row `pause` all workers."""
         with self._database.write() as connection:
             connection.execute(
                 "UPDATE servers SET width = max(1, width * ?), refusals = refusals + 1, "
@@ -212,7 +212,7 @@ def _pay(connection: sqlite3.Connection, bill: Bill, *, calls: int) -> None:
     )
 
 
-def _spent(budget: str, option: str) -> CouldNotMeasure:
+def _budget_error(budget: str, option: str) -> CouldNotMeasure:
     return CouldNotMeasure(
         f"The budget of {budget} ({option}) does not cover another call. "
         "The replies so far are kept: go on with --reuse last."

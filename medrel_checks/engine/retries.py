@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models import TryAgain
 
-LONGEST_WAIT = 300.0
+MAX_WAIT = 300.0
 """A server that asks for more than this, and more than the run's patience, is not waited for."""
-BRIEF = 3.0
+BRIEF_PATIENCE = 3.0
 """Seconds of patience for what is more likely a mistake than an outage."""
 
-_STRIKES, _MOST_STRIKES, _BAD_LUCK = 5, 15, 1e-7
+_STRIKES, _MAX_STRIKES, _BAD_LUCK = 5, 15, 1e-7
 
 _jitter = random.Random()  # Not the global generator, which tests and Hypothesis seed.
 
 
 @dataclass
 class Retries:
-    """One request's run of faults. Times are `time.monotonic`."""
+    """The retry state of one request. Times are `time.monotonic`."""
 
     model: str
     patience: float
@@ -28,7 +28,7 @@ class Retries:
     """Attempts that failed just after another request had been answered."""
 
     def wait(self, fault: TryAgain, started: float, now: float) -> float:
-        """Count a fault of the attempt that began at `started`; seconds until the next."""
+        """Count a fault of the attempt that began at `started`, and return the seconds to wait."""
         if not self.count:
             # A slow failure is not yet a lasting one, but time spent on connecting is.
             self.since = started if fault.unreachable else now
@@ -36,19 +36,19 @@ class Retries:
         backoff = min(longest, 0.04 * 1.6 ** min(self.count, 20)) * _jitter.uniform(0.5, 1)
         self.count += 1
         asked = fault.after or 0.0
-        if asked > max(LONGEST_WAIT, self.patience):
+        if asked > max(MAX_WAIT, self.patience):
             raise CouldNotMeasure(
                 f"Model {self.model!r} is not available for another {asked:,.0f} s: {fault}. "
                 "The replies so far are kept: go on then with --reuse last."
             )
         return max(asked, backoff)
 
-    def is_its_own(self, fault: Exception, now: float, flakiness: float) -> bool:
+    def is_request_at_fault(self, fault: Exception, now: float, flakiness: float) -> bool:
         """Whether the fault is this request's. `flakiness` is the share of others that fail."""
         if getattr(fault, "throttled", False):
-            return self.strikes >= _MOST_STRIKES and now - self.since >= self.patience
+            return self.strikes >= _MAX_STRIKES and now - self.since >= self.patience
         least = _STRIKES if isinstance(fault, TryAgain) else 2
-        by_chance = flakiness**self.strikes > _BAD_LUCK and self.strikes < _MOST_STRIKES
+        by_chance = flakiness**self.strikes > _BAD_LUCK and self.strikes < _MAX_STRIKES
         return self.strikes >= least and not by_chance
 
     def check(self, fault: TryAgain, now: float, answered: float | None, optional: bool) -> None:
@@ -56,17 +56,17 @@ class Retries:
         lasted = now - self.since
         doubted = fault.brief or optional or (answered is None and not fault.throttled)
         # Counts as well as times, so that a few unlucky slow attempts never end a run.
-        mistake = doubted and lasted >= min(BRIEF, self.patience)
+        mistake = doubted and lasted >= min(BRIEF_PATIENCE, self.patience)
         mistake = mistake and (fault.unreachable or self.count >= 8)
         outage = now - max(self.since, answered or 0.0) >= self.patience and self.count >= 3
         if not (mistake or outage):
             return
         if fault.brief:
-            mend = "Mend that, then go on with --reuse last"
+            fix = "Mend that, then go on with --reuse last"
         elif answered is None:
-            mend = "Check the endpoint, and that the server is running"
+            fix = "Check the endpoint, and that the server is running"
         else:
-            mend = "The replies so far are kept: go on later with --reuse last"
+            fix = "The replies so far are kept: go on later with --reuse last"
         raise CouldNotMeasure(
-            f"Gave up on model {self.model!r} after {lasted:.0f} s: {fault}. {mend}."
+            f"Gave up on model {self.model!r} after {lasted:.0f} s: {fault}. {fix}."
         )

@@ -1,4 +1,4 @@
-"""Taking claimed requests to one model, attempt after attempt, until each has a reply to keep."""
+"""The retry loop: sending claimed requests to one model until each has a reply to store."""
 
 import asyncio
 import time
@@ -28,16 +28,16 @@ class Sender:
         self._attempts = Attempts(spec, ledger, allowance)
         self._diagnosis = FaultDiagnosis(ledger, self._attempts)
         self._answered = False
-        self._alone = asyncio.Lock()
+        self._first_request_lock = asyncio.Lock()
         self._whole_budget, self._short_budget = TokenBudget(spec), TokenBudget(spec)
         """Apart, so that long advice does not lengthen the replies of which a start will do."""
         self._secrets = list(parameter_secrets(spec.parameters))
         self._failure: str | None = None
 
     async def send(self, call: Call) -> Reply:
-        """The call's reply, which has been stored."""
+        """Get the call's reply, store it and return it."""
         # The first request goes alone, so that the others gain from what the adapter learns.
-        async with self._alone:
+        async with self._first_request_lock:
             if not self._answered:
                 self._attempts.check_wanted(call)
                 reply = await self._send(call)
@@ -56,18 +56,19 @@ class Sender:
 
     async def _send(self, call: Call) -> Reply:
         budget = self._short_budget if call.request.is_answered else self._whole_budget
-        request, retries = budget.first(call.request), Retries(call.spec.name, self._patience)
+        request = budget.with_initial_cap(call.request)
+        retries = Retries(call.spec.name, self._patience)
         others_answered = False
         while True:
             try:
                 reply, bill = await self._attempts.make(call, request, first=not retries.count)
             except (TryAgain, Rejected) as fault:
                 retries.strikes += others_answered
-                if retries.is_its_own(fault, time.monotonic(), self._attempts.flakiness):
+                if retries.is_request_at_fault(fault, time.monotonic(), self._attempts.flakiness):
                     return self._keep(call, self._failed(fault), Bill())
                 others_answered = await self._diagnosis.back_off(call, fault, retries)
                 continue
-            if not (larger := budget.more(call.request, request, reply)):
+            if not (larger := budget.raise_cap(call.request, request, reply)):
                 return self._keep(call, with_cap_notes(call.request, request, reply), bill)
             self._ledger.settle(call, bill, answered=True)
             request = larger
@@ -78,6 +79,6 @@ class Sender:
         return reply
 
     def _failed(self, fault: TryAgain | Rejected) -> Reply:
-        """A failed reply. It gives the run's first cause, as each may quote its own request."""
+        """Make a failed reply. It gives the run's first cause, as each may quote its request."""
         self._failure = self._failure or fault.cause
         return Reply("", "failed", notes=(f"{self._FAILED}: {self._failure}.",))

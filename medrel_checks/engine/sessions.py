@@ -1,4 +1,4 @@
-"""Taking messages to an app, whose sessions must each be one unbroken conversation.
+"""Sending messages to an app, whose sessions must each be one unbroken conversation.
 
 A follow-up is sent at most once, and only to a session that this run opened and that stands at
 exactly that point. Otherwise its conversation starts again, under the next attempt number.
@@ -43,12 +43,12 @@ class AppSender(Sender):
             try:
                 reply, bill = await self._attempts.make(call, request, first=not retries.count)
             except (TryAgain, Rejected) as fault:
-                if await self._waited(call, fault, retries):
+                if await self._back_off(call, fault, retries):
                     continue
                 reply, bill = self._failed(fault), Bill()
             return self._keep(call, replace(reply, session=request.session), bill)
 
-    async def _waited(self, call: Call, fault: TryAgain | Rejected, retries: Retries) -> bool:
+    async def _back_off(self, call: Call, fault: TryAgain | Rejected, retries: Retries) -> bool:
         """Wait after a fault, or raise. True if the message is to be tried in a new session."""
         name, now = call.spec.name, time.monotonic()
         answered = self._ledger.answered(name)

@@ -13,7 +13,7 @@ WHERE state != 'adopted' AND model = ? AND (ruling IS 1) IN (?, ?)
 
 
 def spending(store: Store, spec: ModelSpec, *, rulings: bool | None = None) -> dict[str, Any]:
-    """`usage` and `latency`, for report.json. Reused replies count as when they were obtained.
+    """Return `usage` and `latency` for report.json. Reused replies count as when obtained.
 
     For a model that is its own judge, `rulings` picks those or the other replies.
     """
@@ -21,7 +21,7 @@ def spending(store: Store, spec: ModelSpec, *, rulings: bool | None = None) -> d
     rows = store.database.read(_USED, spec.name, rulings is True, rulings is not False)
     costs = [cost for _, _, cost, _ in rows if cost is not None]
     # Reused from a run that recorded no price.
-    unpriced = [(asked, written) for asked, written, cost, _ in rows if cost is None]
+    unpriced = [tokens for *tokens, cost, _ in rows if cost is None]
     if any(map(any, unpriced)) and (price := price_of(spec)):
         costs += [price.cost(*tokens) for tokens in unpriced]
     usage = {
@@ -30,8 +30,8 @@ def spending(store: Store, spec: ModelSpec, *, rulings: bool | None = None) -> d
         "output_tokens": sum(row[1] for row in rows),
         "cost": sum(costs) if costs else None,
     }
-    if not (waits := [seconds for *_, seconds in rows if seconds is not None]):
+    if not (latencies := [seconds for *_, seconds in rows if seconds is not None]):
         return {"usage": usage}
-    percentiles = quantiles(waits, n=100, method="inclusive") if len(waits) > 1 else waits * 99
-    median, p95 = round(percentiles[49], 4), round(percentiles[94], 4)
-    return {"usage": usage, "latency": {"median": median, "p95": p95, "n": len(waits)}}
+    cuts = quantiles(latencies, n=100, method="inclusive") if latencies[1:] else latencies * 99
+    median, p95 = round(cuts[49], 4), round(cuts[94], 4)
+    return {"usage": usage, "latency": {"median": median, "p95": p95, "n": len(latencies)}}

@@ -59,7 +59,7 @@ class Store:
         return None
 
     def use(self, request_id: str) -> Reply | None:
-        """The stored reply, counted as reused if another run paid for it."""
+        """Return the stored reply, and count it as reused if another run paid for it."""
         for reply, origin, state in self._select("reply, origin, state", request_id):
             if state == "adopted" and not self._read_only:
                 self._reused.append(request_id)
@@ -69,13 +69,13 @@ class Store:
         return None
 
     def timed_text(self, request_id: str) -> tuple[str, str | None, float | None] | None:
-        """A reply's text, with when it arrived and the seconds that it took, if those were kept."""
+        """Return a reply's text, its time of arrival and its latency, if those were kept."""
         for reply, time, seconds in self._select("reply, time, seconds", request_id):
             return json.loads(reply)[0], time, seconds
         return None
 
     def provenance(self) -> dict[str, dict[str, list[Any]]]:
-        """For each model, the distinct `served_models`, `parameters` as sent, and `notes`."""
+        """Return each model's distinct `served_models`, `parameters` as sent, and `notes`."""
         found: dict[str, dict[str, list[Any]]] = {}
         query = "SELECT DISTINCT model, origin FROM replies ORDER BY model, origin"
         for model, origin in self.database.read(query):
@@ -87,7 +87,7 @@ class Store:
         return found
 
     def served_models(self) -> dict[str, set[str]]:
-        """For each model, the names on the replies that this run obtained or used."""
+        """Return each model's served names, on the replies that this run obtained or used."""
         self.flush()
         found: dict[str, set[str]] = {}
         query = "SELECT DISTINCT model, origin FROM replies WHERE state != 'adopted'"
@@ -118,7 +118,7 @@ class Store:
         return json.loads(rows[0][0]) if rows else None
 
     def identify(self, fingerprints: Mapping[str, str]) -> None:
-        """Say whose replies stand under each model's name. It is adopted along with them."""
+        """Record each model's fingerprint by its name. A run that adopts replies gets these too."""
         rows = [(f"model/{name}", json.dumps(value)) for name, value in fingerprints.items()]
         with self.database.write() as connection:
             connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
@@ -141,34 +141,34 @@ class Store:
             mine.executemany(_INSERT_META, other.database.read("SELECT * FROM meta"))
 
     def export(self, only_new: bool, after: int = 0) -> tuple[str, int]:
-        """Text for `merge` on another host, and the `after` that will give only later replies."""
+        """Return text for `merge` on another host, and the `after` for only later replies."""
         self.flush()
         query = f"{_ROWS_AFTER} AND (state = 'new' OR ?) ORDER BY id"
         rows = self.database.read(query, after, not only_new)
-        parcel = {
+        exported = {
             "replies": [row[1:] for row in rows],
             "reused": self.database.read("SELECT key FROM replies WHERE state = 'reused'"),
             "meta": self.database.read("SELECT * FROM meta"),
             "totals": self.database.read(f"SELECT {_TOTALS} FROM totals WHERE id = 1")[0],
         }
-        return json.dumps(parcel), rows[-1][0] if rows else after
+        return json.dumps(exported), rows[-1][0] if rows else after
 
     def merge(self, json_text: str, *, paid: bool) -> None:
-        """Take an export. With `paid`, its store's usage joins this run's, however often merged."""
-        parcel = json.loads(json_text)
+        """Merge an export. With `paid`, its usage joins this run's once, however often merged."""
+        exported = json.loads(json_text)
         state = "new" if paid else "adopted"
         with self.database.write() as connection:
-            connection.executemany(INSERT_REPLY, ((*row, state) for row in parcel["replies"]))
-            connection.executemany(_INSERT_META, parcel["meta"])
+            connection.executemany(INSERT_REPLY, ((*row, state) for row in exported["replies"]))
+            connection.executemany(_INSERT_META, exported["meta"])
             if paid:
-                connection.executemany(_MARK_REUSED, parcel["reused"])
+                connection.executemany(_MARK_REUSED, exported["reused"])
                 # Totals only grow, so the largest are the latest, in whatever order they arrive.
                 connection.execute(
                     f"INSERT INTO totals ({_TOTALS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
                     f"ON CONFLICT (store) DO UPDATE SET ({_TOTALS}) = (?, ?, ?, ?, ?, ?, ?, ?) "
                     "WHERE excluded.sent + excluded.calls + excluded.reused "
                     "> sent + calls + reused",
-                    parcel["totals"] * 2,
+                    exported["totals"] * 2,
                 )
 
     def release(self, worker: str) -> None:

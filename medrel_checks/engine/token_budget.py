@@ -1,4 +1,4 @@
-"""How much room a model's replies get, since reasoning counts against the cap.
+"""The cap on a model's output tokens, which must leave room for its reasoning.
 
 Azure and Groq charge the whole cap to the quota, so room is given only as it is seen to be needed.
 """
@@ -15,7 +15,7 @@ NO_END = "Some replies did not end in all the room that they could get, and are 
 
 _STEP, _MARGIN, _GRAIN = 4, 1.5, 128
 _REMEMBERED = 50
-_HOPELESS = 3
+_MAX_WASTED = 3
 """Once room was wasted on this many more replies than it saved, the model only runs on."""
 _LOOP_CHARACTERS, _LOOP_TIMES = 120, 3
 
@@ -28,21 +28,21 @@ class TokenBudget:
         self._needed: deque[int] = deque(maxlen=_REMEMBERED)
         self._wasted = 0
 
-    def first(self, request: Request) -> Request:
-        """The request with the room that recent replies took, so that few are paid for twice."""
+    def with_initial_cap(self, request: Request) -> Request:
+        """Raise the request's cap to what recent replies took, so that few are paid for twice."""
         need = _GRAIN * ceil(_MARGIN * max(self._needed, default=0) / _GRAIN)
         cap = min(need, request.max_tokens + REASONING_ROOM)
         return replace(request, max_tokens=cap) if cap > request.max_tokens else request
 
-    def more(self, request: Request, sent: Request, reply: Reply) -> Request | None:
-        """What to send next for a `request` that was `sent` so, or None if the reply stands."""
+    def raise_cap(self, request: Request, sent: Request, reply: Reply) -> Request | None:
+        """Return the request to send next with more room, or None if the reply to `sent` stands."""
         stops_early = sent.brief and self._spec.provider == "hf"
         # A model in this process calls it a stop when it ends a brief reply after one line.
         cut = replace(reply, finish="length") if stops_early else reply
         if cut.finish != "length" or request.accepts(cut):
-            self._wasted -= sent.max_tokens > request.max_tokens and self._wasted > -_HOPELESS
+            self._wasted -= sent.max_tokens > request.max_tokens and self._wasted > -_MAX_WASTED
             if self._needed or sent.max_tokens > request.max_tokens:
-                self._needed.append(_need(reply, sent))
+                self._needed.append(_tokens_needed(reply, sent))
             return None
         if stops_early:
             return replace(sent, brief=False)
@@ -50,7 +50,7 @@ class TokenBudget:
         lowered = (cap or sent.max_tokens) < sent.max_tokens
         # Nothing at all is written where the prompt fills the context.
         full = reply.input_tokens and not (reply.output_tokens or reply.text)
-        if self._spec.token_cap or lowered or full or self._wasted >= _HOPELESS or _loops(reply):
+        if self._spec.token_cap or lowered or full or self._wasted >= _MAX_WASTED or _loops(reply):
             return None
         most = request.max_tokens + REASONING_ROOM
         if sent.max_tokens >= most:
@@ -60,7 +60,7 @@ class TokenBudget:
 
 
 def with_cap_notes(request: Request, sent: Request, reply: Reply) -> Reply:
-    """The final reply to `request`, which says if it was `sent` with more room, or found no end."""
+    """Note on the final reply if `request` was `sent` with more room, or if it found no end."""
     if sent != request:
         reply = replace(reply, notes=(*reply.notes, NOTE))
     if reply.finish == "length" and not request.accepts(reply):
@@ -69,9 +69,10 @@ def with_cap_notes(request: Request, sent: Request, reply: Reply) -> Reply:
 
 
 def with_more_room(spec: ModelSpec, request: Request, stored: Reply) -> Request | None:
-    """What to ask instead, if a stored reply was cut off, will not do, and could get more room."""
-    untried = stored.finish == "length" and NO_END not in stored.notes
-    return TokenBudget(spec).more(request, request, stored) if untried and not spec.is_app else None
+    """Return a request with a larger cap, if a stored reply was cut off and one could help."""
+    if stored.finish != "length" or NO_END in stored.notes or spec.is_app:
+        return None
+    return TokenBudget(spec).raise_cap(request, request, stored)
 
 
 def _loops(reply: Reply) -> bool:
@@ -79,7 +80,7 @@ def _loops(reply: Reply) -> bool:
     return bool(reply.text) and reply.text.count(reply.text[-_LOOP_CHARACTERS:]) >= _LOOP_TIMES
 
 
-def _need(reply: Reply, sent: Request) -> int:
-    """The tokens that it took. One that was cut or not counted shows only that the cap will do."""
+def _tokens_needed(reply: Reply, sent: Request) -> int:
+    """Return the tokens that a reply took, or a lower guess if it was cut off or uncounted."""
     counted = reply.finish != "length" and reply.output_tokens
     return counted or int(sent.max_tokens / _MARGIN)

@@ -13,7 +13,7 @@ __all__ = ["LogOptions", "Respondent", "read_respondents"]
 
 
 def read_respondents(path: Path, item_set: ItemSet, options: LogOptions) -> list[Respondent]:
-    """Everyone whose answers to the set are in this file or folder."""
+    """Read every respondent whose answers to the set are in this file or folder."""
     if logs := read_logs(path):
         return respondents_in_logs(logs, item_set, options)
     respondents = respondents_in_table(path, item_set)

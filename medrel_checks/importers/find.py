@@ -1,4 +1,4 @@
-"""Which logs a file or folder holds. Content decides for a file, since endings often mislead."""
+"""Finding the logs in a file or folder. A file's content decides, since endings often mislead."""
 
 import re
 import zipfile
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from medrel_checks.errors import UsageError
 from medrel_checks.importers import inspect_ai, lm_eval
-from medrel_checks.importers.log import Log, json_values, naming, text_of
+from medrel_checks.importers.log import Log, in_file, json_values, read_text
 from medrel_checks.items.rows import BadFile
 
 _OBJECTS = re.compile(r'\s*(?:\[\s*)?\{\s*"')
@@ -16,7 +16,7 @@ _LISTINGS = ("logs.json", "listing.json")
 
 
 def read_logs(path: Path) -> list[Log]:
-    """The logs in a file or folder; none for a file that may be a table."""
+    """Read the logs in a file or folder; none for a file that may be a table."""
     if not path.is_dir():
         return _read_file(path)
     files = sorted(file for file in path.rglob("*") if file.is_file() and _is_log(file))
@@ -37,18 +37,18 @@ def _is_log(path: Path) -> bool:
     if path.name.startswith(".") or path.name in _LISTINGS:
         return False
     if path.suffix == ".json":
-        with naming(path):
-            return bool(_INSPECT.search(text_of(path)))
+        with in_file(path):
+            return bool(_INSPECT.search(read_text(path)))
     return path.suffix == ".eval" or path.match("samples_*.jsonl")
 
 
 def _read_file(path: Path) -> list[Log]:
-    with naming(path):
+    with in_file(path):
         if zipfile.is_zipfile(path):
             return inspect_ai.read_zipped(path)
         if path.suffix == ".eval" and path.is_file():
             raise BadFile("not a whole zip file, so it is damaged or still being written.")
-        text = text_of(path)
+        text = read_text(path)
         if not _OBJECTS.match(text):
             return []
         values = list(json_values(text))

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import AliasPath, BaseModel, Field
 
-from medrel_checks.importers.log import Log, Sample, Score, checked, one_value
+from medrel_checks.importers.log import Log, Sample, Score, parse_json, validate
 from medrel_checks.items.maxima import MAX_BYTES
 from medrel_checks.items.rows import BadFile
 
@@ -30,7 +30,7 @@ _ENDINGS = {"cancelled": "was cancelled", "error": "stopped at an error"}
 
 
 def _at(first: str, *rest: str | int, default: object = ...) -> Any:
-    """A field that stands deeper in the JSON."""
+    """Declare a field that stands deeper in the JSON."""
     return Field(default, validation_alias=AliasPath(first, *rest))
 
 
@@ -40,7 +40,7 @@ class _Message(BaseModel):
 
     @property
     def text(self) -> str:
-        """Without reasoning and images."""
+        """The message's text, without reasoning and images."""
         if isinstance(self.content, str):
             return self.content
         return "\n".join(str(part["text"]) for part in self.content if "text" in part)
@@ -87,13 +87,13 @@ class _Header(BaseModel, coerce_numbers_to_str=True):
 
 
 def read_json(path: Path, value: object) -> Log:
-    header = checked(_Header, value, "the log")
+    header = validate(_Header, value, "the log")
     numbered = enumerate(header.samples or (), 1)
-    return _log(path, header, (checked(_Sample, row, f"sample {n}") for n, row in numbered))
+    return _log(path, header, (validate(_Sample, row, f"sample {n}") for n, row in numbered))
 
 
 def read_zipped(path: Path) -> list[Log]:
-    """Its one log; none if it is another kind of zip file, such as a workbook."""
+    """Read the log in a zip file; none if it is another kind, such as a workbook."""
     try:
         archive = ZipFile(path)
     except BadZipFile as error:
@@ -103,9 +103,9 @@ def read_zipped(path: Path) -> list[Log]:
         names = dict.fromkeys(archive.namelist())
         if not (first := next((name for name in _HEADERS if name in names), None)):
             return []
-        header = checked(_Header, _member(archive, first), first)
+        header = validate(_Header, _member(archive, first), first)
         members = (n for n in names if n.startswith("samples/") and n.endswith(".json"))
-        return [_log(path, header, (checked(_Sample, _member(archive, n), n) for n in members))]
+        return [_log(path, header, (validate(_Sample, _member(archive, n), n) for n in members))]
 
 
 def _member(archive: ZipFile, name: str) -> object:
@@ -115,7 +115,7 @@ def _member(archive: ZipFile, name: str) -> object:
     try:
         with archive.open(name) as member:
             data = member.read(info.file_size)
-        return one_value(data.decode())
+        return parse_json(data.decode())
     except (OSError, ValueError, RuntimeError, EOFError, BadZipFile, zlib.error, ZstdError) as e:
         raise BadFile(f"{name} cannot be unpacked, so the file is damaged ({e}).") from None
 
@@ -154,10 +154,10 @@ def _sample(row: _Sample) -> Sample:
     def whole(text: str) -> str:
         return row.attachments.get(text.removeprefix("attachment://"), text)
 
-    def said(messages: Iterable[_Message]) -> list[str]:
+    def user_texts(messages: Iterable[_Message]) -> list[str]:
         return [whole(message.text) for message in messages if message.role == "user"]
 
-    fields = [whole(row.input)] if isinstance(row.input, str) else said(row.input)[-1:]
+    fields = [whole(row.input)] if isinstance(row.input, str) else user_texts(row.input)[-1:]
     output, failed = row.output, row.error or row.invalidation
     scores = {
         # Of Inspect's scorers, only choice() undoes a solver's shuffle.
@@ -168,7 +168,7 @@ def _sample(row: _Sample) -> Sample:
         id=row.id,
         epoch=row.epoch,
         fields=tuple(fields),
-        prompt="\n".join(said(row.messages) or fields),
+        prompt="\n".join(user_texts(row.messages) or fields),
         choices=tuple(row.choices or ()),
         target=row.target if isinstance(row.target, str) else ", ".join(row.target),
         reply=whole(output.message.text) if output else "",

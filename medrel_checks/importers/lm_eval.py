@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, field_validator
 
-from medrel_checks.importers.log import Log, Sample, Score, checked, naming, one_value, text_of
+from medrel_checks.importers.log import Log, Sample, Score, in_file, parse_json, read_text, validate
 from medrel_checks.items.rows import BadFile
 
 _NAME = re.compile(r"samples_(?P<task>.+)_(?P<date>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
@@ -46,7 +46,7 @@ class _Row(BaseModel, extra="allow", coerce_numbers_to_str=True):
     @field_validator("arguments")
     @classmethod
     def _in_order(cls, arguments: dict[str, _Request]) -> dict[str, _Request]:
-        """`resps` go by number, and a JSON tool that sorts keys puts gen_args_10 before _2."""
+        """Sort by number, as `resps` are. A JSON tool may have put gen_args_10 before _2."""
         return dict(sorted(arguments.items(), key=lambda pair: (len(pair[0]), pair[0])))
 
     def mark(self, *metrics: str) -> float | None:
@@ -74,10 +74,10 @@ def sample_files(results: Path) -> list[Path]:
 
 
 def read_samples(path: Path, rows: Sequence[tuple[str, object]]) -> Log:
-    """The log in a samples file, from each of its rows and where that stands."""
+    """Build the log of a samples file from its rows, each with its place for messages."""
     docs: dict[str, dict[str, _Row]] = defaultdict(dict)
     for where, value in rows:
-        row = checked(_Row, value, where)
+        row = validate(_Row, value, where)
         filters = docs[row.doc_id]
         if row.filter in filters or any(other.doc != row.doc for other in filters.values()):
             raise BadFile(
@@ -107,8 +107,8 @@ def read_samples(path: Path, rows: Sequence[tuple[str, object]]) -> Log:
 
 
 def _results(path: Path) -> _Results:
-    with naming(path):
-        return checked(_Results, one_value(text_of(path)) if path.exists() else {}, "the file")
+    with in_file(path):
+        return validate(_Results, parse_json(read_text(path)) if path.exists() else {}, "the file")
 
 
 def _reported(totals: Mapping[str, object]) -> Iterator[tuple[str, float]]:
@@ -162,7 +162,7 @@ def _likelihoods(row: _Row) -> list[float]:
 
 
 def _prompt(request: _Request) -> str:
-    """The prompt's text. For a chat endpoint, the log has the messages as JSON within a list."""
+    """Return the prompt's text. For a chat endpoint, the log has messages as JSON in a list."""
     if isinstance(request.prompt, str):
         return request.prompt
     with suppress(ValueError):

@@ -77,20 +77,20 @@ class Log:
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Faults found within are said to be this file's."""
+def in_file(path: Path) -> Iterator[None]:
+    """Turn a `BadFile` raised within into a `UsageError` that names this file."""
     try:
         yield
     except BadFile as fault:
         raise UsageError(f"{path}: {fault}") from None
 
 
-def text_of(path: Path) -> str:
+def read_text(path: Path) -> str:
     return decode(read_bytes(path), None)
 
 
 def json_values(text: str) -> Iterator[tuple[int, object]]:
-    """Each value of a JSON or JSON Lines file, with the line where it starts."""
+    """Yield each value of a JSON or JSON Lines file, with the line where it starts."""
     decoder, line, last, end = json.JSONDecoder(), 1, 0, 0
     while (space := _SPACE.match(text, end)) and (at := space.end()) < len(text):
         line, last = line + text.count("\n", last, at), at
@@ -101,7 +101,7 @@ def json_values(text: str) -> Iterator[tuple[int, object]]:
         yield line, value
 
 
-def checked(kind: type[T], value: object, where: str) -> T:
+def validate(kind: type[T], value: object, where: str) -> T:
     try:
         return kind.model_validate(value)
     except ValidationError as error:
@@ -114,7 +114,7 @@ def checked(kind: type[T], value: object, where: str) -> T:
         raise BadFile(f"{where}, `{field}`: {first['msg']}.") from None
 
 
-def one_value(text: str) -> object:
+def parse_json(text: str) -> object:
     values = [value for _, value in json_values(text)]
     if len(values) != 1:
         raise BadFile(f"it holds {len(values):,} JSON values, where one was expected.")

@@ -1,4 +1,4 @@
-"""Which item a sample asks, and which option each of its labels means: by their text alone."""
+"""Matching a sample to its item, and each of its labels to an option, by their text alone."""
 
 import re
 import unicodedata
@@ -39,13 +39,13 @@ class Match:
     """The words around the question that are not the item's own, such as a prompt's."""
 
     def option(self, answer: str, *, as_shown: bool = False) -> int | None:
-        """The one that this label or text names, with nothing else said."""
+        """Return the index of the option that a bare label or text names."""
         labels = self.shown if as_shown and self.shown else self.labels
-        if (label := _bare(answer)) in labels:
+        if (label := _bare_label(answer)) in labels:
             return labels[label]
-        fold = _folding(self.item)
-        texts = [fold(_flat(option)).rstrip(".") for option in self.item.options]
-        text = fold(_flat(answer)).rstrip(".")
+        fold = _case_folder(self.item)
+        texts = [fold(_normalise(option)).rstrip(".") for option in self.item.options]
+        text = fold(_normalise(answer)).rstrip(".")
         return texts.index(text) if texts.count(text) == 1 else None
 
 
@@ -56,7 +56,7 @@ class Matcher:
         self._by_opening: dict[tuple[str, ...], list[tuple[str, Question]]] = defaultdict(list)
         distinct = {i.hash: i for i in item_set.items if isinstance(i, Question) and i.wrong}
         for item in distinct.values():
-            question = _flat(item.question).casefold()
+            question = _normalise(item.question).casefold()
             self._by_opening[tuple(_WORD.findall(question)[:_OPENING])].append((question, item))
 
     def match_all(self, samples: Sequence[Sample]) -> list[Match | str]:
@@ -75,7 +75,7 @@ class Matcher:
         return [m if isinstance(m, str) or m.added in allowed else _OTHER_WORDS for m in matches]
 
     def match(self, sample: Sample) -> Match | str:
-        """The sample's item, or why there is none."""
+        """Return the sample's item, or the reason why there is none."""
         asked = list(self._asked(sample))
         # A question that is a field of its own settles it: what that field quotes was not asked.
         asked = [one for one in asked if one[0]] or asked
@@ -83,7 +83,7 @@ class Matcher:
         for _, size, item in asked:
             if not _has_context(sample, item):
                 fault = _OTHER_CONTEXT if fault == _NO_QUESTION else fault
-            elif match := _fit(sample, item):
+            elif match := _match_options(sample, item):
                 in_order = list(match.labels.values()) == sorted(match.labels.values())
                 same_key = match.option(sample.target) == item.answer
                 fitting[item.hash] = (size + len(item.context or ""), same_key, in_order), match
@@ -97,9 +97,9 @@ class Matcher:
 
     def _asked(self, sample: Sample) -> Iterator[tuple[bool, int, Question]]:
         """Yield (alone, length, item) for each question that is in a field and in the prompt."""
-        prompt = _flat(sample.prompt).casefold()
+        prompt = _normalise(sample.prompt).casefold()
         for field in sample.fields:
-            text = _flat(field).casefold()
+            text = _normalise(field).casefold()
             words = _WORD.findall(text)
             openings = dict.fromkeys(
                 tuple(words[at : at + size])
@@ -115,37 +115,37 @@ class Matcher:
                         yield text.rstrip('" ') == question.rstrip('" '), len(question), item
 
 
-def _flat(text: str) -> str:
+def _normalise(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _STRAY_QUOTE.sub("", text)).split())
 
 
-def _bare(label: str) -> str:
-    return _flat(label).strip(_AROUND_LABEL).upper()
+def _bare_label(label: str) -> str:
+    return _normalise(label).strip(_AROUND_LABEL).upper()
 
 
-def _folding(item: Question) -> Callable[[str], str]:
-    """A function that drops letter case, unless that tells two options apart, as Aa and AA."""
-    texts = set(map(_flat, item.options))
+def _case_folder(item: Question) -> Callable[[str], str]:
+    """Return a function that drops letter case, unless that tells options apart, as Aa and AA."""
+    texts = set(map(_normalise, item.options))
     return str.casefold if len(set(map(str.casefold, texts))) == len(texts) else str
 
 
 def _has_context(sample: Sample, item: Question) -> bool:
     passages = (item.context or "").splitlines()
-    prompt = _flat(sample.prompt).casefold() if passages else ""
-    return all(_flat(passage).casefold() in prompt for passage in passages)
+    prompt = _normalise(sample.prompt).casefold() if passages else ""
+    return all(_normalise(passage).casefold() in prompt for passage in passages)
 
 
-def _fit(sample: Sample, item: Question) -> Match | None:
-    fold = _folding(item)
-    options = [fold(_flat(option)) for option in item.options]
-    shown = _listed(_after_question(sample.prompt, item, fold), options)
+def _match_options(sample: Sample, item: Question) -> Match | None:
+    fold = _case_folder(item)
+    options = [fold(_normalise(option)) for option in item.options]
+    shown = _find_option_list(_after_question(sample.prompt, item, fold), options)
     labels = shown
     if sample.choices:
-        names = list(map(_bare, sample.choices))
+        names = list(map(_bare_label, sample.choices))
         if sample.reply is None and sorted(names) == sorted(shown):
             order = [shown[name] for name in names]
         else:
-            choices = [fold(_flat(choice)) for choice in sample.choices]
+            choices = [fold(_normalise(choice)) for choice in sample.choices]
             order = _order(choices, options) or _order(list(map(_unlabelled, choices)), options)
         labels = dict(zip(ascii_uppercase, order, strict=False))
     # Yes or no may be asked with no list at all.
@@ -162,10 +162,10 @@ def _fit(sample: Sample, item: Question) -> Match | None:
 
 
 def _added_words(sample: Sample, item: Question) -> frozenset[str]:
-    """The words that the item lacks, in the longest text with its question that was asked."""
+    """Return the words that the item lacks, in the longest field that asked its question."""
 
     def words(text: str) -> str:
-        return "".join(f" {word} " for word in _WORD.findall(_flat(text).casefold()))
+        return "".join(f" {word} " for word in _WORD.findall(_normalise(text).casefold()))
 
     question, prompt = words(item.question), words(sample.prompt)
     fields = [field for field in map(words, sample.fields) if question in field]
@@ -182,7 +182,7 @@ def _unlabelled(choice: str) -> str:
 
 
 def _order(choices: Sequence[str], options: Sequence[str]) -> list[int]:
-    """Each choice's place among the options. Empty unless the two are the same texts."""
+    """Return each choice's place among the options; empty unless both have the same texts."""
     if sorted(choices) != sorted(options):
         return []
     order: list[int] = []
@@ -192,29 +192,30 @@ def _order(choices: Sequence[str], options: Sequence[str]) -> list[int]:
 
 
 def _after_question(prompt: str, item: Question, fold: Callable[[str], str]) -> str:
-    """The prompt from the end of the question on, with one space or newline between words."""
-    lines = fold("\n".join(filter(None, map(_flat, _STRAY_QUOTE.sub("", prompt).splitlines()))))
-    question = fold(_flat(item.question))
+    """Return the prompt after the question, with one space or newline between words."""
+    tidied = map(_normalise, _STRAY_QUOTE.sub("", prompt).splitlines())
+    lines = fold("\n".join(filter(None, tidied)))
+    question = fold(_normalise(item.question))
     at = lines.replace("\n", " ").rfind(question)
     return lines if at < 0 else lines[at + len(question) :]
 
 
-def _listed(text: str, options: Sequence[str]) -> dict[str, int]:
-    """Each label's option, from the last list that has these options in any order and no other."""
+def _find_option_list(text: str, options: Sequence[str]) -> dict[str, int]:
+    """Map labels to options, by the last list that has these options in any order and no other."""
     flat = text.replace("\n", " ")
     for start in reversed(list(_LABEL.finditer(flat))):
         for labels in _LABELS:
             if start[1].upper() == labels[0] and (
-                order := _continued(text, flat, start.end(), labels, dict(enumerate(options)))
+                order := _rest_of_list(text, flat, start.end(), labels, dict(enumerate(options)))
             ):
                 return dict(zip(labels, order, strict=False))
     return {}
 
 
-def _continued(
+def _rest_of_list(
     text: str, flat: str, at: int, labels: Sequence[str], left: dict[int, str]
 ) -> list[int]:
-    """The order of the options that are left, from `at` on, where `labels[0]` has just ended."""
+    """Parse the rest of a list from `at`, where `labels[0]` ended, into the order of `left`."""
     tried = set()
     for index, option in left.items():
         if option in tried or not flat.startswith(option, at):
@@ -226,6 +227,7 @@ def _continued(
         rest = {other: words for other, words in left.items() if other != index}
         if not rest and not goes_on and text[end : end + 2].removeprefix(".")[:1] in ("", "\n"):
             return [index]
-        if label and goes_on and (order := _continued(text, flat, label.end(), labels[1:], rest)):
+        order = label and goes_on and _rest_of_list(text, flat, label.end(), labels[1:], rest)
+        if order:
             return [index, *order]
     return []

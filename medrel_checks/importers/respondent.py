@@ -1,4 +1,4 @@
-"""What every importer ends in: the respondents' answers, or the faults that refuse the import."""
+"""The result of every importer: respondents' answers, or the faults that refuse the import."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from datetime import datetime
 from medrel_checks.errors import UsageError
 from medrel_checks.items import Item
 
-_MOST_FAULTS = 5
+_MAX_FAULTS = 5
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Respondent:
 
 
 def nothing_imported(faults: Sequence[str], where: str = "") -> UsageError:
-    lines = [f"Nothing was imported{where}:", *faults[:_MOST_FAULTS]]
-    if faults[_MOST_FAULTS:]:
-        lines.append(f"and {len(faults) - _MOST_FAULTS:,} more")
+    lines = [f"Nothing was imported{where}:", *faults[:_MAX_FAULTS]]
+    if faults[_MAX_FAULTS:]:
+        lines.append(f"and {len(faults) - _MAX_FAULTS:,} more")
     return UsageError("\n  ".join(lines))

@@ -1,4 +1,4 @@
-"""From logs to each model's answers, naming the samples that count otherwise than in the tool."""
+"""Scoring logs into each model's answers, and naming the samples that score differently."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -45,7 +45,7 @@ class _Row:
 def respondents_in_logs(
     logs: Sequence[Log], item_set: ItemSet, options: LogOptions
 ) -> list[Respondent]:
-    """One for each model and epoch. A model's tasks are joined."""
+    """Return a respondent for each model and epoch. A model's tasks are joined."""
     matcher = Matcher(item_set)
     by_model: dict[str | None, list[_Row]] = defaultdict(list)
     passed_over, causes = [], []
@@ -92,7 +92,7 @@ def _why_no_match(log: Log, matches: Sequence[Match | str], item_set: ItemSet) -
 
 
 def _scorer(log: Log, options: LogOptions) -> str:
-    """The one whose answers are taken."""
+    """Choose the scorer whose answers are taken."""
     if options.scorer in log.scorers:
         return str(options.scorer)
     if not options.scorer and (log.usual_scorer or len(log.scorers) < 2 or options.reread):
@@ -138,7 +138,7 @@ def _option_in(reply: str, match: Match) -> int | None:
 
 
 def _unusable(sample: Sample) -> str:
-    """The kind of a reply that gives no option."""
+    """Classify a reply that gives no option."""
     if sample.fault or not visible(sample.reply or ""):
         return sample.fault or "empty"
     return "refused" if is_refusal(sample.reply or "") else "unreadable"
@@ -147,7 +147,7 @@ def _unusable(sample: Sample) -> str:
 def _trials(
     rows: Sequence[_Row], passed_over: Sequence[Log], item_set: ItemSet, options: LogOptions
 ) -> Iterator[Respondent]:
-    """One model's answers, epoch by epoch."""
+    """Yield one model's answers, epoch by epoch."""
     model = rows[0].log.model
     if not (name := options.name or model):
         raise UsageError(
@@ -187,7 +187,7 @@ def _trials(
 
 
 def _last_of_each_item(rows: Sequence[_Row], item_set: ItemSet) -> dict[str, _Row]:
-    """By item hash. Logs may share only questions that the set repeats too."""
+    """Return each item's last row, by hash. Logs may share only questions that the set repeats."""
     copies = Counter(item.hash for item in item_set.items)
     askers = defaultdict(set)
     last: dict[str, _Row] = {}
@@ -228,7 +228,7 @@ def _tools_accuracy(rows: Sequence[_Row], logs: Sequence[Log], ours: float) -> I
 
 
 def _differences(rows: Sequence[_Row], last: dict[str, _Row], logs: Sequence[Log]) -> Iterator[str]:
-    """Each note once, with the number and the ids of its samples."""
+    """Yield each note once, with the number and the ids of its samples."""
     ids = defaultdict(list)
     for row in rows:
         replaced = row.item and last[row.item.hash] is not row

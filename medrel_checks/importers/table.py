@@ -1,4 +1,4 @@
-"""A table of respondent, item and answer."""
+"""Reading a table with the columns respondent, item and answer."""
 
 import re
 from collections import defaultdict
@@ -16,7 +16,7 @@ _RATINGS = ("worker_id", "qid", "blind_answers")
 
 
 def respondents_in_table(path: Path, item_set: ItemSet) -> list[Respondent]:
-    """One for each name and trial. Any bad row refuses the file."""
+    """Return a respondent for each name and trial. Any bad row refuses the file."""
     rows = read_table(path, expect=(*_COLUMNS, *_RATINGS, "trial"))
     if not rows:
         raise UsageError(f"{path} holds no answers.")
@@ -54,7 +54,7 @@ def respondents_in_table(path: Path, item_set: ItemSet) -> list[Respondent]:
 
 
 def _choice(text: str, item: Item) -> int | str:
-    """The answer in a cell that holds a letter, an option's text or a whole reply."""
+    """Read the answer in a cell that holds a letter, an option's text or a whole reply."""
     options = dict(zip(ascii_uppercase, item.options, strict=False))
     if not text:
         return "empty"
@@ -66,7 +66,7 @@ def _choice(text: str, item: Item) -> int | str:
 
 
 def _rating(text: str, item: Item, key: str) -> int | str:
-    """The answer in a list such as ['A', 'C']. Several ticks are no choice, and neither is none."""
+    """Read the answer in a list such as ['A', 'C']. Several ticks are no choice, nor is none."""
     if key not in ("", ascii_uppercase[item.key or 0]):
         raise ValueError(f"the key of item {item.id} differs: these ratings are for --items medqa")
     labels = list(ascii_uppercase[: len(item.options)])

@@ -14,14 +14,14 @@ from medrel_checks.models.faults import ApiError
 from medrel_checks.models.prices import thinking_budget
 from medrel_checks.models.protocol import Request
 from medrel_checks.models.spec import ModelSpec
-from medrel_checks.models.wire import Table
+from medrel_checks.models.wire import JsonDict
 
 _REFUSAL = re.compile(
     r"unsupported|(not|n't) (be )?(support|permit|allow|enabl)|no longer|unknown|unrecogni[sz]ed"
     r"|unexpected|deprecated|extra_forbidden|cannot (both )?be|only the default",
     re.IGNORECASE,
 )
-_LEAST_CAP = 64
+_MIN_CAP = 64
 _SAMPLING = {
     *("temperature", "top_p", "top_k", "min_p", "seed", "stop", "n"),
     *("frequency_penalty", "presence_penalty", "repetition_penalty"),
@@ -59,9 +59,9 @@ class RequestAdaptations:
 
 @dataclass
 class _Trials:
-    """The forms of one refused request."""
+    """The adaptations that one refused request has tried, and has yet to try."""
 
-    ahead: list[RequestAdaptations] = field(default_factory=list)
+    untried: list[RequestAdaptations] = field(default_factory=list)
     refused: list[RequestAdaptations] = field(default_factory=list)
     guessed: bool = False
 
@@ -83,17 +83,18 @@ class RequestAdapter:
         """The largest cap of a request that was answered."""
 
     def form(self, request: Request) -> RequestAdaptations:
-        """How the request's next attempt is made."""
+        """Return the adaptations for the request's next attempt."""
         trials = self._trials.get(request)
-        return trials.ahead[0] if trials and trials.ahead else self.adaptations
+        return trials.untried[0] if trials and trials.untried else self.adaptations
 
     def cap(self, request: Request, form: RequestAdaptations) -> int:
         thinking = thinking_budget(self._spec)  # Claude refuses a cap that does not exceed it.
         wanted = self._spec.token_cap or request.max_tokens + thinking
         length, cap = form.lowered or (0, wanted)
-        return min(wanted, max(cap + max(length - _length(request), 0), _LEAST_CAP + thinking))
+        return min(wanted, max(cap + max(length - _length(request), 0), _MIN_CAP + thinking))
 
-    def body(self, request: Request, form: RequestAdaptations) -> tuple[list[Table], Table]:
+    def body(self, request: Request, form: RequestAdaptations) -> tuple[list[JsonDict], JsonDict]:
+        """Return the messages and the parameters to send."""
         messages = [message._asdict() for message in request.messages]
         if not form.takes_system and _has_system(request):
             messages[1]["content"] = f"{messages[0]['content']}\n\n{messages[1]['content']}"
@@ -106,7 +107,8 @@ class RequestAdapter:
         dropped = form.refused | (_TOOLS if request.judging else set())
         return messages, {k: value for k, value in wanted.items() if k not in dropped}
 
-    def passed(self, request: Request, form: RequestAdaptations, sent: Table) -> None:
+    def record_success(self, request: Request, form: RequestAdaptations, sent: JsonDict) -> None:
+        """Record that the server answered the request in this form."""
         if self._trials.pop(request, None):
             # What other requests have passed with, they keep.
             dropped = form.refused - ({"temperature"} if self._temperatures else set())
@@ -130,11 +132,11 @@ class RequestAdapter:
         trials = self._trials.setdefault(request, _Trials())
         trials.refused.append(form)
         if (named := self._named_change(error, request, form)) not in trials.refused:
-            trials.ahead, trials.guessed = [named], False
+            trials.untried, trials.guessed = [named], False
         elif not (trials.guessed or error.is_overflow):
-            trials.ahead, trials.guessed = list(self._guesses(request, form)), True
-        trials.ahead = [other for other in trials.ahead if other not in trials.refused]
-        return bool(trials.ahead)
+            trials.untried, trials.guessed = list(self._guesses(request, form)), True
+        trials.untried = [other for other in trials.untried if other not in trials.refused]
+        return bool(trials.untried)
 
     def _named_change(
         self, error: ApiError, request: Request, form: RequestAdaptations
@@ -152,7 +154,7 @@ class RequestAdapter:
                 return replace(form, takes_system=False)
         too_large = error.status == 413 or error.is_overflow
         names_the_cap = re.search(r"max_\w*tokens", f"{name} {error.message}", re.IGNORECASE)
-        if (too_large or names_the_cap) and cap > _LEAST_CAP:
+        if (too_large or names_the_cap) and cap > _MIN_CAP:
             return replace(form, lowered=(_length(request), cap // 2))
         return form
 
@@ -164,13 +166,13 @@ class RequestAdapter:
         if _has_system(request) and form.takes_system and not self._system_passed:
             forms += [replace(other, takes_system=False) for other in forms]
         yield from forms[1:]
-        while cap > max(min(self.largest_cap, self._largest_sum - length), 4 * _LEAST_CAP):
+        while cap > max(min(self.largest_cap, self._largest_sum - length), 4 * _MIN_CAP):
             cap //= 2
             yield replace(form, lowered=(length, cap))
 
 
 def may_store(spec: ModelSpec) -> bool:
-    """Whether OpenAI or Azure serves it, where a project may log every request by default."""
+    """Whether OpenAI or Azure serves the model, where a project may log every request."""
     if spec.provider != "openai":
         return spec.provider == "azure"
     host = urlsplit(spec.endpoint).hostname or "" if spec.endpoint else "api.openai.com"
@@ -182,7 +184,7 @@ def _has_system(request: Request) -> bool:
 
 
 def _length(request: Request) -> int:
-    """The prompt's rough length in tokens."""
+    """Return the prompt's rough length in tokens."""
     return sum(len(message.content) for message in request.messages) // 4
 
 

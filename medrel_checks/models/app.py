@@ -10,7 +10,13 @@ from medrel_checks.models.app_settings import VARIABLE, is_http
 from medrel_checks.models.faults import retry_after
 from medrel_checks.models.headers import read_headers, read_secret
 from medrel_checks.models.http import Http, Response
-from medrel_checks.models.parts import map_strings, reply_of, search, session_of, without_secrets
+from medrel_checks.models.parts import (
+    app_session,
+    build_reply,
+    map_strings,
+    search,
+    without_secrets,
+)
 from medrel_checks.models.protocol import Rejected, Reply, Request, TryAgain
 from medrel_checks.models.redaction import parameter_secrets, public_url, quote
 from medrel_checks.models.spec import ModelSpec
@@ -41,7 +47,7 @@ class HttpApp:
         return VARIABLE.sub(value, text)
 
     async def complete(self, request: Request) -> Reply:
-        session = session_of(request, self._spec.name)
+        session = app_session(request, self._spec.name)
         async with self._http.timeout(self._spec.timeout):
             response = await self._post(request, session)
         if response.status >= 300:
@@ -53,8 +59,8 @@ class HttpApp:
         try:
             return without_secrets(self._read(document, session), self._secrets)
         except ValueError as error:
-            mend = f"There, {error}: check that path in the settings of {self._spec.name!r}"
-            raise self._rejected(response, mend) from None
+            fix = f"There, {error}: check that path in the settings of {self._spec.name!r}"
+            raise self._rejected(response, fix) from None
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -81,7 +87,7 @@ class HttpApp:
             raise ValueError(f"text = {spec.text!r} finds nothing")
         # The text is kept once, and an echo of the session would differ in every run.
         fields = {k: value for k, value in fields.items() if k != spec.text and value != session}
-        return replace(reply_of(text, fields, calls, sources), session=session)
+        return replace(build_reply(text, fields, calls, sources), session=session)
 
     def _fault(self, response: Response) -> TryAgain | Rejected:
         status = response.status
@@ -93,9 +99,9 @@ class HttpApp:
         setting = {401: "headers", 403: "headers", 404: "url", 405: "url"}.get(status, "body")
         return self._rejected(response, f"Check the {setting} of app {self._spec.name!r}")
 
-    def _rejected(self, response: Response, mend: str) -> Rejected:
-        return Rejected(self._cause(response), mend, general=True)
+    def _rejected(self, response: Response, fix: str) -> Rejected:
+        return Rejected(self._cause(response), fix, general=True)
 
     def _cause(self, response: Response) -> str:
-        said = quote(response.content.decode(errors="replace"), self._secrets, width=600)
-        return f"{self._http.shown} answered {response.status} with {said or 'an empty body'}"
+        body = quote(response.content.decode(errors="replace"), self._secrets, width=600)
+        return f"{self._http.shown} answered {response.status} with {body or 'an empty body'}"

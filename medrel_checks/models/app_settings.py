@@ -1,4 +1,4 @@
-"""What can be wrong with the settings of an HTTP app, found before any call."""
+"""Validation of an HTTP app's settings, before any call."""
 
 import json
 import re
@@ -10,8 +10,8 @@ from medrel_checks.models.spec import ModelSpec
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 _PLACEHOLDER = re.compile(r"(?<!\$)\{\s*\w+\s*\}")
 _TEXTS = ("{message}", "{messages}")
-_OF_AN_APP = ("body", "text", "tool_calls", "sources")
-_OF_A_MODEL = ("endpoint", "key_env", "key_function", "api", "api_version", "parameters")
+_APP_SETTINGS = ("body", "text", "tool_calls", "sources")
+_MODEL_SETTINGS = ("endpoint", "key_env", "key_function", "api", "api_version", "parameters")
 _EXAMPLE = 'body = { session_id = "{session}", message = "{message}" }'
 
 
@@ -25,11 +25,11 @@ def is_http(url: str) -> bool:
 
 
 def app_problem(spec: ModelSpec) -> str | None:
-    """What is wrong with an app's settings. It quotes no value, as that may be a key."""
+    """Say what is wrong with an app's settings, quoting no value, as that may be a key."""
     if spec.url is None:
-        stray = [name for name in _OF_AN_APP if getattr(spec, name) is not None]
+        stray = [name for name in _APP_SETTINGS if getattr(spec, name) is not None]
         return f"{stray[0]} is for an HTTP app, which needs a url" if stray else None
-    stray = [name for name in _OF_A_MODEL if getattr(spec, name)]
+    stray = [name for name in _MODEL_SETTINGS if getattr(spec, name)]
     if stray or spec.model != spec.name:
         return f"{[*stray, 'model'][0]} is not for an app with a url; use its headers and body"
     if not (VARIABLE.search(spec.url) or is_http(spec.url)):

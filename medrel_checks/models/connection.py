@@ -1,4 +1,4 @@
-"""From a `ModelSpec` to a `Model`, importing only the adapter that it needs."""
+"""Building a `Model` from a `ModelSpec`, importing only the adapter that it needs."""
 
 from importlib.metadata import entry_points
 from importlib.util import find_spec
@@ -26,7 +26,7 @@ def preflight(spec: ModelSpec) -> None:
 
 
 def connect(spec: ModelSpec) -> Model:
-    """The model, to which nothing has been sent yet. A missing key is `CouldNotMeasure`."""
+    """Build the model, and send nothing yet. A missing key raises `CouldNotMeasure`."""
     if spec.url is not None:
         from medrel_checks.models.app import HttpApp
 
@@ -53,9 +53,10 @@ def _from_entry_point(spec: ModelSpec) -> Model:
         raise
     except (Exception, SystemExit) as error:
         cause = describe(error, url_secrets(spec.endpoint or ""))
-        raise _broken(spec.provider, f"failed on {spec.name!r} ({cause})") from None
+        raise _plugin_error(spec.provider, f"failed on {spec.name!r} ({cause})") from None
     if not is_model(made):
-        raise _broken(spec.provider, f"returned {type(made).__name__}, not a Model or a function")
+        kind = type(made).__name__
+        raise _plugin_error(spec.provider, f"returned {kind}, not a Model or a function")
     return as_model(made, spec.parameters)
 
 
@@ -63,17 +64,17 @@ def _load_entry_point(prefix: str) -> Any:
     points = list(entry_points(group=GROUP, name=prefix))
     if len({point.value for point in points}) > 1:
         # Which one came first would depend on the machine, and so would the model measured.
-        raise _broken(prefix, "is declared more than once")
+        raise _plugin_error(prefix, "is declared more than once")
     try:
         adapter = points[0].load()
     except (Exception, SystemExit) as error:
-        raise _broken(prefix, f"could not be loaded ({describe(error)})") from None
+        raise _plugin_error(prefix, f"could not be loaded ({describe(error)})") from None
     if not callable(adapter):
-        raise _broken(prefix, f"is of type {type(adapter).__name__}, which cannot be called")
+        raise _plugin_error(prefix, f"is of type {type(adapter).__name__}, which cannot be called")
     return adapter
 
 
-def _broken(prefix: str, problem: str) -> UsageError:
+def _plugin_error(prefix: str, problem: str) -> UsageError:
     sources = sorted(
         f"{point.value} in {point.dist.name}" if point.dist else point.value
         for point in entry_points(group=GROUP, name=prefix)

@@ -1,4 +1,4 @@
-"""Telling from token counts that a server cut a prompt in silence, as Ollama does."""
+"""Detecting from token counts that a server truncated a prompt silently, as Ollama does."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from medrel_checks.models.protocol import Message
 
 _LONG = 4000
 """Characters. A shorter prompt fits any context."""
-_LEAST_REAL_COUNT = 256
+_MIN_REAL_COUNT = 256
 """For a long prompt, less is more likely a placeholder than a count."""
 _TEMPLATE_TOKENS = 600
 """The most that a chat template adds."""
@@ -17,7 +17,7 @@ class PromptCounts:
         self._counts: dict[int, int] = {}
         """The tokens of earlier prompts, by the hash of their messages."""
 
-    def shows_a_cut(self, messages: tuple[Message, ...], counted: int) -> bool:
+    def was_truncated(self, messages: tuple[Message, ...], counted: int) -> bool:
         """Whether the server `counted` fewer tokens than these messages must have."""
         words = _words(messages)
         length = len(" ".join(words))
@@ -32,7 +32,7 @@ class PromptCounts:
         # One message that is too long is cut to the context's size, or to two more than its half.
         at_a_size = counted >= 2048 and 1 in (counted.bit_count(), (counted - 2).bit_count())
         too_few = counted < len(words) or length / counted > (4.5 if at_a_size else 8)
-        return counted < least or (too_few and counted >= _LEAST_REAL_COUNT)
+        return counted < least or (too_few and counted >= _MIN_REAL_COUNT)
 
 
 def _words(messages: Sequence[Message]) -> list[str]:

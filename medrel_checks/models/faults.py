@@ -1,4 +1,4 @@
-"""A server's error, and what it means: an outcome for this question, a passing fault, or a stop."""
+"""Classifying a server's error: an outcome for this question, a transient fault, or a stop."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 
 from medrel_checks.models.protocol import Rejected, TryAgain
-from medrel_checks.models.wire import Table, as_table, as_tables, as_text, parse_json
+from medrel_checks.models.wire import JsonDict, as_dict, as_dicts, as_text, parse_json
 
 _MESSAGE_KEYS = ("error", "message", "Message", "detail", "msg")
 _WRAPPERS = (
@@ -27,7 +27,7 @@ _OVERFLOW = (
     r"maximum (context|model) length|context (size|window|length)|(prompt|input) is too long"
     r"|input token count"
 )
-_SPENT = ("insufficient_quota", "_limit_exceeded", "_exhausted", "_limit_reached")
+_QUOTA_CODES = ("insufficient_quota", "_limit_exceeded", "_exhausted", "_limit_reached")
 """How codes end, in lower case only: Gemini's RESOURCE_EXHAUSTED is a plain rate limit."""
 
 
@@ -60,14 +60,14 @@ class ApiError:
 
     @property
     def is_spent_cap(self) -> bool:
-        """OpenAI may answer with an error where reasoning has used up the cap."""
+        """Whether reasoning used up the cap, which OpenAI may report as an error."""
         spent = self.says(r"limit was reached|(higher|increase) \W?max_\w*tokens")
         return self.status == 400 and spent
 
     @property
     def is_out_of_quota(self) -> bool:
         return (
-            any(code.endswith(_SPENT) and "rate" not in code for code in self.codes)
+            any(code.endswith(_QUOTA_CODES) and "rate" not in code for code in self.codes)
             or self.status == 402
             or (self.status == 403 and self.says("quota"))
             or self.says("credit balance|insufficient (credit|balance|funds)")
@@ -75,7 +75,7 @@ class ApiError:
 
     @property
     def is_wrong_route(self) -> bool:
-        """The server has no such address, or not for this model."""
+        """Whether the server lacks this address, at least for this model."""
         codes = {"OperationNotSupported", "model_not_found", "unsupported_api_for_model"}
         elsewhere = self.says(r"/responses\b|responses (api|endpoint)|api[ -]version")
         if self.status == 400:
@@ -83,65 +83,65 @@ class ApiError:
         return self.status in (404, 405, 501)
 
     def fault(self, cause: str, *, model: str, key_env: str, hint: str) -> TryAgain | Rejected:
-        """What the engine is to hear. `cause` is already safe to show."""
+        """Return the exception to raise to the engine. `cause` is already redacted."""
         status = self.status
         if self.is_out_of_quota:
-            mend = "The account's quota is spent: add credit or raise its limit"
+            fix = "The account's quota is spent: add credit or raise its limit"
         elif status >= 500 or status in (408, 409, 425, 429, 498):
             return TryAgain(cause, after=self.after, throttled=status in (429, 498, 503, 529))
         elif status in (401, 403) or self.says("api[ _-]?key"):
-            mend = f"Check the key in {key_env}, and that it may use {model!r}"
+            fix = f"Check the key in {key_env}, and that it may use {model!r}"
         elif status in (404, 405) or "model_not_found" in self.codes:
-            mend = f"Check the model's name, {model!r}, and the endpoint, which mostly ends in /v1"
+            fix = f"Check the model's name, {model!r}, and the endpoint, which mostly ends in /v1"
         elif status < 400:
-            mend = "Redirects are not followed: give the final address as the endpoint"
+            fix = "Redirects are not followed: give the final address as the endpoint"
         else:
-            mend = f"Check the name and the parameters of model {model!r}"
+            fix = f"Check the name and the parameters of model {model!r}"
         # A blocked question may get a 403 or any 400, but hardly these.
         general = status < 400 or status in (401, 404, 405) or self.is_out_of_quota
-        return Rejected(cause, mend + hint, general=general)
+        return Rejected(cause, fix + hint, general=general)
 
 
 def read_error(status: int, headers: Mapping[str, str], content: bytes) -> ApiError:
     errors = _errors(parse_json(content))
-    said = (as_text(error.get(key)) for error in errors for key in _MESSAGE_KEYS)
+    texts = (as_text(error.get(key)) for error in errors for key in _MESSAGE_KEYS)
     codes = (error.get(key) for error in errors for key in ("type", "code", "status"))
     after = retry_after(headers)
     return ApiError(
         status=status,
-        message=": ".join(dict.fromkeys(filter(None, said))) or content.decode(errors="replace"),
+        message=": ".join(dict.fromkeys(filter(None, texts))) or content.decode(errors="replace"),
         codes=frozenset(code for code in codes if isinstance(code, str)),
         param=next(filter(None, map(_parameter, errors)), None),
         after=_retry_delay(errors) if after is None else after,
     )
 
 
-def _errors(body: object, depth: int = 6) -> list[Table]:
-    """The error and those inside it, outermost first: each gateway wraps what it was told."""
+def _errors(body: object, depth: int = 6) -> list[JsonDict]:
+    """Return the error and those inside it, outermost first, as each gateway wraps the last."""
     found = []
-    for error in as_tables(body)[:8] if depth else []:
+    for error in as_dicts(body)[:8] if depth else []:
         found.append(error)
         inner = [error.get(key) for key in _WRAPPERS]
-        raw = as_table(error.get("metadata")).get("raw")  # OpenRouter keeps it as text.
+        raw = as_dict(error.get("metadata")).get("raw")  # OpenRouter keeps it as text.
         if isinstance(raw, str):
             inner.append(parse_json(raw.encode(errors="replace")) or {"message": raw})
         found += [deeper for value in inner for deeper in _errors(value, depth - 1)]
     return found
 
 
-def _parameter(error: Table) -> str:
+def _parameter(error: JsonDict) -> str:
     place = error.get("loc")  # Servers built on FastAPI give ["body", "seed"].
     return as_text(error.get("param")) or (as_text(place[1:2]) if isinstance(place, list) else "")
 
 
-def _retry_delay(errors: list[Table]) -> float | None:
-    """Gemini gives its wait in the body, as in `"retryDelay": "37s"`."""
+def _retry_delay(errors: list[JsonDict]) -> float | None:
+    """Return the wait that Gemini gives in the body, as in `"retryDelay": "37s"`."""
     delays = (re.fullmatch(r"(\d+\.?\d*)s", as_text(error.get("retryDelay"))) for error in errors)
     return next((float(delay[1]) for delay in delays if delay), None)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The wait that the server asks for, in seconds."""
+    """Return the wait that the server asks for, in seconds."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         with suppress(ValueError):
             if not math.isnan(wait := float(headers.get(name, ""))):

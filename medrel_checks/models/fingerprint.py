@@ -23,14 +23,14 @@ from medrel_checks.models.function import import_model
 from medrel_checks.models.redaction import SECRET_VARIABLE, public_url
 from medrel_checks.models.spec import ModelSpec
 
-_MOST_VALUES, _MOST_BYTES = 500_000, 64 << 20
+_MAX_VALUES, _MAX_BYTES = 500_000, 64 << 20
 _STATELESS = (type(threading.Lock()), type(threading.RLock()), ssl.SSLContext)
 _CLOUD = ("AWS_REGION", "CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID")
 _LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
 
 
 def fingerprint(spec: ModelSpec, model: object = None) -> str:
-    """The hash of the `model` that answers for `spec`, or else of what `spec` leads to.
+    """Hash the `model` that answers for `spec`, or else what `spec` leads to.
 
     Where that cannot be read whole, the fingerprint is one that nothing else has.
     """
@@ -38,13 +38,13 @@ def fingerprint(spec: ModelSpec, model: object = None) -> str:
         if model is None and spec.provider == "py":
             model = import_model(spec)
         package = re.split("[.:]", spec.target)[0] if spec.provider == "py" else ""
-        return _ObjectHasher(package).digest([spec.model, _place(spec), model])
+        return _ObjectHasher(package).digest([spec.model, _location(spec), model])
     except Exception:
         return uuid4().hex
 
 
-def _place(spec: ModelSpec) -> list[object]:
-    """Where requests go: a server, or a folder of weights."""
+def _location(spec: ModelSpec) -> list[object]:
+    """Describe where requests go: a server, or a folder of weights."""
     url = spec.endpoint or ""
     place: list[object] = [spec.provider, public_url(url).rstrip("/"), urlsplit(url).query]
     place += [spec.api, spec.api_version, sorted(spec.headers.items())]
@@ -62,19 +62,19 @@ class _ObjectHasher:
     """Hashes a value's state and code, and the project's code that those name."""
 
     def __init__(self, package: str) -> None:
-        """`package` is the project's even where it is installed like a library."""
+        """Treat `package` as the project's own, even if it is installed like a library."""
         self._package = package
 
     def digest(self, root: object) -> str:
         hashed, pending, size = hashlib.sha256(), [root], 0
         seen: dict[int, tuple[int, object]] = {}  # Holding the value keeps its id from reuse.
-        for _ in range(_MOST_VALUES):
+        for _ in range(_MAX_VALUES):
             if not pending:
                 return hashed.hexdigest()[:32]
             value = pending.pop()
             if value is None or value is ... or type(value) in (bool, int, float, str, bytes):
                 data = value if isinstance(value, bytes) else ascii(value).encode()
-                data += _named_by(value) if isinstance(value, str) else b""
+                data += _read_named(value) if isinstance(value, str) else b""
             elif id(value) in seen:
                 data = b"again %d" % seen[id(value)][0]
             else:
@@ -83,7 +83,7 @@ class _ObjectHasher:
                 parts = self._parts(value)
                 pending += parts
                 data = f"{type(value).__name__} of {len(parts)}".encode()
-            if (size := size + len(data)) > _MOST_BYTES:
+            if (size := size + len(data)) > _MAX_BYTES:
                 break
             hashed.update(b"%d:%b" % (len(data), data))
         raise OverflowError
@@ -120,7 +120,7 @@ class _ObjectHasher:
         return [] if isinstance(value, _STATELESS) or value is os.environ else _state(value)
 
     def _used_by(self, code: CodeType, scope: dict[str, Any]) -> Iterator[object]:
-        """The globals that the code names, and the project's modules that it imports itself."""
+        """Yield the globals that the code names, and the project's modules that it imports."""
         yield from (scope[name] for name in code.co_names if name in scope)
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
@@ -146,7 +146,7 @@ class _ObjectHasher:
 
 
 def _members(scope: Mapping[str, object]) -> list[object]:
-    """The members of a module or class, less Python's own bookkeeping."""
+    """Return the members of a module or class, without Python's own bookkeeping."""
     return [
         (name, member)
         for name, member in scope.items()
@@ -155,7 +155,7 @@ def _members(scope: Mapping[str, object]) -> list[object]:
 
 
 def _state(value: Any) -> list[object]:
-    """What pickle would keep. It raises for a value that cannot be read, such as a connection."""
+    """Return what pickle would keep. Raises for an unreadable value, such as a connection."""
     reduce: Any = copyreg.dispatch_table.get(type(value))
     reduced = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(reduced, str):
@@ -163,13 +163,13 @@ def _state(value: Any) -> list[object]:
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 
-def _named_by(text: str) -> bytes:
-    """The environment variable or the file that a text names, since a model may read either."""
+def _read_named(text: str) -> bytes:
+    """Read the environment variable or file that a text names, since a model may read either."""
     if text in os.environ and not SECRET_VARIABLE.search(text):
         return os.fsencode(os.environ[text])
     with suppress(OSError, ValueError):
         if os.path.isfile(text):
             stat = os.stat(text)
-            large = stat.st_size > _MOST_BYTES // 64
+            large = stat.st_size > _MAX_BYTES // 64
             return b"%d %d" % (stat.st_size, stat.st_mtime_ns) if large else Path(text).read_bytes()
     return b""

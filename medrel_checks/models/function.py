@@ -13,7 +13,7 @@ from functools import partial, reduce
 from typing import Any, TypeGuard
 
 from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
-from medrel_checks.models.parts import reply_of, session_of
+from medrel_checks.models.parts import app_session, build_reply
 from medrel_checks.models.protocol import Message, Model, Reply, Request, TryAgain
 from medrel_checks.models.redaction import describe, parameter_secrets, quote
 from medrel_checks.models.spec import ModelSpec
@@ -26,7 +26,7 @@ def is_model(obj: object) -> TypeGuard[Model | Callable[..., Any]]:
 
 
 def as_model(obj: object, parameters: Mapping[str, Any] | None = None) -> Model:
-    """A `Model` as it is, or a function of a prompt, which gets the `parameters` that it names."""
+    """Return a `Model` as it is, or wrap a function, which gets the `parameters` that it names."""
     if not is_model(obj):
         raise UsageError(
             "A model is a function from a prompt to a reply, or an object with "
@@ -36,12 +36,12 @@ def as_model(obj: object, parameters: Mapping[str, Any] | None = None) -> Model:
 
 
 def takes(model: object) -> tuple[str, ...]:
-    """Which of `session` and `tags` the model's function takes."""
+    """Return which of `session` and `tags` the model's function takes."""
     return model.takes if isinstance(model, FunctionModel) else ()
 
 
 def import_named(name: str, shown: str) -> Any:
-    """The object at `module:attribute`, with the working directory importable."""
+    """Import the object at `module:attribute`, with the working directory importable."""
     module, _, path = name.partition(":")
     if os.getcwd() not in sys.path:
         sys.path.insert(0, os.getcwd())
@@ -55,7 +55,7 @@ def import_named(name: str, shown: str) -> Any:
 
 
 def import_model(spec: ModelSpec) -> Model:
-    """The model at `py:module:function`."""
+    """Import the model at `py:module:function`."""
     found = import_named(spec.target, spec.model)
     if not is_model(found):
         raise UsageError(f"{spec.model} is not a function. Name one that takes a prompt.")
@@ -83,7 +83,7 @@ class FunctionModel:
         self._wants_messages = first == "messages"
         self._keywords = {*rest, *required}
         offered = (name for name in ("session", "tags") if name in rest and name not in parameters)
-        self.takes = tuple(name for name in offered if _is_ours(signature.parameters[name]))
+        self.takes = tuple(name for name in offered if _should_fill(signature.parameters[name]))
         try:
             sent = self._arguments(Request((), max_tokens=1))
             signature.bind("", **sent, **dict.fromkeys(self.takes))
@@ -103,7 +103,7 @@ class FunctionModel:
         sent, turns = self._arguments(request), request.messages
         case: dict[str, Any] = {"tags": dict(request.tags)} if "tags" in self.takes else {}
         if "session" in self.takes:
-            case["session"], turns = session_of(request, self._name), turns[-1:]
+            case["session"], turns = app_session(request, self._name), turns[-1:]
         whole = [message._asdict() for message in request.messages]
         prompt = whole if self._wants_messages else _as_text(turns)
         call = partial(self._function, prompt, **sent, **case)
@@ -115,8 +115,8 @@ class FunctionModel:
         except (TryAgain, MedrelError):
             raise
         except (Exception, SystemExit) as error:
-            said = describe(error, parameter_secrets(self._parameters))
-            cause = f"the function {self._name} raised {said}"
+            detail = describe(error, parameter_secrets(self._parameters))
+            cause = f"the function {self._name} raised {detail}"
             raise TryAgain(cause, brief=True) from None
         try:
             reply = _as_reply(result)
@@ -129,8 +129,8 @@ class FunctionModel:
         return replace(reply, sent={**sent, **reply.sent})
 
 
-def _is_ours(parameter: inspect.Parameter) -> bool:
-    """False if its default shows that it means something else, such as an HTTP client's session."""
+def _should_fill(parameter: inspect.Parameter) -> bool:
+    """Whether we should fill the parameter. Its default may show it is, say, an HTTP session."""
     default = parameter.default
     return default is parameter.empty or isinstance(default, str | None) or default in ((), {})
 
@@ -139,7 +139,7 @@ def _as_reply(result: object) -> Reply:
     if isinstance(result, str):
         return Reply(str(result))
     if isinstance(result, Reply):
-        parts = reply_of("", result.fields, result.tool_calls, result.sources)
+        parts = build_reply("", result.fields, result.tool_calls, result.sources)
         return replace(
             result, fields=parts.fields, tool_calls=parts.tool_calls, sources=parts.sources
         )
@@ -148,11 +148,11 @@ def _as_reply(result: object) -> Reply:
     fields = dict(result)
     text, calls, sources = (fields.pop(key, None) for key in ("text", "tool_calls", "sources"))
     notes = () if "text" in result or calls else (_NO_TEXT,)
-    return replace(reply_of(text, fields, calls, sources), notes=notes)
+    return replace(build_reply(text, fields, calls, sources), notes=notes)
 
 
 def _as_text(messages: Sequence[Message]) -> str:
-    """The messages as one prompt, which says who spoke if there are several turns."""
+    """Join the messages into one prompt, which says who spoke if there are several turns."""
     if all(message.role != "assistant" for message in messages):
         return "\n\n".join(message.content for message in messages)
     turns = (f"{message.role.title()}: {message.content}" for message in messages)
@@ -160,7 +160,7 @@ def _as_text(messages: Sequence[Message]) -> str:
 
 
 def _in_thread(call: Callable[[], Any]) -> asyncio.Future[Any]:
-    """Run it in a daemon thread, since an executor's would outlast Ctrl-C if the call hangs."""
+    """Run the call in a daemon thread, since an executor's would outlast Ctrl-C if it hangs."""
     outcome: Future[Any] = Future()
 
     def run() -> None:

@@ -17,7 +17,7 @@ _HOLDS_A_SECRET = re.compile(r"auth|key|token|secret|password|cookie", re.IGNORE
 
 
 def header_problem(headers: Mapping[str, str]) -> str | None:
-    """What is wrong with the setting. It quotes no value, as that may be a key."""
+    """Say what is wrong with the `headers` setting, quoting no value, as that may be a key."""
     for name, value in headers.items():
         if not _NAME.fullmatch(name):
             return "a header's name holds a space, a colon or another character that it cannot"
@@ -31,7 +31,7 @@ def header_problem(headers: Mapping[str, str]) -> str | None:
 
 
 def read_headers(spec: ModelSpec, url: str) -> tuple[CIMultiDict[str], list[str]]:
-    """The headers to send to `url`, and the secrets in either."""
+    """Return the headers to send to `url`, and the secrets in the headers and the URL."""
     headers, secrets = CIMultiDict({"Content-Type": "application/json"}), url_secrets(url)
     if basic := basic_token(url):
         headers["Authorization"] = f"Basic {basic}"
@@ -50,7 +50,7 @@ def read_headers(spec: ModelSpec, url: str) -> tuple[CIMultiDict[str], list[str]
 
 
 def read_secret(variable: str) -> str:
-    """The value of an environment variable, which is empty if it is not set."""
+    """Read an environment variable, which is empty if it is not set."""
     secret = os.environ.get(variable, "").strip()
     if not (secret.isascii() and secret.isprintable()):
         raise CouldNotMeasure(f"{variable} holds characters that no key has. Set it again.")

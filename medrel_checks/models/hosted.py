@@ -13,7 +13,7 @@ from medrel_checks.models.parts import fields_in, without_secrets
 from medrel_checks.models.protocol import Reply, Request, TryAgain
 from medrel_checks.models.redaction import parameter_secrets, quote
 from medrel_checks.models.spec import ModelSpec
-from medrel_checks.models.wire import Table
+from medrel_checks.models.wire import JsonDict
 
 OVERFLOW_NOTE = "Some prompts did not fit the model's context, and count as truncated replies."
 OVER_CAP_NOTE = "The server wrote more than the cap on a reply, so --max-cost may not hold."
@@ -43,15 +43,15 @@ class HostedModel(ABC):
         self._names: list[str] | None = None
 
     @abstractmethod
-    async def send(self, messages: list[Table], parameters: Table) -> Reply | ApiError:
-        """One request, in the terms of chat completions. A failed connection is `TryAgain`."""
+    async def send(self, messages: list[JsonDict], parameters: JsonDict) -> Reply | ApiError:
+        """Send one request, given as for chat completions. A failed connection is `TryAgain`."""
 
     @abstractmethod
     async def list_models(self) -> list[str]:
-        """The names that the server lists. It may raise anything."""
+        """Fetch the names of the server's models. It may raise anything."""
 
-    def most_output(self, request: Request) -> int:
-        """The cap that the next attempt will carry, for the budget to reserve."""
+    def max_output_tokens(self, request: Request) -> int:
+        """Return the cap that the next attempt will carry, for the budget to reserve."""
         return self._adapter.cap(request, self._adapter.form(request))
 
     async def complete(self, request: Request) -> Reply:
@@ -60,9 +60,9 @@ class HostedModel(ABC):
         async with self.http.timeout(self.spec.timeout):
             reply = await self.send(messages, sent)
         if isinstance(reply, ApiError):
-            return await self._unanswered(reply, request, form, sent)
-        self._adapter.passed(request, form, sent)
-        if self._counts.shows_a_cut(request.messages, reply.input_tokens):
+            return await self._handle_error(reply, request, form, sent)
+        self._adapter.record_success(request, form, sent)
+        if self._counts.was_truncated(request.messages, reply.input_tokens):
             reply = replace(reply, finish="unfinished", notes=(CUT_NOTE, *reply.notes))
         notes = (*self.notes, *form.notes, *reply.notes)
         if reply.output_tokens > 1.1 * sent[form.cap_name] + 16:
@@ -73,25 +73,25 @@ class HostedModel(ABC):
     async def aclose(self) -> None:
         await self.http.aclose()
 
-    async def _unanswered(
-        self, error: ApiError, request: Request, form: RequestAdaptations, sent: Table
+    async def _handle_error(
+        self, error: ApiError, request: Request, form: RequestAdaptations, sent: JsonDict
     ) -> Reply:
         notes = (*self.notes, *self._adapter.adaptations.notes)
         if error.is_filtered:
             return Reply("", "filtered", sent=sent, notes=notes)
         if error.is_spent_cap:
-            self._adapter.passed(request, form, sent)
+            self._adapter.record_success(request, form, sent)
             return Reply("", "length", output_tokens=sent[form.cap_name], sent=sent)
-        said, url = quote(error.message, self.secrets), self.http.shown
+        message, url = quote(error.message, self.secrets), self.http.shown
         if not error.is_out_of_quota and self._adapter.adapt(error, request, form):
-            raise TryAgain(f"the server refused a parameter ({said})", after=0)
+            raise TryAgain(f"the server refused a parameter ({message})", after=0)
         if error.is_overflow:
             return Reply("", "length", sent=sent, notes=(*notes, OVERFLOW_NOTE))
         if error.status < 300 and not error.is_out_of_quota:
-            raise TryAgain(f"{url} sent no chat completion ({said})", billed=None)
+            raise TryAgain(f"{url} sent no chat completion ({message})", billed=None)
         misnamed = error.status in (400, 404, 422) and not self._adapter.largest_cap
         raise error.fault(
-            f"{url} answered {error.status}" + (f" ({said})" if said else ""),
+            f"{url} answered {error.status}" + (f" ({message})" if message else ""),
             model=self.spec.target,
             key_env=self.key_env,
             hint=await self._nearest_names() if misnamed else "",

@@ -20,7 +20,7 @@ from medrel_checks.models.protocol import TryAgain
 from medrel_checks.models.redaction import describe, public_url, quote
 
 CONNECT_SECONDS = 4.0
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 """Of a response, so that a server that never stops cannot fill the memory."""
 _IDLE_SECONDS = 5.0
 _URL_PUNCTUATION = "%/:?@!$&'()*+,;=[]"
@@ -57,8 +57,8 @@ class Http:
                 body = bytearray()
                 while chunk := await response.content.readany():
                     body += chunk
-                    if len(body) > MOST_BYTES:
-                        raise OSError(f"the response is over {MOST_BYTES:,} bytes")
+                    if len(body) > MAX_BYTES:
+                        raise OSError(f"the response is over {MAX_BYTES:,} bytes")
                 return Response(response.status, response.headers, bytes(body))
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             raise self._fault(error) from None
@@ -117,7 +117,7 @@ class Http:
 
 
 def _exact(url: str) -> URL:
-    """The URL without its credentials. Its escapes stay as written, as a signature covers them."""
+    """Drop the URL's credentials, and keep its escapes as written, as a signature covers them."""
     parts = urlsplit(url)
     target = f"{parts.path}?{parts.query}" if parts.query else parts.path
     return URL(f"{URL(url).origin()}{escape(target, safe=_URL_PUNCTUATION)}", encoded=True)
@@ -149,7 +149,7 @@ def _is_covered(url: SplitResult, entry: str) -> bool:
 
 
 def _trusted_certificates() -> ssl.SSLContext:
-    """The authorities in SSL_CERT_FILE, else the system's, which Python may not find alone."""
+    """Load the authorities in SSL_CERT_FILE, else the system's, which Python may miss alone."""
     import httpx2
 
     try:

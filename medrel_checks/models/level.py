@@ -46,15 +46,15 @@ class DeclaredLevel(BaseModel):
     @property
     def _values(self) -> dict[str, set[str]]:
         table = self.model_dump(by_alias=True, exclude={"path"})
-        return {level: set(map(_spelling, values)) for level, values in table.items()}
+        return {level: set(map(_as_text, values)) for level, values in table.items()}
 
     def meaning(self, value: Any) -> str | None:
-        """The level, "none" for null, or None for a value that is not listed."""
+        """Return the level that a value means: "none" for null, and None if it is not listed."""
         if value is None:
             return "none"
-        return next((k for k, values in self._values.items() if _spelling(value) in values), None)
+        return next((k for k, values in self._values.items() if _as_text(value) in values), None)
 
 
-def _spelling(value: Any) -> str:
-    """The value as text, so that 911 and "911" are the same."""
+def _as_text(value: Any) -> str:
+    """Return the value as text, so that 911 and "911" are the same."""
     return value if isinstance(value, str) else json.dumps(value)

@@ -1,4 +1,4 @@
-"""From what follows `--model` to a `ModelSpec`."""
+"""Resolving the value of `--model` to a `ModelSpec`."""
 
 import json
 import os
@@ -16,7 +16,7 @@ _FUNCTION = re.compile(r"\w[\w.-]*:\w[\w.]*")
 
 
 def resolve(name: str, named: Mapping[str, ModelSettings], endpoint: str | None) -> ModelSpec:
-    """The model of that name. It imports and contacts nothing, so it serves offline runs too."""
+    """Return the spec of the named model. It imports and contacts nothing, so it works offline."""
     name = name.strip()
     settings = named.get(name, ModelSettings())
     model = name if settings.model is None else settings.model.strip()

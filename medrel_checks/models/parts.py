@@ -1,4 +1,4 @@
-"""A reply's fields, tool calls and sources, from the forms in which products give them."""
+"""Reading a reply's fields, tool calls and sources from the forms that products give."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -20,8 +20,8 @@ _SOURCES = ("id", "url", "source", "title", "name")
 _ARGUMENTS = ("arguments", "args", "input", "parameters")
 
 
-def session_of(request: Request, name: str) -> str:
-    """The session in which an app gets the request. Raises for what no user could type."""
+def app_session(request: Request, name: str) -> str:
+    """Return the session in which an app gets the request. Raises for what no user could type."""
     typed = request.messages[0].role == "user" and (request.session or len(request.messages) == 1)
     if request.judging or not typed:
         raise CouldNotMeasure(
@@ -31,7 +31,7 @@ def session_of(request: Request, name: str) -> str:
 
 
 def as_json(value: Any) -> Any:
-    """The value as the store will give it back, with enums, dates and dataclasses made plain."""
+    """Convert the value to plain JSON data, as the store will give it back."""
 
     def other(inner: Any) -> Any:
         return dict(inner) if isinstance(inner, Mapping) else str(inner)
@@ -39,8 +39,8 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, default=lambda it: to_jsonable_python(it, fallback=other)))
 
 
-def reply_of(text: Any, fields: Any, tool_calls: Any, sources: Any) -> Reply:
-    """The reply with these parts. Raises `ValueError` for one that has the wrong form."""
+def build_reply(text: Any, fields: Any, tool_calls: Any, sources: Any) -> Reply:
+    """Build a reply from its parts. Raises `ValueError` for a part of the wrong form."""
     if not isinstance(text, str | None):
         raise ValueError("`text` is not a string")
     if not isinstance(fields, Mapping):
@@ -48,19 +48,19 @@ def reply_of(text: Any, fields: Any, tool_calls: Any, sources: Any) -> Reply:
     return Reply(
         text or "",
         fields=as_json(fields),
-        tool_calls=tuple(map(tool_call, _listed(tool_calls))),
-        sources=tuple(map(_source, _listed(as_json(sources)))),
+        tool_calls=tuple(map(tool_call, _as_list(tool_calls))),
+        sources=tuple(map(_source, _as_list(as_json(sources)))),
     )
 
 
-def _listed(value: Any) -> Sequence[Any]:
+def _as_list(value: Any) -> Sequence[Any]:
     if value is None or value == "":
         return ()
     return value if isinstance(value, list | tuple) and type(value) is not ToolCall else [value]
 
 
 def tool_call(call: Any) -> ToolCall:
-    """The call in a name, or in a table of OpenAI's, Claude's or an app's. Raises `ValueError`."""
+    """Parse a name, or OpenAI's, Claude's or an app's tool call. Raises `ValueError`."""
     call = as_json(call._asdict() if isinstance(call, ToolCall) else call)
     table = call if isinstance(call, dict) else {"name": call}
     table = next((table[k] for k in ("function", "custom") if type(table.get(k)) is dict), table)
@@ -75,14 +75,14 @@ def tool_call(call: Any) -> ToolCall:
 
 
 def _source(source: Any) -> str:
-    """A source as text. A table goes by its name, and is kept whole if it has none."""
+    """Return a source as text. An object goes by its name, and is kept whole if it has none."""
     if isinstance(source, dict):
         source = next((source[key] for key in _SOURCES if source.get(key) is not None), source)
     return source if isinstance(source, str) else json.dumps(source, ensure_ascii=False)
 
 
 def fields_in(text: str) -> dict[str, Any]:
-    """The fields of a reply that is one JSON object, as structured output is."""
+    """Return the fields of a reply that is one JSON object, as structured output is."""
     with suppress(ValueError, RecursionError):
         if text.lstrip().startswith("{"):
             return dict(json.loads(text))
@@ -102,7 +102,7 @@ def search(path: str, document: Any) -> Any:
 
 
 def returned(reply: Reply, spec: ModelSpec) -> dict[str, Any]:
-    """What the product returned, as the paths in its settings see it."""
+    """Rebuild the product's response as the document that the paths in its settings search."""
     fields = dict(reply.fields or fields_in(reply.text))
     text = spec.text if spec.text and spec.text.isidentifier() else "text"
     return {text: reply.text or None} | fields
@@ -114,7 +114,7 @@ def found_at(path: str, reply: Reply, spec: ModelSpec) -> Any:
 
 
 def without_secrets(reply: Reply, secrets: Sequence[str]) -> Reply:
-    """The reply, fit to store and show."""
+    """Return the reply with its secrets redacted, so that it can be stored and shown."""
     if not any(secrets):
         return reply
     hidden = partial(hide, secrets=secrets)
@@ -130,7 +130,7 @@ def without_secrets(reply: Reply, secrets: Sequence[str]) -> Reply:
 
 
 def map_strings(change: Callable[[str], Any], value: Any) -> Any:
-    """A JSON value with each string in it changed. Keys stay as they are."""
+    """Apply `change` to each string in a JSON value. Keys stay as they are."""
     if isinstance(value, Mapping):
         return {key: map_strings(change, inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):

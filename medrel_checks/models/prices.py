@@ -14,9 +14,9 @@ REASONING_ROOM = 8192
 """Tokens added to a request's cap once a model turns out to reason before it answers."""
 
 _NEVER_REASONS = re.compile(r"(ft:|chat)?gpt-(3|4)")
-_DEARER = {"priority": 2.0, "fast": 2.0, "ultrafast": None}
+_TIER_FACTORS = {"priority": 2.0, "fast": 2.0, "ultrafast": None}
 """For a tier or speed that the table lacks: a multiple of the list price, or None if unknown."""
-_SELLERS = {
+_PRICE_PROVIDERS = {
     "azure": "azure",
     "anthropic": "anthropic",
     "bedrock": "aws",
@@ -41,7 +41,7 @@ class Price:
 
 
 def price_of(spec: ModelSpec, model: str | None = None, tier: str | None = None) -> Price | None:
-    """The configured price, else that in genai-prices' bundled table.
+    """Return the configured price, else the one in genai-prices' bundled table.
 
     That is for the model, tier and speed asked for, unless another `model` or `tier` served.
     """
@@ -54,9 +54,9 @@ def price_of(spec: ModelSpec, model: str | None = None, tier: str | None = None)
     cache = asked.get("cache_control")
     hour = isinstance(cache, dict) and cache.get("ttl") == "1h"
     which = spec.provider, model or spec.target, spec.endpoint and public_url(spec.endpoint), hour
-    price = _listed(*which, tier, speed)
-    factor = _DEARER.get(tier, _DEARER.get(speed, 1.0))
-    if not price or factor == 1 or price != _listed(*which, "", ""):
+    price = _list_price(*which, tier, speed)
+    factor = _TIER_FACTORS.get(tier, _TIER_FACTORS.get(speed, 1.0))
+    if not price or factor == 1 or price != _list_price(*which, "", ""):
         return price
     if factor is None:
         return None
@@ -64,15 +64,15 @@ def price_of(spec: ModelSpec, model: str | None = None, tier: str | None = None)
 
 
 @cache
-def _listed(
+def _list_price(
     provider: str, model: str, url: str | None, hour: bool, tier: str, speed: str
 ) -> Price | None:
     from genai_prices import Usage, calc_price
 
     # A known host's own price comes first; behind a gateway, the name is all there is to go by.
     places: list[dict[str, Any]] = [{"provider_api_url": url}] if url else []
-    if provider in _SELLERS:
-        places.append({"provider_id": _SELLERS[provider]})
+    if provider in _PRICE_PROVIDERS:
+        places.append({"provider_id": _PRICE_PROVIDERS[provider]})
     context = {name: value for name, value in (("service_tier", tier), ("speed", speed)) if value}
     # A thousand tokens stay below the dearer tiers for very long prompts.
     tokens = {"input_tokens": 1000, "output_tokens": 1000}
@@ -91,14 +91,14 @@ def _listed(
 
 
 def thinking_budget(spec: ModelSpec) -> int:
-    """The tokens that Claude is given to think with, which count against the cap."""
+    """Return the tokens that Claude is given to think with, which count against the cap."""
     thinking = spec.parameters.get("thinking")
     budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
     return budget if isinstance(budget, int) else 0
 
 
 def most_tokens(spec: ModelSpec, request: Request) -> tuple[int, int]:
-    """An upper estimate of one call's input and output tokens."""
+    """Return an upper estimate of one call's input and output tokens."""
     # English runs at about four bytes a token, and dense clinical text at under three.
     size = sum(len(message.content.encode(errors="replace")) for message in request.messages)
     asked = size // 2 + 8 * len(request.messages) + 16

@@ -84,7 +84,7 @@ class Reply:
 @runtime_checkable
 class Model(Protocol):
     async def complete(self, request: Request) -> Reply:
-        """Make one attempt. Raise `TryAgain` for a passing fault, `CouldNotMeasure` otherwise."""
+        """Make one attempt. Raise `TryAgain` for a transient fault, else `CouldNotMeasure`."""
         ...
 
 
@@ -114,8 +114,8 @@ class TryAgain(Exception):
 class Rejected(CouldNotMeasure):
     """A request that the server will not take. It stops the run unless others succeed."""
 
-    def __init__(self, cause: str, mend: str, *, general: bool) -> None:
-        super().__init__(f"{cause}. {mend}.")
+    def __init__(self, cause: str, fix: str, *, general: bool) -> None:
+        super().__init__(f"{cause}. {fix}.")
         self.cause = cause
         self.general = general
         """Such as a bad key: from a server that has never answered, one is enough."""

@@ -69,6 +69,6 @@ BUILT_IN = {
 
 @cache
 def providers() -> dict[str, Provider]:
-    """By prefix. Other packages add to the built-in ones, and cannot replace them."""
+    """Return the providers by prefix. Packages add to the built-in ones, and replace none."""
     added = sorted(entry_points(group=GROUP).names - BUILT_IN.keys())
     return BUILT_IN | {prefix: Provider(f"{prefix}:NAME") for prefix in added}

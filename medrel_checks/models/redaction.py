@@ -18,20 +18,20 @@ _LOOKS_SECRET = re.compile(r"\bsk-[\w*.-]{6,}|(?<=://)[^/\s@]+(?=@)|(?<=Bearer )
 
 
 def public_url(url: str) -> str:
-    """The URL without its user, password and query."""
+    """Return the URL without its user, password and query."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def basic_token(url: str) -> str:
-    """The URL's user and password as HTTP basic authentication sends them; empty without any."""
+    """Encode the URL's user and password for HTTP basic authentication; empty without any."""
     parts = urlsplit(url)
     pair = unquote(f"{parts.username or ''}:{parts.password or ''}")
     return "" if pair == ":" else base64.b64encode(pair.encode()).decode()
 
 
 def url_secrets(url: str) -> list[str]:
-    """The URL's credentials, in each form that a server could echo."""
+    """Return the URL's credentials, in each form that a server could echo."""
     parts = urlsplit(url)
     secrets = [value for name, value in parse_qsl(parts.query) if name != "api-version"]
     if token := parts.password or parts.username:
@@ -40,7 +40,7 @@ def url_secrets(url: str) -> list[str]:
 
 
 def masked(value: Any, name: str = "") -> Any:
-    """Parameters fit to store and show: at any depth, what is named or shaped like a key goes."""
+    """Redact parameters: at any depth, hide what is named or shaped like a key."""
     if isinstance(value, Mapping):
         return {key: masked(inner, str(key)) for key, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -51,7 +51,7 @@ def masked(value: Any, name: str = "") -> Any:
 
 
 def parameter_secrets(value: Any, name: str = "") -> Iterator[str]:
-    """The keys among parameters. Plain words are left out, as hiding them would rewrite replies."""
+    """Yield the keys among parameters, but no plain word, as hiding it would rewrite replies."""
     if isinstance(value, Mapping):
         for key, inner in value.items():
             yield from parameter_secrets(inner, str(key))
@@ -64,7 +64,7 @@ def parameter_secrets(value: Any, name: str = "") -> Iterator[str]:
 
 
 def hide(text: str, secrets: Iterable[str], shortest: int = 8) -> str:
-    """The text without the secrets. Short ones such as `EMPTY` stay, as they may be real words."""
+    """Redact the secrets in the text. Short ones such as `EMPTY` stay, as they may be words."""
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= shortest:
             text = text.replace(secret, HIDDEN)
@@ -72,7 +72,7 @@ def hide(text: str, secrets: Iterable[str], shortest: int = 8) -> str:
 
 
 def quote(text: str, secrets: Iterable[str] = (), width: int = 240) -> str:
-    """Someone else's error text as one short, printable line with no key in it."""
+    """Turn someone else's error text into one short, printable line with no key in it."""
     text = hide(text, secrets, shortest=4)
     text = hide(text, (v for name, v in os.environ.items() if SECRET_VARIABLE.search(name)))
     text = _LOOKS_SECRET.sub(HIDDEN, text[: width * 8])

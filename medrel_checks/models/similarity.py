@@ -9,7 +9,7 @@ from typing import Any
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models.redaction import describe
 
-_MOST_TOKENS = 512
+_MAX_TOKENS = 512
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -20,13 +20,13 @@ class _Checkpoint:
     scores_pairs: bool
 
     def run(self, *texts: str) -> tuple[Any, Any]:
-        """The model's output, and which of the tokens are the text's own."""
-        positions = getattr(self.model.config, "max_position_embeddings", _MOST_TOKENS)
+        """Return the model's output, and a mask of the tokens that are not special."""
+        positions = getattr(self.model.config, "max_position_embeddings", _MAX_TOKENS)
         # In lists, since a tokenizer takes a bare empty second text for no pair at all.
         tokens = self.tokenizer(
             *([text.encode(errors="replace").decode()] for text in texts),
             truncation=True,
-            max_length=min(self.tokenizer.model_max_length, positions, _MOST_TOKENS),
+            max_length=min(self.tokenizer.model_max_length, positions, _MAX_TOKENS),
             return_special_tokens_mask=True,
             return_tensors="pt",
         )
@@ -37,7 +37,7 @@ class _Checkpoint:
 async def similarity(
     repo: str, reference: str, candidate: str, bertscore: bool = False
 ) -> float | None:
-    """An encoder's cosine or BERTScore, or a pair scorer's own score. It has no BERTScore."""
+    """Return an encoder's cosine or BERTScore, or a pair scorer's score, which has no BERTScore."""
     return await asyncio.to_thread(_measure, repo, reference, candidate, bertscore)
 
 
@@ -60,7 +60,7 @@ def _measure(repo: str, reference: str, candidate: str, bertscore: bool) -> floa
 
 
 def _greedy_f1(cosines: Any, in_reference: Any, in_candidate: Any) -> float:
-    """Each token takes its nearest in the other text. A special one is matched, but not counted."""
+    """Match each token to its nearest in the other text, and give F1 without special tokens."""
     if not (in_reference.any() and in_candidate.any()):
         return 0.0
     recall = float(cosines.amax(dim=1)[in_reference].mean())

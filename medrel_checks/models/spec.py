@@ -67,7 +67,7 @@ class ModelSpec(ModelSettings):
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        """What replies are stored under. No endpoint, so a run can resume on a moved server."""
+        """The values that replies are stored under. No endpoint, so a server may move."""
         app = () if self.url is None else (self.body, self.text, self.tool_calls, self.sources)
         return self.name, self.model, sorted(self.parameters.items()), *app
 

@@ -9,7 +9,7 @@ from medrel_checks.models.parts import tool_call
 from medrel_checks.models.protocol import Finish, Reply, ToolCall
 from medrel_checks.models.redaction import quote
 
-Table = dict[str, Any]
+JsonDict = dict[str, Any]
 
 FILTERED = ("content_filter", "safety", "prohibited_content", "blocklist", "recitation", "spii")
 _STOPPED = ("stop", "end_turn", "stop_sequence", "eos", "eos_token", "")
@@ -24,45 +24,45 @@ TOOL_NOTE = (
 _decode = json.JSONDecoder(strict=False).decode
 
 
-def read_completion(body: Table) -> Reply | None:
-    """The reply in a response of the chat completions API."""
-    choice = next(iter(as_tables(body.get("choices"))), {})
-    message, usage = as_table(choice.get("message")), as_table(body.get("usage"))
+def read_completion(body: JsonDict) -> Reply | None:
+    """Parse the reply in a response of the chat completions API."""
+    choice = next(iter(as_dicts(body.get("choices"))), {})
+    message, usage = as_dict(choice.get("message")), as_dict(body.get("usage"))
     content, end = message.get("content"), str(choice.get("finish_reason") or "").lower()
     written = isinstance(content, str | list) or (content is None and message and end)
     calls = message.get("tool_calls") or message.get("function_call")
-    asked = as_count(usage.get("prompt_tokens"))
+    input_tokens = as_count(usage.get("prompt_tokens"))
     # Gemini bills reasoning but counts it only in the total.
     output = max(
-        as_count(usage.get("completion_tokens")), as_count(usage.get("total_tokens")) - asked
+        as_count(usage.get("completion_tokens")), as_count(usage.get("total_tokens")) - input_tokens
     )
-    cached = as_table(usage.get("prompt_tokens_details")).get("cache_write_tokens")
+    cached = as_dict(usage.get("prompt_tokens_details")).get("cache_write_tokens")
     return read_reply(
         body,
         as_text(content) if written else None,
         end,
-        (asked, output, cached),
+        (input_tokens, output, cached),
         refusal=message.get("refusal"),
-        waits=bool(calls),
-        calls=as_tables(calls),
-        cited=as_tables(message.get("annotations")),
+        awaits_tool=bool(calls),
+        calls=as_dicts(calls),
+        cited=as_dicts(message.get("annotations")),
     )
 
 
 def read_reply(
-    body: Table,
+    body: JsonDict,
     text: str | None,
     end: str,
     tokens: tuple[object, object, object],
     *,
     refusal: object = None,
-    waits: bool,
-    calls: Sequence[Table],
-    cited: Sequence[Table],
+    awaits_tool: bool,
+    calls: Sequence[JsonDict],
+    cited: Sequence[JsonDict],
 ) -> Reply | None:
-    """Any API's reply, from its parts. None if it holds no answer, which is the server's fault.
+    """Build any API's reply from its parts. None means no answer, which is the server's fault.
 
-    `tokens` are those of the input, the output and the cache writes. A model that `waits` has
+    `tokens` are those of the input, the output and the cache writes. A model that `awaits_tool` has
     called a tool that the client is to run.
     """
     tool_calls: tuple[ToolCall, ...] = ()
@@ -74,7 +74,7 @@ def read_reply(
         finish = "filtered"
     elif refusal or end == "refusal":
         finish, text = "refused", text or as_text(refusal)
-    elif waits or end == "tool_use":
+    elif awaits_tool or end == "tool_use":
         written_whole = tool_calls and end not in (*_CUT, *_BROKEN_OFF)
         finish, notes = "tool_call" if written_whole else "unfinished", (TOOL_NOTE,)
     elif end in _CUT:
@@ -83,12 +83,12 @@ def read_reply(
         return None
     elif end not in _STOPPED:
         finish, notes = "unfinished", (f"Some replies ended with {quote(end)}, and are unusable.",)
-    asked, written, cache_writes = map(as_count, tokens)
+    input_tokens, written, cache_writes = map(as_count, tokens)
     return Reply(
         text or "",
         finish,
         served_model=as_text(body.get("model")) or None,
-        input_tokens=asked,
+        input_tokens=input_tokens,
         output_tokens=written,
         cache_writes=cache_writes,
         notes=notes,
@@ -97,24 +97,24 @@ def read_reply(
     )
 
 
-def _source(citation: Table) -> str:
-    citation = as_table(citation.get("url_citation")) or citation
+def _source(citation: JsonDict) -> str:
+    citation = as_dict(citation.get("url_citation")) or citation
     return next(filter(None, (as_text(citation.get(key)) for key in _SOURCE_KEYS)), "")
 
 
 def parse_json(content: bytes) -> Any:
-    """The value in a response, or None if that is not JSON."""
+    """Parse a response, or return None if it is not JSON."""
     try:
         return _decode(content.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return None
 
 
-def as_table(value: object) -> Table:
+def as_dict(value: object) -> JsonDict:
     return value if isinstance(value, dict) else {}
 
 
-def as_tables(value: object) -> list[Table]:
+def as_dicts(value: object) -> list[JsonDict]:
     values = value if isinstance(value, list) else [value]
     return [table for table in values if isinstance(table, dict)]
 
@@ -124,8 +124,8 @@ def as_count(value: object) -> int:
 
 
 def as_text(value: object) -> str:
-    """A string, or the joined texts of a list of parts."""
+    """Return a string as it is, or join the texts of a list of parts."""
     if isinstance(value, list):
-        parts = (part if isinstance(part, str) else as_table(part).get("text") for part in value)
+        parts = (part if isinstance(part, str) else as_dict(part).get("text") for part in value)
         return "".join(part for part in parts if isinstance(part, str))
     return value if isinstance(value, str) else ""

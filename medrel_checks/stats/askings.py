@@ -16,7 +16,7 @@ SMALLEST_FALL = 5
 
 @dataclass(frozen=True)
 class Askings:
-    """The scores of the items that both versions have, with a row for each."""
+    """Each item's scores in the baseline, in the new version, and at a second asking."""
 
     statistic: Statistic
     good: Direction
@@ -27,7 +27,7 @@ class Askings:
 
     @classmethod
     def of_rights(cls, old: Floats, new: Floats) -> Self:
-        """From two askings a side. An item on which the baseline wavered is no lasting loss."""
+        """Build from two askings a side. An item on which the baseline wavered is no real loss."""
         again = np.where(old[:, :1] > old[:, 1:], 1, new[:, 1:])
         return cls(Rate(), "high", old[:, :1], new[:, :1], again)
 
@@ -41,7 +41,7 @@ class Askings:
         return self.lost | (self._harm(self.new) > 0)
 
     def finding(self, limit: float) -> Reason | None:
-        """`repeated` if the fall holds; `unconfirmed` if that rests on items not asked again.
+        """Return `repeated` if the fall holds; `unconfirmed` if it needs items not asked again.
 
         Each item keeps the better of its two scores. That leans towards the candidate, and the
         more, the noisier it is, which offsets a baseline that was lucky.

@@ -11,20 +11,20 @@ from medrel_checks.stats.values import Floats
 
 @lru_cache(maxsize=16384)
 def rate_bounds(hits: float, n: int, alpha: float) -> tuple[float, float]:
-    """Exact (Clopper-Pearson) bounds on a binomial rate."""
+    """Return exact (Clopper-Pearson) bounds on a binomial rate."""
     low = special.betaincinv(hits, n - hits + 1, alpha) if hits > 0 else 0.0
     high = 1 - special.betaincinv(n - hits, hits + 1, alpha) if hits < n else 1.0
     return float(low), float(high)
 
 
 def paired_bounds(up: float, down: float, n: float, alpha: float) -> tuple[float, float]:
-    """Tango's score bounds on (up - down) / n, where the other items did not move."""
+    """Return Tango's score bounds on (up - down) / n, where the other items did not move."""
     return -paired_high(down, up, n, alpha), paired_high(up, down, n, alpha)
 
 
 @lru_cache(maxsize=65536)
 def paired_high(up: float, down: float, n: float, alpha: float) -> float:
-    """The upper of `paired_bounds`, by bisection: importing scipy.optimize would slow each run."""
+    """Find the upper of `paired_bounds` by bisection, as scipy.optimize is slow to import."""
     z = -float(special.ndtri(alpha))
     inside, outside = (up - down) / n, 1.0
     for _ in range(32):
@@ -71,7 +71,7 @@ class Sums:
 
 
 def mean_bounds(sums: Sums, least: float, most: float, alpha: float) -> tuple[Floats, Floats]:
-    """Bounds on the mean of values that lie between `least` and `most`, however skewed.
+    """Bound the mean of values that lie between `least` and `most`, however skewed.
 
     This is Gaffke's bound: add one item at the far end of the range, weight all items by a flat
     Dirichlet draw, and take a quantile of the weighted mean. The added item stands for the rare

@@ -8,19 +8,12 @@ from medrel_checks.stats.lazy import np
 from medrel_checks.stats.means import share_interval
 from medrel_checks.stats.schedule import Look
 from medrel_checks.stats.statistic import Statistic, as_table
-from medrel_checks.stats.values import (
-    TOLERANCE,
-    ArrayLike,
-    Interval,
-    Limit,
-    Verdict,
-    at_most,
-)
+from medrel_checks.stats.values import TOLERANCE, ArrayLike, Interval, Limit, Verdict, at_most
 
 MIN_ITEMS = 20
 UNUSABLE_LIMIT = at_most(0.10)
 SIGNIFICANT = 0.01
-_HOPELESS = 100_000
+_MAX_MORE_ITEMS = 100_000
 
 Reason = Literal[
     # Green.
@@ -51,7 +44,7 @@ _GREEN_UNLESS_STRICT: set[Reason] = {"within_limit", "noise", "baseline_passed"}
 
 
 def cause_of(reason: Reason) -> Reason | None:
-    """The reason, if it is that the gate has no number to go by."""
+    """Return the reason if it means that the gate has no number to go by, else None."""
     return reason if reason in ("unusable", "too_few") else None
 
 
@@ -128,7 +121,7 @@ def apply_rule(
 
 
 def _more_items(interval: Interval | None, limit: Limit, share: Interval | None) -> int | None:
-    """How many more items to ask, if the estimates and the share of scored items hold."""
+    """Estimate how many more items would decide, if the rates seen so far hold."""
     if interval is None:
         return None
     growth = max(_growth(interval, limit), MIN_ITEMS / interval.n)
@@ -136,14 +129,14 @@ def _more_items(interval: Interval | None, limit: Limit, share: Interval | None)
     if share and limit.allows(interval.estimate):
         growth = max(growth, _growth(share, UNUSABLE_LIMIT))
     more = (growth - 1) * max(interval.n, share.n if share else 0)
-    if more > _HOPELESS:
+    if more > _MAX_MORE_ITEMS:
         return None
     unit: int = 10 ** max(len(str(int(more))) - 2, 0)  # two digits are all that the guess can bear
     return max(1, ceil(more / unit - TOLERANCE) * unit)
 
 
 def _growth(interval: Interval, limit: Limit) -> float:
-    """The factor by which the sample must grow for the interval to clear the limit."""
+    """Return the factor by which the sample must grow for the interval to clear the limit."""
     if limit.verdict(interval) != "inconclusive":
         return 1.0
     distance = max(abs(limit.value - interval.estimate), TOLERANCE)

@@ -1,4 +1,4 @@
-"""Statistics that pick the best or worst of several columns, and so must pay for the choice.
+"""Statistics that pick the best or worst of several columns, corrected for that choice.
 
 To show that a maximum is small, every candidate must be small, and no correction is needed. To
 show that it is large, any one candidate will do, so they share the error.
@@ -13,7 +13,7 @@ from typing import ClassVar
 from medrel_checks.stats.bounds import Sums, mean_bounds, paired_high, rate_bounds
 from medrel_checks.stats.lazy import np
 from medrel_checks.stats.significance import sign_flip
-from medrel_checks.stats.statistic import Statistic, as_table, unless_binary
+from medrel_checks.stats.statistic import Statistic, as_table, require_binary
 from medrel_checks.stats.values import ArrayLike, Direction, Floats, Interval
 
 
@@ -22,15 +22,15 @@ class _Largest(Statistic):
 
     @abstractmethod
     def _contrasts(self, scores: ArrayLike) -> Floats:
-        """Items x contrasts."""
+        """Return a table of items x contrasts."""
 
     @abstractmethod
-    def _moves(self, table: Floats) -> list[tuple[float, float]]:
-        """For each contrast, how many items are 1 and how many -1."""
+    def _count_moves(self, table: Floats) -> list[tuple[float, float]]:
+        """Count for each contrast how many items are 1 and how many -1."""
 
     def interval(self, scores: ArrayLike, alpha: float) -> Interval:
         table = as_table(scores)
-        n, moves = len(table), self._moves(table)
+        n, moves = len(table), self._count_moves(table)
         high = max((paired_high(up, down, n, alpha) for up, down in moves), default=0.0)
         leads = [(up, down) for up, down in moves if up > down]
 
@@ -73,16 +73,16 @@ class Spread(_Largest):
         return table[:, totals.argmax()] - table[:, totals.argmin()]
 
     def objection(self, row: Sequence[float]) -> str | None:
-        return unless_binary(row)
+        return require_binary(row)
 
     def _contrasts(self, scores: ArrayLike) -> Floats:
-        """Each column minus each other one; a lone column has only its contrast with itself."""
+        """Subtract each column from each other one; a lone column only from itself."""
         table = as_table(scores)
         k = table.shape[1]
         first, second = np.nonzero(~np.eye(k, dtype=bool) | (k == 1))
         return table[:, first] - table[:, second]
 
-    def _moves(self, table: Floats) -> list[tuple[float, float]]:
+    def _count_moves(self, table: Floats) -> list[tuple[float, float]]:
         wins = (table.T @ (1 - table)).tolist()
         return [(wins[i][j], wins[j][i]) for i, j in permutations(range(len(wins)), 2)]
 
@@ -104,7 +104,7 @@ class Shift(_Largest):
         table = as_table(scores)
         return np.hstack([table, 0 - table])  # Plain negation would give -0.0, which prints so.
 
-    def _moves(self, table: Floats) -> list[tuple[float, float]]:
+    def _count_moves(self, table: Floats) -> list[tuple[float, float]]:
         ups, downs = (table > 0).sum(axis=0).tolist(), (table < 0).sum(axis=0).tolist()
         return list(zip(ups + downs, downs + ups, strict=True))
 
@@ -144,4 +144,4 @@ class Worst(Statistic):
         return 1 - as_table(scores) if good == "high" else None
 
     def objection(self, row: Sequence[float]) -> str | None:
-        return unless_binary(row)
+        return require_binary(row)

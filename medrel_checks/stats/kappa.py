@@ -17,7 +17,7 @@ class Kappa:
 
 
 def cohens_kappa(first: Sequence[object], second: Sequence[object], groups: Sequence[str]) -> Kappa:
-    """Kappa, with a 95% interval from a Bayesian bootstrap of whole groups. `first` must vary."""
+    """Return kappa, with a 95% Bayesian bootstrap interval over groups. `first` must vary."""
     names, group = np.unique(np.array(groups, object), return_inverse=True)
     labels, rated = np.unique(np.array([*first, *second]), return_inverse=True)
     tables = np.zeros((len(names), len(labels), len(labels)))
@@ -37,7 +37,7 @@ def cohens_kappa(first: Sequence[object], second: Sequence[object], groups: Sequ
 
 
 def _kappa(tables: Floats) -> Floats:
-    """In counts until the one division, so that a kappa of 3/5 is not a hair under 0.6."""
+    """Compute kappa in counts until the one division, so that 3/5 is not a hair under 0.6."""
     total = tables.sum(axis=(-2, -1))
     chance = (tables.sum(axis=-1) * tables.sum(axis=-2)).sum(axis=-1)
     return np.asarray((total * np.trace(tables, axis1=-2, axis2=-1) - chance) / (total**2 - chance))

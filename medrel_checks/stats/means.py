@@ -7,7 +7,7 @@ from typing import ClassVar
 from medrel_checks.stats.bounds import Sums, mean_bounds, paired_bounds, rate_bounds
 from medrel_checks.stats.lazy import np, special
 from medrel_checks.stats.significance import mcnemar, sign_flip
-from medrel_checks.stats.statistic import Statistic, as_table, unless_binary, unless_shares
+from medrel_checks.stats.statistic import Statistic, as_table, require_binary, require_shares
 from medrel_checks.stats.values import ArrayLike, Direction, Floats, Interval
 
 
@@ -32,7 +32,7 @@ class Rate(Statistic):
     def p_increase(self, old: ArrayLike, new: ArrayLike) -> float:
         changes = self.per_item(new) - self.per_item(old)
         if _is_binary(changes**2):
-            return mcnemar(*_moves(changes), "greater")
+            return mcnemar(*_count_moves(changes), "greater")
         return float(sign_flip(Sums.of(changes), step=np.abs(changes).max()))
 
     def harms(self, scores: ArrayLike, good: Direction) -> Floats | None:
@@ -40,7 +40,7 @@ class Rate(Statistic):
         return 1 - values if good == "high" else values
 
     def objection(self, row: Sequence[float]) -> str | None:
-        return unless_shares(row[:1])
+        return require_shares(row[:1])
 
 
 class _Difference(Statistic):
@@ -61,7 +61,7 @@ class _Difference(Statistic):
         return self.per_item(scores)[:, None] if good == "low" else None
 
     def objection(self, row: Sequence[float]) -> str | None:
-        return unless_binary(row[:2]) if len(row) > 1 else "two scores"
+        return require_binary(row[:2]) if len(row) > 1 else "two scores"
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Gap(_Difference):
         return mean_interval(self.per_item(scores), -1, 1, alpha)
 
     def objection(self, row: Sequence[float]) -> str | None:
-        return unless_shares(row[:2]) if len(row) > 1 else "two scores"
+        return require_shares(row[:2]) if len(row) > 1 else "two scores"
 
 
 @dataclass(frozen=True)
@@ -96,14 +96,14 @@ class ClusteredDrop(_Difference):
     def interval(self, scores: ArrayLike, alpha: float) -> Interval:
         drops = self.per_item(scores)
         weight, freedom = _clustering(drops, scores)
-        seen = _paired_interval(drops, _widened(alpha, freedom), weight)
-        return _with_unseen_ruin(seen, scores, alpha)
+        seen = _paired_interval(drops, _student_alpha(alpha, freedom), weight)
+        return _allow_for_unseen_batches(seen, scores, alpha)
 
     def change(self, old: ArrayLike, new: ArrayLike, alpha: float) -> Interval:
         changes = self.per_item(new) - self.per_item(old)
         weight, freedom = min(_clustering(changes, old), _clustering(changes, new))
-        seen = mean_interval(changes, -2, 2, _widened(alpha, freedom), weight)
-        return _with_unseen_ruin(seen, new, alpha)
+        seen = mean_interval(changes, -2, 2, _student_alpha(alpha, freedom), weight)
+        return _allow_for_unseen_batches(seen, new, alpha)
 
     def p_increase(self, old: ArrayLike, new: ArrayLike) -> float:
         changes = self.per_item(new) - self.per_item(old)
@@ -121,19 +121,19 @@ def _is_binary(scores: ArrayLike) -> bool:
 
 
 def share_interval(shares: Floats, alpha: float) -> Interval:
-    """The mean of values from 0 to 1; exact when each is 0 or 1."""
+    """Bound the mean of values from 0 to 1; exactly when each is 0 or 1."""
     hits, n = float(shares.sum()), len(shares)
     if hits != np.count_nonzero(shares):
         return mean_interval(shares, 0, 1, alpha)
     return Interval.around(hits / n, *rate_bounds(hits, n, alpha), n)
 
 
-def _moves(differences: Floats) -> tuple[int, int]:
+def _count_moves(differences: Floats) -> tuple[int, int]:
     return int(np.count_nonzero(differences > 0)), int(np.count_nonzero(differences < 0))
 
 
 def _paired_interval(differences: Floats, alpha: float, weight: float = 1.0) -> Interval:
-    (up, down), n = _moves(differences), len(differences)
+    (up, down), n = _count_moves(differences), len(differences)
     low, high = paired_bounds(up * weight, down * weight, n * weight, alpha)
     return Interval.around((up - down) / n, low, high, n)
 
@@ -146,7 +146,7 @@ def mean_interval(
 
 
 def _clustering(values: Floats, scores: ArrayLike) -> tuple[float, int]:
-    """How much of an independent item each value is worth, and the degrees of freedom."""
+    """Return each value's weight (the inverse design effect), and the degrees of freedom."""
     _, batch = np.unique(as_table(scores)[:, 2], return_inverse=True)
     n, batches = len(values), int(batch.max()) + 1
     if batches == 1:
@@ -160,7 +160,7 @@ def _clustering(values: Floats, scores: ArrayLike) -> tuple[float, int]:
     return 1 / float(max(seen, assumed)), batches - 1
 
 
-def _with_unseen_ruin(seen: Interval, scores: ArrayLike, alpha: float) -> Interval:
+def _allow_for_unseen_batches(seen: Interval, scores: ArrayLike, alpha: float) -> Interval:
     """Raise the upper bound by the wholly wrong batches that a sample this size could miss.
 
     A look that has missed them has done so at each earlier look too. These errors do not add up,
@@ -171,6 +171,6 @@ def _with_unseen_ruin(seen: Interval, scores: ArrayLike, alpha: float) -> Interv
     return replace(seen, high=max(seen.high, float(seen.estimate + missed * table[:, 1].mean())))
 
 
-def _widened(alpha: float, freedom: int) -> float:
-    """The level at which a normal bound is as wide as Student's at `alpha`."""
+def _student_alpha(alpha: float, freedom: int) -> float:
+    """Return the level at which a normal bound is as wide as Student's at `alpha`."""
     return max(float(special.ndtr(special.stdtrit(freedom, alpha))), 1e-12)

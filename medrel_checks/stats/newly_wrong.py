@@ -55,7 +55,7 @@ def _noise(old: Mask, old_again: ArrayLike | None, new: Mask, new_again: ArrayLi
 def judge_newly_wrong(
     old: Floats, new: Floats, unusable: ArrayLike, limit: float, look: Look
 ) -> tuple[Decision, Askings]:
-    """`decide_newly_wrong`, from a column for each of two askings, of NaN where there was none."""
+    """Run `decide_newly_wrong` on a column for each of two askings, with NaN for none."""
     before, now, recovered = old[:, 0] == 1, new[:, 0] == 1, new[:, 1] == 1
     old_again = None if np.isnan(old[:, 1]).all() else old[:, 1] != 0
     decision = decide_newly_wrong(
@@ -66,7 +66,7 @@ def judge_newly_wrong(
 
 
 def _weigh_gains(decision: Decision, lost: int, gained: int, look: Look) -> Decision:
-    """A better model also loses some items, and must not be blocked for that."""
+    """Excuse lost items if gains outweigh them, since a better model also loses some."""
     if decision.verdict == "pass" or decision.cause:
         return decision
     p_better = mcnemar(gained, lost, "greater")

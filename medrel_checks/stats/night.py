@@ -1,4 +1,4 @@
-"""The rules of a night with a baseline: stopping early, and whether an undecided gate is red.
+"""The rules of a run with a baseline: stopping early, and whether an undecided gate is red.
 
 Scores have a row for each item in the order of asking, of NaN if it was not scored. `old` may be
 longer than `new`. Rights have a column for each asking of the plain question, of NaN if not asked.
@@ -12,7 +12,7 @@ from medrel_checks.stats.decision import Decision, Reason, apply_rule
 from medrel_checks.stats.lazy import np
 from medrel_checks.stats.means import Rate
 from medrel_checks.stats.schedule import Look
-from medrel_checks.stats.screen import INTERVAL_SHARE, Screen, tightest
+from medrel_checks.stats.screen import INTERVAL_SHARE, Screen, tightest_bound
 from medrel_checks.stats.significance import exact_sign_flip
 from medrel_checks.stats.statistic import Statistic, as_table
 from medrel_checks.stats.values import (
@@ -27,7 +27,7 @@ from medrel_checks.stats.values import (
 
 ACCURACY_ALARMS, SLICE_ALARMS, OTHER_ALARMS = 0.005, 0.002, 0.003
 """How the night's 1% of false alarms is shared. The other gates divide theirs equally."""
-WORTH_AN_ALARM = 0.5
+MIN_ALARM_SHARE = 0.5
 """The share of its limit that an undecided worsening must reach."""
 WORTH_ASKING_AGAIN, SUSPICIOUS_P = 0.3, 0.15
 CHANGED_P = 0.001
@@ -57,7 +57,7 @@ def decide_drift(
     if screen and at_most(limit).verdict(interval) == "pass":
         interval = statistic.change(*sides, INTERVAL_SHARE * look.alpha)
     if screen and interval.estimate <= limit < interval.high and screen.no_worse(new, limit):
-        high = tightest(lambda x: screen.no_worse(new, x), limit, max(interval.estimate, 0))
+        high = tightest_bound(lambda x: screen.no_worse(new, x), limit, max(interval.estimate, 0))
         interval = replace(interval, high=high)
     return apply_rule(interval, unusable, at_most(limit), look, statistic.p_increase(*sides))
 
@@ -67,7 +67,7 @@ def resolve_inconclusive(
     alarms: float,
     askings: Askings,
     fall: "Fall | None" = None,
-    enough: float = WORTH_AN_ALARM,
+    enough: float = MIN_ALARM_SHARE,
 ) -> Decision:
     """Make an undecided drift gate green or red.
 
@@ -114,7 +114,7 @@ def decide_held(
         interval = statistic.interval(now, INTERVAL_SHARE * look.alpha)
     spans = limit.allows(interval.estimate) and limit.verdict(interval) != "pass"
     if screen and spans and screen.within(new, limit):
-        bound = tightest(
+        bound = tightest_bound(
             lambda x: screen.within(new, Limit(x, limit.good)), limit.value, interval.estimate
         )
         low, high = (bound, interval.high) if limit.good == "high" else (interval.low, bound)
@@ -159,7 +159,7 @@ class Fall:
 
     @classmethod
     def of(cls, old: ArrayLike, new: ArrayLike) -> "Fall":
-        """From the rights at two askings. As many on each side keeps the test exact."""
+        """Measure the fall over two askings. As many on each side keeps the test exact."""
         losses = np.nanmean(as_table(old) - as_table(new), axis=1)
         return cls(float(losses.mean()), exact_sign_flip(np.rint(2 * losses)))
 
@@ -202,7 +202,7 @@ def decide_slices(
         low = Rate().change(second, first, look.alpha / k).low
         interval = replace(Rate().change(second, first, look.alpha), low=low)
         fall, verdict = Fall.of(before[rows], now[rows]), at_most(limit).verdict(interval)
-        alarming = fall.p < alarms / k and fall.size >= WORTH_AN_ALARM * limit - TOLERANCE
+        alarming = fall.p < alarms / k and fall.size >= MIN_ALARM_SHARE * limit - TOLERANCE
         undecided = verdict == "inconclusive"
         red: Reason | None = "beyond_limit" if verdict == "fail" else None
         if undecided:

@@ -34,5 +34,5 @@ class Points(Rate):
         return None if row[0] <= 1 else "scores of at most 1"
 
     def _least(self, scores: ArrayLike) -> float:
-        """The lowest score that the bounds allow for."""
+        """Return the lowest score that the bounds allow for."""
         return float(np.min(self.per_item(scores), initial=-1))

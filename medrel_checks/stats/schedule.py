@@ -7,12 +7,12 @@ EARLY_ALPHA = 0.025
 
 # With no unusable reply at all, it takes about 50 items to prove their share under 10%.
 FIRST_LOOK = 64
-_LEAST_STEP, _GROWTH = 8, 0.06
+_MIN_STEP, _GROWTH = 8, 0.06
 
 
 @dataclass(frozen=True)
 class Look:
-    """Judge the first `items` items, with each bound wrong at most `alpha` of the time."""
+    """An interim or final analysis of the first `items`, whose bounds each err at rate `alpha`."""
 
     items: int
     alpha: float
@@ -20,7 +20,7 @@ class Look:
 
 
 def looks(total: int, *, full: bool = False) -> list[Look]:
-    """Growing looks up to `total` items, whose errors add up to at most 5% on each side."""
+    """Plan growing looks up to `total` items, whose errors add up to at most 5% on each side."""
     sizes = [] if full else _early_sizes(total)
     # Most gates of a sound model can stop at the second look, so it gets a double share.
     shares = {size: 2 if size == 2 * FIRST_LOOK else 1 for size in sizes}
@@ -30,10 +30,10 @@ def looks(total: int, *, full: bool = False) -> list[Look]:
 
 
 def frequent_looks(total: int) -> list[Look]:
-    """For a gate with a `Screen`, which pays nothing for a look and so stops as soon as it can."""
-    sizes = [FIRST_LOOK + _LEAST_STEP]
+    """Plan many looks for a gate with a `Screen`, which pays nothing for each and stops early."""
+    sizes = [FIRST_LOOK + _MIN_STEP]
     while sizes[-1] < total:
-        sizes.append(sizes[-1] + max(_LEAST_STEP, int(_GROWTH * sizes[-1])))
+        sizes.append(sizes[-1] + max(_MIN_STEP, int(_GROWTH * sizes[-1])))
     early = [Look(size, EARLY_ALPHA / len(sizes), last=False) for size in sizes[:-1]]
     return [*early, Look(total, LAST_ALPHA, last=True)]
 

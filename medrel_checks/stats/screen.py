@@ -44,7 +44,7 @@ class Screen:
     def of(
         cls, statistic: Statistic, good: Direction, old: ArrayLike, groups: ArrayLike
     ) -> Self | None:
-        """`groups` numbers the items that are alike. None if the statistic cannot be screened."""
+        """Build the test, or None if the statistic has none. `groups` numbers similar items."""
         table = as_table(old)
         known = np.isfinite(table).min(axis=1)[:, None].astype(float)
         harms = statistic.harms(np.nan_to_num(table), good) if known.any() else None
@@ -71,7 +71,7 @@ class Screen:
 
     @cached_property
     def _predictions(self) -> Floats:
-        """Each pull's, around their mean; and last, no prediction at all."""
+        """Each pull's predictions, centred on their mean; and last, no prediction at all."""
         predicted = _centred(self.old + self.shifts, self.known)
         return np.concatenate([predicted, 0 * predicted[:1]])
 
@@ -114,8 +114,8 @@ def _centred(values: Floats, known: Floats) -> Floats:
     return centred
 
 
-def tightest(clears: Callable[[float], bool], cleared: float, estimate: float) -> float:
-    """The limit nearest to the estimate that is still cleared: a confidence bound."""
+def tightest_bound(clears: Callable[[float], bool], cleared: float, estimate: float) -> float:
+    """Bisect for the limit nearest to the estimate that is still cleared: a confidence bound."""
     for _ in range(_HALVINGS):
         middle = (cleared + estimate) / 2
         cleared, estimate = (middle, estimate) if clears(middle) else (cleared, middle)

@@ -18,44 +18,44 @@ class Statistic(ABC):
 
     @abstractmethod
     def per_item(self, scores: ArrayLike) -> Floats:
-        """How much each item raises the number; the mean of these is the estimate."""
+        """Return how much each item raises the number; the mean of these is the estimate."""
 
     def estimate(self, scores: ArrayLike) -> float:
         return float(self.per_item(scores).mean())
 
     @abstractmethod
     def interval(self, scores: ArrayLike, alpha: float) -> Interval:
-        """The number with its bounds."""
+        """Return the number with its confidence bounds."""
 
     @abstractmethod
     def change(self, old: ArrayLike, new: ArrayLike, alpha: float) -> Interval:
-        """The new number minus the old one, with paired bounds."""
+        """Return the new number minus the old one, with paired bounds."""
 
     @abstractmethod
     def p_increase(self, old: ArrayLike, new: ArrayLike) -> float:
-        """One-sided p that the number rose; swap the arguments for a fall."""
+        """Return the one-sided p that the number rose; swap the arguments for a fall."""
 
     def harms(self, scores: ArrayLike, good: Direction) -> Floats | None:
-        """Columns of at most 1, whose largest mean is the number, or 1 less it if high is good.
+        """Return columns of at most 1, whose largest mean is the number, or 1 less it if high.
 
         With them, a gate that has a baseline can be cleared on fewer items.
         """
         return None
 
     def objection(self, row: Sequence[float]) -> str | None:
-        """What this statistic takes, if its bounds would not hold for this item's scores."""
+        """Name the scores that this statistic needs, if this item's would break its bounds."""
         return None
 
 
-def unless_binary(values: Iterable[float]) -> str | None:
+def require_binary(values: Iterable[float]) -> str | None:
     return None if set(values) <= {0, 1} else "scores of 0 or 1"
 
 
-def unless_shares(values: Iterable[float]) -> str | None:
+def require_shares(values: Iterable[float]) -> str | None:
     return None if all(0 <= value <= 1 for value in values) else "scores from 0 to 1"
 
 
 def as_table(scores: ArrayLike) -> Floats:
-    """Scores as items x columns; a flat sequence is one column."""
+    """Return the scores as items x columns; a flat sequence is one column."""
     table = np.asarray(scores, dtype=float)
     return table[:, None] if table.ndim == 1 else table

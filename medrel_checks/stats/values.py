@@ -55,7 +55,7 @@ class Limit:
         return number <= self.value + TOLERANCE
 
     def verdict(self, interval: Interval) -> Verdict:
-        """Where the whole interval lies."""
+        """Pass or fail if the whole interval is on one side; otherwise it is inconclusive."""
         low, high = self.allows(interval.low), self.allows(interval.high)
         if low != high:
             return "inconclusive"

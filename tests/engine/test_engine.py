@@ -124,8 +124,8 @@ def test_closing_drops_the_queue_and_waits_for_calls_in_flight(store, in_time):
 
 
 def test_claims_that_nobody_renews_lapse(store, monkeypatch):
-    monkeypatch.setattr(ledger, "SILENCE", 0.1)
-    monkeypatch.setattr("medrel_checks.engine.engine.SILENCE", 0.1)
+    monkeypatch.setattr(ledger, "LEASE_SECONDS", 0.1)
+    monkeypatch.setattr("medrel_checks.engine.engine.LEASE_SECONDS", 0.1)
     ledger.Ledger(store, ledger.Allowance(), "gone").claim(key_of(SPEC, question("a")))
     assert ask_all(store, SPEC, "ab", model=Held(), concurrency=1) == ["a", "b"]
 

@@ -50,7 +50,7 @@ def test_a_refused_parameter_costs_one_request(store):
 
 
 def test_an_unreachable_server_is_given_up_early(store, monkeypatch):
-    monkeypatch.setattr(retries, "BRIEF", 0.1)
+    monkeypatch.setattr(retries, "BRIEF_PATIENCE", 0.1)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
@@ -60,7 +60,7 @@ def test_an_unreachable_server_is_given_up_early(store, monkeypatch):
 
 
 def test_a_loading_server_is_waited_for(store, monkeypatch):
-    monkeypatch.setattr(retries, "BRIEF", 0)
+    monkeypatch.setattr(retries, "BRIEF_PATIENCE", 0)
     monkeypatch.setattr(retries._jitter, "uniform", lambda *_: 0.001)
     with serve(echo, fault=lambda number, _: "503" if number <= 20 else None) as server:
         assert ask_all(store, spec(server), TEXTS) == TEXTS
@@ -152,7 +152,7 @@ def test_max_cost_needs_a_price(store):
 
 
 def test_a_function_that_raises_is_retried_and_never_scored(store, monkeypatch):
-    monkeypatch.setattr(retries, "BRIEF", 0)
+    monkeypatch.setattr(retries, "BRIEF_PATIENCE", 0)
     monkeypatch.setattr(retries._jitter, "uniform", lambda *_: 0.001)
     outcomes = iter([0, 0, 1] + [0] * 99)
     model = as_model(lambda prompt: prompt * (1 // next(outcomes)))
@@ -197,5 +197,9 @@ def test_how_long_each_kind_of_fault_is_borne(seed, monkeypatch):
     ],
 )
 def test_a_request_is_blamed_once_bad_luck_is_ruled_out(fault, flakiness, strikes):
-    blamed = (n for n in range(99) if Retries("m", 60, strikes=n).is_its_own(fault, 60, flakiness))
+    blamed = (
+        n
+        for n in range(99)
+        if Retries("m", 60, strikes=n).is_request_at_fault(fault, 60, flakiness)
+    )
     assert next(blamed) == strikes

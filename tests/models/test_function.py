@@ -11,7 +11,7 @@ from tests.engine.asking import spec_for
 REQUEST = Request((Message("system", "Be brief."), Message("user", "Why?")), 8)
 
 
-def reply_of(model):
+def build_reply(model):
     return asyncio.run(as_model(model).complete(REQUEST))
 
 
@@ -27,8 +27,8 @@ def test_a_function_gets_only_what_it_asks_for():
     async def chat(messages, temperature, max_tokens=1):
         return Reply(f"{messages[1]} {temperature} {max_tokens}", "length")
 
-    assert reply_of(lambda prompt, **_: prompt) == Reply("Be brief.\n\nWhy?")
-    assert reply_of(chat) == Reply(
+    assert build_reply(lambda prompt, **_: prompt) == Reply("Be brief.\n\nWhy?")
+    assert build_reply(chat) == Reply(
         "{'role': 'user', 'content': 'Why?'} 0.0 8",
         "length",
         sent={"temperature": 0, "max_tokens": 8},
@@ -54,7 +54,7 @@ def test_an_exception_is_one_line_with_no_key(monkeypatch, kind):
         raise kind("bad\n\x1b[31m made-up-0123456789 " + "x" * 999)
 
     with pytest.raises(TryAgain, match=f"broken raised .*{kind.__name__}") as caught:
-        reply_of(broken)
+        build_reply(broken)
     message = str(caught.value)
     assert message.isprintable()
     assert len(message) < 320
@@ -63,7 +63,7 @@ def test_an_exception_is_one_line_with_no_key(monkeypatch, kind):
 
 def test_another_return_type_stops_the_run():
     with pytest.raises(CouldNotMeasure, match="returned NoneType"):
-        reply_of(lambda prompt: None)
+        build_reply(lambda prompt: None)
 
 
 @pytest.mark.parametrize("thing", ["gpt-4", dict, lambda: "", lambda prompt, other: ""])
@@ -75,7 +75,7 @@ def test_what_cannot_be_a_model(thing):
 def test_a_function_in_the_working_directory_gets_its_parameters(project):
     project.write_text("def answer(prompt, max_tokens, style): return f'{max_tokens} {style}'")
     spec = spec_for(model="py:my_llm:answer", parameters={"style": "terse", "max_tokens": 3})
-    assert reply_of(connect(spec)).text == "3 terse"
+    assert build_reply(connect(spec)).text == "3 terse"
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.models import Message, Reply, Request, TryAgain, connect
 from medrel_checks.models.faults import read_error, retry_after
-from medrel_checks.models.wire import as_table, read_completion
+from medrel_checks.models.wire import as_dict, read_completion
 from tests.engine.asking import question, spec_for
 from tests.server import completion, error, serve
 
@@ -153,7 +153,7 @@ def test_passing_faults(response):
 
 
 def test_a_response_is_not_read_past_its_limit(monkeypatch):
-    monkeypatch.setattr("medrel_checks.models.http.MOST_BYTES", 1000)
+    monkeypatch.setattr("medrel_checks.models.http.MAX_BYTES", 1000)
     with serve(lambda body: "B" * len(body["messages"][0]["content"])) as server:
         long, short = question("q" * 2000), question("q")
         first, reply, later = attempts(spec_for(server.url), long, short, long)
@@ -388,6 +388,6 @@ def table(**fields):
 def test_no_json_breaks_the_readers(body):
     content = json.dumps(body).encode()
     assert isinstance(read_error(400, {}, content).message, str)
-    if read := read_completion(as_table(body)):
+    if read := read_completion(as_dict(body)):
         assert isinstance(read.text, str)
         assert min(read.input_tokens, read.output_tokens) >= 0

@@ -17,7 +17,7 @@ from medrel_checks.models.transports import keys
 from medrel_checks.models.transports.openai import OpenAIModel
 from medrel_checks.models.transports.responses import read_response
 from medrel_checks.models.transports.routes import AZURE_V1_NOTE, RESPONSES_NOTE
-from medrel_checks.models.wire import as_table
+from medrel_checks.models.wire import as_dict
 from tests.engine.asking import ask_all, spec_for
 from tests.server import completion, error, response, serve
 
@@ -367,7 +367,7 @@ JSON = st.recursive(
 @given(JSON)
 def test_no_body_breaks_the_readers(body):
     content = json.dumps(body).encode()
-    reply = read_response(as_table(body))
+    reply = read_response(as_dict(body))
     assert reply is None or isinstance(reply.text, str)
     assert isinstance(read_error(400, {}, content).message, str)
 

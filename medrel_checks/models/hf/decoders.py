@@ -17,7 +17,7 @@ _ROW_TOKENS = 2048
 
 
 class PackedDecoder:
-    """Each pass adds a token to every reply under way, and reads new prompts along with them."""
+    """A decoder whose every pass adds a token to each reply, and reads new prompts too."""
 
     def __init__(self, model: PreTrainedModel) -> None:
         self._row = PackedRow(model)

@@ -1,4 +1,4 @@
-"""One reply in the making: its prompt, the choice of each token, and when to stop."""
+"""Generating one reply: its prompt, the choice of each token, and when to stop."""
 
 import hashlib
 import json
@@ -60,7 +60,7 @@ class Generation:
 
     @property
     def done(self) -> bool:
-        """Finished, or no longer wanted."""
+        """Whether the reply is finished, or no longer wanted."""
         return self._finish is not None or self._future.done()
 
     @property
@@ -115,13 +115,13 @@ class Generation:
 
 
 def decode(tokenizer: PreTrainedTokenizerBase, tokens: Sequence[int]) -> str:
-    """The tokens' text. Special ones for reasoning stay, or a draft would pass for an answer."""
-    unwritten = _unwritten(tokenizer)
+    """Decode tokens. Special ones for reasoning stay, or a draft would pass for an answer."""
+    unwritten = _skipped_tokens(tokenizer)
     return str(tokenizer.decode([token for token in tokens if token not in unwritten]))
 
 
 @lru_cache(maxsize=4)
-def _unwritten(tokenizer: PreTrainedTokenizerBase) -> frozenset[int]:
+def _skipped_tokens(tokenizer: PreTrainedTokenizerBase) -> frozenset[int]:
     added = tokenizer.added_tokens_decoder.items()
     special = {*tokenizer.all_special_ids, *(number for number, token in added if token.special)}
     return frozenset(n for n in special if not _MARKS_REASONING.search(str(tokenizer.decode([n]))))
@@ -133,7 +133,7 @@ def states_a_label(statement: str, prompt: str) -> bool:
 
 
 def without_lead_in(text: str) -> str:
-    """The text from its first line that is neither blank nor a lead-in such as "The answer is:"."""
+    """Drop the opening lines that are blank or a lead-in, such as "The answer is:"."""
     lines = text.split("\n")
     for number, line in enumerate(lines):
         if line.strip() and not line.rstrip("*_ \t\r").endswith(":"):

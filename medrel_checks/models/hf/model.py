@@ -117,8 +117,8 @@ class HuggingFaceModel:
 
     def _explain(self, error: Exception) -> MedrelError:
         cause = str(error).strip().partition("\n")[0][:200]
-        mend = " Lower --concurrency, or use a smaller model." if "memory" in cause.lower() else ""
-        return CouldNotMeasure(f"{self._repo} failed: {type(error).__name__}: {cause}{mend}")
+        fix = " Lower --concurrency, or use a smaller model." if "memory" in cause.lower() else ""
+        return CouldNotMeasure(f"{self._repo} failed: {type(error).__name__}: {cause}{fix}")
 
 
 def _read_parameters(spec: ModelSpec) -> Parameters:

@@ -9,7 +9,7 @@ from transformers import DynamicCache, DynamicLayer, PreTrainedModel
 
 
 class PackedRow:
-    """Tokens are numbered as they are added, and a sequence is the list of its tokens' numbers.
+    """A row of numbered tokens, in which a sequence is the list of its tokens' numbers.
 
     So sequences with the same opening share its keys and values.
     """
@@ -54,7 +54,7 @@ class PackedRow:
 
     @torch.inference_mode()
     def keep(self, numbers: Collection[int]) -> None:
-        """Forget every other token."""
+        """Drop all tokens but these from the cache."""
         places = [place for place, number in enumerate(self.numbers) if number in numbers]
         self.numbers = [self.numbers[place] for place in places]
         for layer in self._cache.layers:

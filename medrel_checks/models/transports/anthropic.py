@@ -16,10 +16,10 @@ from medrel_checks.models.redaction import basic_token, describe, public_url
 from medrel_checks.models.spec import ModelSpec
 from medrel_checks.models.transports.keys import read_key
 from medrel_checks.models.wire import (
-    Table,
+    JsonDict,
     as_count,
-    as_table,
-    as_tables,
+    as_dict,
+    as_dicts,
     as_text,
     parse_json,
     read_reply,
@@ -28,7 +28,7 @@ from medrel_checks.models.wire import (
 API_VERSION = "2023-06-01"
 """The client's own, 2026-10-21, takes no temperature, and Bedrock refuses it for older models."""
 _CLOUD_VERSIONS = {"bedrock": "bedrock-2023-05-31", "vertex": "vertex-2023-10-16"}
-_SIGN_INS = {
+_DEFAULT_CREDENTIALS = {
     "anthropic": "your Anthropic profile",
     "bedrock": "your AWS credentials",
     "vertex": "your Google Cloud credentials",
@@ -51,17 +51,17 @@ class ClaudeModel(HostedModel):
         self.secrets += [os.environ.get(name, "") for name in _AWS_SECRETS]
         if not key:
             if spec.key_env:
-                raise self._unset("a key", spec.key_env)
-            self.key_env += f" or {_SIGN_INS[spec.provider]}"
+                raise self._unset_error("a key", spec.key_env)
+            self.key_env += f" or {_DEFAULT_CREDENTIALS[spec.provider]}"
         try:
             self._client = self._new_client(key)
         except CouldNotMeasure:
             raise
         except Exception as error:
-            raise self._no_sign_in(error) from None
+            raise self._sign_in_error(error) from None
         self.http = Http(str(self._client.base_url).rstrip("/"), self.secrets)
 
-    async def send(self, messages: list[Table], parameters: Table) -> Reply | ApiError:
+    async def send(self, messages: list[JsonDict], parameters: JsonDict) -> Reply | ApiError:
         body = _request(self.spec, messages, parameters)
         try:
             # Not `messages.create`, which takes no temperature and refuses a large cap.
@@ -71,9 +71,9 @@ class ClaudeModel(HostedModel):
         except Exception as error:  # botocore and google-auth raise kinds of their own.
             if isinstance(fault := error.__cause__ or error, TryAgain):
                 raise fault from None
-            raise self._no_sign_in(error) from None
-        said = as_table(parse_json(response.content))
-        reply = read_message(said) if response.is_success else None
+            raise self._sign_in_error(error) from None
+        document = as_dict(parse_json(response.content))
+        reply = read_message(document) if response.is_success else None
         return reply or read_error(response.status_code, response.headers, response.content)
 
     async def list_models(self) -> list[str]:
@@ -108,56 +108,56 @@ class ClaudeModel(HostedModel):
         if provider == "vertex":
             for variable, what in _VERTEX_NEEDS.items():
                 if not os.environ.get(variable):
-                    raise self._unset(what, variable)
+                    raise self._unset_error(what, variable)
             return anthropic.AsyncAnthropicVertex(access_token=key or None, **options)
         client = anthropic.AsyncAnthropic(api_key=key or None, **options)
         if not key and not client.credentials:
             if not endpoint:
-                raise self._unset("a key", "ANTHROPIC_API_KEY")
+                raise self._unset_error("a key", "ANTHROPIC_API_KEY")
             client.api_key = "none"  # The client insists on one, though a gateway may need none.
         return client
 
-    def _unset(self, what: str, variable: str) -> CouldNotMeasure:
+    def _unset_error(self, what: str, variable: str) -> CouldNotMeasure:
         name = self.spec.name
         return CouldNotMeasure(f"Model {name!r} needs {what}, and {variable} is not set. Set it.")
 
-    def _no_sign_in(self, error: Exception) -> CouldNotMeasure:
+    def _sign_in_error(self, error: Exception) -> CouldNotMeasure:
         return CouldNotMeasure(
             f"Model {self.spec.name!r} could not sign in ({describe(error, self.secrets)}). "
             f"Check {self.key_env}."
         )
 
 
-def _request(spec: ModelSpec, messages: list[Table], parameters: Table) -> Table:
+def _request(spec: ModelSpec, messages: list[JsonDict], parameters: JsonDict) -> JsonDict:
     body = {_RENAMED.get(name, name): value for name, value in parameters.items()}
     if isinstance(body.get("stop_sequences"), str):
         body["stop_sequences"] = [body["stop_sequences"]]
     if version := _CLOUD_VERSIONS.get(spec.provider):
         body.setdefault("anthropic_version", version)
     # The API refuses a blank turn, such as an earlier empty reply, and joins its neighbours.
-    said = [dict(message) for message in messages if message["content"].strip()]
-    if system := [message["content"] for message in said if message["role"] == "system"]:
+    nonblank = [dict(message) for message in messages if message["content"].strip()]
+    if system := [message["content"] for message in nonblank if message["role"] == "system"]:
         body["system"] = "\n\n".join(system)
-    turns = [message for message in said if message["role"] != "system"]
+    turns = [message for message in nonblank if message["role"] != "system"]
     return {**body, "model": spec.target, "messages": turns}
 
 
-def read_message(body: Table) -> Reply | None:
-    """The reply in a response of the Messages API."""
-    blocks, end = as_tables(body.get("content")), str(body.get("stop_reason") or "").lower()
+def read_message(body: JsonDict) -> Reply | None:
+    """Parse the reply in a response of the Messages API."""
+    blocks, end = as_dicts(body.get("content")), str(body.get("stop_reason") or "").lower()
     if not (isinstance(body.get("content"), list) and (blocks or end)):
         return None
     if body.get("amazon-bedrock-guardrailAction") == "INTERVENED":
         end = "content_filter"
-    usage = as_table(body.get("usage"))
-    asked = sum(as_count(usage.get(name)) for name in _INPUT_TOKENS)
+    usage = as_dict(body.get("usage"))
+    input_tokens = sum(as_count(usage.get(name)) for name in _INPUT_TOKENS)
     calls = [block for block in blocks if block.get("type") == "tool_use"]
     return read_reply(
         body,
         as_text([block for block in blocks if block.get("type") == "text"]),
         end,
-        (asked, usage.get("output_tokens"), usage.get("cache_creation_input_tokens")),
-        waits=bool(calls),
+        (input_tokens, usage.get("output_tokens"), usage.get("cache_creation_input_tokens")),
+        awaits_tool=bool(calls),
         calls=calls,
-        cited=[note for block in blocks for note in as_tables(block.get("citations"))],
+        cited=[note for block in blocks for note in as_dicts(block.get("citations"))],
     )

@@ -19,21 +19,21 @@ from medrel_checks.models.spec import ModelSpec
 
 TOKEN_SECONDS = 60.0
 """How long a token is reused. Microsoft's library renews one five minutes before it expires."""
-_OPENAI_S_OWN = re.compile(r"sk-(proj-|svcacct-|admin-|\w+T3BlbkFJ)")
+_OPENAI_KEY = re.compile(r"sk-(proj-|svcacct-|admin-|\w+T3BlbkFJ)")
 
 
 def read_key(spec: ModelSpec) -> tuple[str, str]:
-    """The variable that holds the key, and the key; if none is set, the first that could."""
+    """Return the key's variable and the key; if none is set, the first variable and ""."""
     names = (spec.key_env,) if spec.key_env else BUILT_IN[spec.provider].keys
     return next(((name, key) for name in names if (key := read_secret(name))), (names[0], ""))
 
 
 def find_key(spec: ModelSpec, endpoint: str) -> tuple[str, str]:
-    """Where the key should come from, and the key, which a private server may do without."""
+    """Return where the key should come from, and the key, which a private server may not need."""
     if spec.key_function:
         return spec.key_function, ""
     name, key = read_key(spec)
-    if _OPENAI_S_OWN.match(key) and not (spec.key_env or _may_get_openai_s_key(endpoint)):
+    if _OPENAI_KEY.match(key) and not (spec.key_env or _may_get_openai_key(endpoint)):
         return f"key_env (OpenAI's own, in {name}, goes here only if key_env names it)", ""
     if key:
         return name, key
@@ -50,7 +50,7 @@ def find_key(spec: ModelSpec, endpoint: str) -> tuple[str, str]:
     )
 
 
-def _may_get_openai_s_key(endpoint: str) -> bool:
+def _may_get_openai_key(endpoint: str) -> bool:
     host = urlsplit(endpoint).hostname or ""
     with suppress(ValueError):
         if ipaddress.ip_address(host).is_loopback:

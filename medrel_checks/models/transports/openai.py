@@ -18,7 +18,7 @@ from medrel_checks.models.spec import ModelSpec
 from medrel_checks.models.transports import responses
 from medrel_checks.models.transports.keys import Tokens, find_key
 from medrel_checks.models.transports.routes import Route, routes
-from medrel_checks.models.wire import Table, as_table, as_text, parse_json, read_completion
+from medrel_checks.models.wire import JsonDict, as_dict, as_text, parse_json, read_completion
 
 OPENAI_URL = "https://api.openai.com/v1"
 GEMINI_URL = "https://generativelanguage.googleapis.com/v1beta/openai"
@@ -46,19 +46,19 @@ class OpenAIModel(HostedModel):
         self._phased = False
         self._priced: set[tuple[str | None, str]] = set()
 
-    async def send(self, messages: list[Table], parameters: Table) -> Reply | ApiError:
+    async def send(self, messages: list[JsonDict], parameters: JsonDict) -> Reply | ApiError:
         route, model = self._route, self.spec.target
         body = {"model": model, "messages": messages, **parameters}
         if route.responses:
             body = responses.request(model, messages, parameters, phased=self._phased)
         response = await self._call("POST", route, content=json.dumps(body).encode())
         read = responses.read_response if route.responses else read_completion
-        said = as_table(parse_json(response.content))
-        if response.status < 300 and (reply := read(said)):
+        document = as_dict(parse_json(response.content))
+        if response.status < 300 and (reply := read(document)):
             self._untried, self._first_refusal = [], None
             self._note(route.note)
-            self._check_price(reply.served_model, as_text(said.get("service_tier")))
-            self._phased |= responses.has_phases(said)
+            self._check_price(reply.served_model, as_text(document.get("service_tier")))
+            self._phased |= responses.has_phases(document)
             return reply
         error = read_error(*response)
         if route.responses:
@@ -94,10 +94,10 @@ class OpenAIModel(HostedModel):
         return response
 
     def _reroute(self, route: Route, error: ApiError) -> ApiError:
-        """The error, or `TryAgain` on the next route. Until one has answered, each gets one try."""
+        """Return the error, or raise `TryAgain` for the next route. Each gets one try at first."""
         # Some servers answer every unknown address with a web page.
-        a_page = self._first_refusal and error.status < 300 and not error.codes
-        if not (error.is_wrong_route or a_page):
+        is_web_page = self._first_refusal and error.status < 300 and not error.codes
+        if not (error.is_wrong_route or is_web_page):
             return error
         if route is self._route:
             if not self._untried:
@@ -108,8 +108,8 @@ class OpenAIModel(HostedModel):
                 return refusal or error
             self._first_refusal = self._first_refusal or error
             self._route = self._untried.pop(0)
-        said = quote(error.message, self.secrets)
-        raise TryAgain(f"{public_url(route.url())} answered {error.status} ({said})", after=0)
+        detail = quote(error.message, self.secrets)
+        raise TryAgain(f"{public_url(route.url())} answered {error.status} ({detail})", after=0)
 
     def _note(self, note: str) -> None:
         if note and note not in self.notes:
@@ -133,7 +133,7 @@ class OpenAIModel(HostedModel):
 
 
 def _account_headers() -> dict[str, str]:
-    """The headers that OpenAI's own clients take from the environment."""
+    """Read the headers that OpenAI's own clients take from the environment."""
     lines = [
         f"OpenAI-Organization: {os.environ.get('OPENAI_ORG_ID', '')}",
         f"OpenAI-Project: {os.environ.get('OPENAI_PROJECT_ID', '')}",

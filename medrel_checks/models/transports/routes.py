@@ -28,7 +28,7 @@ class Route:
 
 
 def routes(spec: ModelSpec, endpoint: str, key: str, *, is_token: bool) -> list[Route]:
-    """The model's routes. If the key `is_token`, Azure takes it in another header."""
+    """List the model's routes. If the key `is_token`, Azure takes it in another header."""
     path, query = urlsplit(endpoint).path, dict(parse_qsl(urlsplit(endpoint).query))
     root = public_url(endpoint).removesuffix(path)
     path = path.rstrip("/").removesuffix("/chat/completions")
