@@ -170,9 +170,12 @@ def _added_words(sample: Sample, item: Question) -> frozenset[str]:
     question, prompt = words(item.question), words(sample.prompt)
     fields = [field for field in map(words, sample.fields) if question in field]
     text = max(fields, key=lambda field: (field in prompt, len(field)), default=prompt)
-    own = map(words, (item.question, *(item.context or "").splitlines(), *item.options))
-    for part in sorted(own, key=len, reverse=True):
-        text = text.replace(part, "")
+    for parts in ((item.context or "").splitlines(), [item.question], item.options):
+        own = sorted(map(words, parts), key=len, reverse=True)
+        # Only as a whole, since an option such as "One" may also be a word of the prompt.
+        while any(own) and all(part in text for part in own):
+            for part in own:
+                text = text.replace(part, "", 1)
     return frozenset(text.split())
 
 

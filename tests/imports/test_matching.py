@@ -87,3 +87,10 @@ def test_the_stray_quotes_that_our_reader_removes():
 def test_a_question_that_lists_its_options_before_the_tool_does():
     prompt = f"{QUESTION}\nAnswer Choices: (A) Iron (B) Zinc\nA. Zinc\nB. Iron"
     assert match([Question("1", QUESTION, ("Iron", "Zinc"))], prompt).option("A") == 1
+
+
+@pytest.mark.parametrize("listed", ["", "\nA. One\nB. Two", "\nA. One\nB. Two" * 2])
+def test_an_option_may_be_a_word_of_the_prompt(listed):
+    item = Question("1", QUESTION, ("One", "Two"))
+    found = match([item], f"Choose one. {QUESTION}{listed}", choices=item.options)
+    assert found.added == {"choose", "one"}
