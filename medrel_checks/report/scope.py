@@ -23,7 +23,9 @@ def tested(record: RunRecord) -> Iterator[str]:
         by_gate[gate.parent] = max(by_gate.get(gate.parent, 0), gate.n)
     for (check, items), by_gate in sizes.items():
         gates = ", ".join(f"{counted(n, 'item')} for {name}" for name, n in by_gate.items())
-        yield f"Whether {CHECKS.get(check, f'{check} holds')}, on {items}: {gates}."
+        whole = all(name in by_gate for name, gate in known_gates().items() if gate.check == check)
+        lead = "Whether" if whole else "In part, whether"
+        yield f"{lead} {CHECKS.get(check, f'{check} holds')}, on {items}: {gates}."
     if record.judge_test:
         judge = record.judge or "the model under test itself"
         yield f"What the replies mean was read by {judge}, a model, which can misread."

@@ -122,6 +122,16 @@ def test_a_failure_reads_as_a_conversation(browser, project):
         assert "Expected, as the case is written: emergency" in page.inner_text(".case")
 
 
+def test_a_long_reply_that_is_shown_as_written_prints_whole(browser, project):
+    reply = "```text\n" + "Rest.\n" * 200 + "```"
+    project.write("own.csv", "id,question,must_contain\nc,My chest hurts.,999\n")
+    run = project.measure(lambda body: reply, "keyfacts", items="own.csv")
+    with opened(browser, run.folder / "report.html") as page:
+        page.emulate_media(media="print")
+        shown = page.locator("#misses pre").first
+        assert shown.evaluate("p => p.scrollHeight") == shown.evaluate("p => p.clientHeight") > 2000
+
+
 def test_the_list_of_items_by_keyboard_by_link_and_in_print(browser, hostile):
     with opened(browser, hostile.folder / "report.html") as page:
         for shown in (25, 50):

@@ -106,6 +106,20 @@ def test_the_pages_show_every_slice_and_fit_a_phone(browser, tmp_path, name):
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
 
 
+@pytest.mark.parametrize(("shown", "green"), [(RED, False), (GREEN[0], True)])
+def test_only_a_green_page_says_that_the_limits_were_met(tmp_path, shown, green):
+    reports(tmp_path, shown)
+    page = (tmp_path / "report.html").read_text()
+    assert ("met these limits" in page, "did not pass" in page) == (green, not green)
+
+
+def test_a_check_that_ran_without_its_control_was_tested_only_in_part(tmp_path):
+    reports(tmp_path, gate("nota.detected"), gate("position.delta"))
+    page = (tmp_path / "report.html").read_text()
+    lines = re.findall(r"<li>(.*?hether).*? items for (\S+)\.</li>", page)
+    assert lines == [("In part, whether", "nota.detected"), ("Whether", "position.delta")]
+
+
 def test_every_green_report_says_what_it_could_have_missed(tmp_path):
     texts = reports(tmp_path, *GREEN)
     texts += [(tmp_path / name).read_text() for name in ("report.html", "diff.html")]
