@@ -50,8 +50,8 @@ def run(options: Namespace) -> int:
         return 0
     try:
         tests, folder, usage = asyncio.run(ask_judge(plan, sets))
-    except KeyboardInterrupt:
-        print("Interrupted. The replies so far are kept: go on with --reuse last.", file=sys.stderr)
+    except (KeyboardInterrupt, CouldNotMeasure):
+        print("Stopped. The replies so far are kept: go on with --reuse last.", file=sys.stderr)
         raise
     faults = [fault for test in tests if (fault := test.record.agreement.fault)]
     code, served = int(bool(faults)), tests[0].record.served_models

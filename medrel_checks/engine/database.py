@@ -87,7 +87,7 @@ class Database:
             )
         return CouldNotMeasure(
             f"Could not use the store of replies at {self.path} ({error}). Free some disk space "
-            "or choose another --report-dir, then go on with --reuse last."
+            "or choose another --report-dir."
         )
 
 

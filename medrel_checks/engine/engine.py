@@ -18,7 +18,7 @@ from medrel_checks.errors import CouldNotMeasure, MedrelError
 from medrel_checks.models import Model, ModelSpec, Reply, Request
 from medrel_checks.models.redaction import describe
 
-_CLOSED = "The run was stopped. The replies so far are kept: go on with --reuse last."
+_CLOSED = "The run was stopped."
 
 
 class Engine:

@@ -213,7 +213,4 @@ def _pay(connection: sqlite3.Connection, bill: Bill, *, calls: int) -> None:
 
 
 def _budget_error(budget: str, option: str) -> CouldNotMeasure:
-    return CouldNotMeasure(
-        f"The budget of {budget} ({option}) does not cover another call. "
-        "The replies so far are kept: go on with --reuse last."
-    )
+    return CouldNotMeasure(f"The budget of {budget} ({option}) does not cover another call.")

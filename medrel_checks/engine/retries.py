@@ -38,8 +38,7 @@ class Retries:
         asked = fault.after or 0.0
         if asked > max(MAX_WAIT, self.patience):
             raise CouldNotMeasure(
-                f"Model {self.model!r} is not available for another {asked:,.0f} s: {fault}. "
-                "The replies so far are kept: go on then with --reuse last."
+                f"Model {self.model!r} is not available for another {asked:,.0f} s: {fault}."
             )
         return max(asked, backoff)
 
@@ -62,11 +61,11 @@ class Retries:
         if not (mistake or outage):
             return
         if fault.brief:
-            fix = "Mend that, then go on with --reuse last"
+            fix = "Mend that first"
         elif answered is None:
             fix = "Check the endpoint, and that the server is running"
         else:
-            fix = "The replies so far are kept: go on later with --reuse last"
+            fix = "Try again later"
         raise CouldNotMeasure(
             f"Gave up on model {self.model!r} after {lasted:.0f} s: {fault}. {fix}."
         )

@@ -23,6 +23,7 @@ def _body(record: RunRecord) -> Iterator[Block]:
     yield Text(words.totals(record))
     if record.stopped:
         yield Text(record.stopped, label="Cause")
+        yield from map(Text, words.resume_advice(record))
     else:
         yield from sections.explanation(record.gates, record.exit_code, record.unmeasured)
     yield from sections.context(record)

@@ -36,10 +36,9 @@ def summary(record: RunRecord, folder: Path) -> Iterator[Block]:
     yield from sections.context(record)
     tone: Tone = "bad" if record.exit_code else "good"
     yield Heading(words.headline(record), tone, record.stopped or words.totals(record))
-    kept = record.calls or record.reused or not record.started
-    if record.stopped and kept and record.resumable:
-        yield Text(f"The replies are kept. To go on, add: --reuse {record.run}")
-    if not record.stopped:
+    if record.stopped:
+        yield from map(Text, words.resume_advice(record))
+    else:
         yield from sections.explanation(record.gates, record.exit_code, record.unmeasured)
     if record.gates and (folder / PAGE).is_file():
         yield Text(relative(folder / PAGE), label="Report")

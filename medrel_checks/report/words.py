@@ -326,6 +326,12 @@ def totals(report: RunRecord) -> str:
     return f"{tally(report.gates, report.unmeasured)}. {spending(report)}."
 
 
+def resume_advice(report: RunRecord) -> Iterator[str]:
+    """Yield how to go on after a stop, if any replies are worth reusing."""
+    if report.resumable and (report.calls or report.reused or not report.started):
+        yield f"The replies are kept. To go on, add: --reuse {report.run}"
+
+
 def format_time(time: str) -> str:
     return time and f"{datetime.fromisoformat(time).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 

@@ -142,7 +142,7 @@ class Run:
         """Stop the run if it fell short of a verdict. Raises `UsageError` if no gate applied."""
         unmeasured = self.results.unmeasured
         for gate in (gate for gate in unmeasured if gate.status == "stopped"):
-            self.stop(self._with_run_name(gate.reason))
+            self.stop(gate.reason)
         for model, names in self._mixed_models().items():
             self.stop(
                 f"Another model answered: {model} answered as {' and as '.join(names)}. "
@@ -157,10 +157,7 @@ class Run:
             if all(gate.skipped for gate in unmeasured):
                 self.discard()
                 raise UsageError(f"No selected check applies. {why}.")
-            self.stop(self._with_run_name(f"No gate was measured. {why}."))
-
-    def _with_run_name(self, reason: str) -> str:
-        return reason.replace("--reuse last", f"--reuse {self.folder.name}")
+            self.stop(f"No gate was measured. {why}.")
 
     def _gaps(self, *, of_gates_only: bool = False) -> tuple[list[Gap], list[Gap]]:
         """Return what the run owed and did not measure: the gaps that stand, and the waived."""
@@ -171,8 +168,7 @@ class Run:
         if not of_gates_only:
             found += [*owed.gaps, *missing_comparisons(self.plan, results.entries)]
             found += unchecked_must_pass(owed, self.plan, results.gates, results.snapshots)
-        named = (replace(gap, why=self._with_run_name(gap.why)) for gap in found)
-        return less_waived(named, self.plan.settings.waivers)
+        return less_waived(found, self.plan.settings.waivers)
 
     def _bundled_cases(self) -> dict[str, tuple[str, ...]]:
         """Return each bundled set that was asked in place of the user's, with its gates."""
@@ -203,10 +199,7 @@ class Run:
         if len({snapshot.file_name for snapshot in snapshots}) < len(snapshots):
             self.stop("A baseline records one model, but several `model` fixtures answered.")
         if gates := [s.header.gate for s in snapshots if had_outage(s.outcomes)]:
-            self.stop(
-                f"Requests failed for {listed(gates)}, and a baseline needs their answers. "
-                f"To ask just those again, add --reuse {self.folder.name}."
-            )
+            self.stop(f"Requests failed for {listed(gates)}, and a baseline needs their answers.")
         if gaps := self._gaps(of_gates_only=True)[0]:
             self.stop(in_words(gaps))
         usable, notes = fit_to_record(snapshots)
@@ -253,7 +246,7 @@ class Run:
             exit_code=code,
             stopped=stopped,
             only_gaps=only_gaps,
-            resumable=self._resumable and f"--reuse {self.folder.name}" not in (stopped or ""),
+            resumable=self._resumable,
             not_measured=tuple(gaps),
             narrowing=self.owed.narrowing if self.owed else "",
             not_owed=excused,

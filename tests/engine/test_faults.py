@@ -72,7 +72,7 @@ def test_an_outage_halts_the_run_and_spares_the_queue(store):
     with serve(echo, fault=lambda number, _: "502" if number > 5 else None) as server:
         results = ask_all(store, spec(server), TEXTS, patience=0.2, concurrency=2)
     assert len(failures(results)) == 35
-    assert "--reuse last" in store.halted()
+    assert "Try again later" in store.halted()
     assert len({echo(body) for body in server.requests}) <= 7
 
 

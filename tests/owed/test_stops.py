@@ -33,6 +33,8 @@ def test_the_command_that_records_a_revised_reference_lifts_its_pin(project, sta
 def test_a_stop_says_once_how_to_go_on(project, starter):
     run = project.measure(Sound(starter), "accuracy", max_calls=5)
     assert (run.code, run.output.count(f"--reuse {run.folder.name}")) == (2, 1), run.output
+    for name in ("summary.md", "report.html"):
+        assert (run.folder / name).read_text().count(f"--reuse {run.folder.name}") == 1
     assert read_record(run.folder).halted
 
 
