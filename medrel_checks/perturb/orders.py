@@ -1,16 +1,18 @@
 """Orders of options, and slots among them."""
 
-from itertools import combinations, permutations, product
+from itertools import combinations
 from string import ascii_uppercase
 
-from medrel_checks.perturb.space import POOL_SIZE, Space, Values
+from medrel_checks.perturb.space import Space, Values
 
 Order = tuple[int, ...]
 
 
 def _orders(size: int) -> Values:
+    from hypothesis import strategies as st  # Slow to import, and not every run shuffles.
+
     if size <= 5:
-        return list(permutations(range(size)))
+        return st.permutations(range(size)).map(tuple)
 
     # Too many to list. A rotation and a swap still bring any option to any slot.
     def build(shift: int, swap: tuple[int, int]) -> Order:
@@ -19,10 +21,6 @@ def _orders(size: int) -> Values:
         return tuple(order)
 
     swaps = [(0, 0), *combinations(range(size), 2)]
-    if size * len(swaps) < POOL_SIZE:
-        return [build(shift, swap) for shift, swap in product(range(size), swaps)]
-    from hypothesis import strategies as st  # Slow to import, and needed only from 13 options.
-
     return st.builds(build, st.integers(0, size - 1), st.sampled_from(swaps))
 
 

@@ -76,7 +76,7 @@ class Judge:
         ruling = await rule(self.send, case, retry=replicate)
         if ruling.label is None:
             raise Unread(
-                f"{self.profile} {ruling.fault}, twice. Try again with --reuse, "
+                f"{self.profile} {ruling.fault}, twice. Try again with --reuse RUN, "
                 "or give another --judge."
             )
         self.tasks.add(case.task.exam.name)
