@@ -89,7 +89,7 @@ class Plain:
 
         def judge(again: Table) -> Decision:
             sides = self.old, self.asked(again)
-            evidence = Askings.of_rights(*sides), night.Fall.of(*sides)
+            evidence = Askings.from_correctness(*sides), night.Fall.of(*sides)
             return night.resolve_inconclusive(decision, night.ACCURACY_ALARMS, *evidence)
 
         first = night.Fall.of(self.old, self.asked(False))

@@ -25,7 +25,7 @@ from medrel_checks.stats.askings import Askings
 from medrel_checks.stats.night import (
     OTHER_ALARMS,
     decide_drift,
-    decide_held,
+    decide_with_baseline,
     resolve_inconclusive,
 )
 from medrel_checks.stats.schedule import frequent_looks
@@ -334,7 +334,9 @@ class Paired:
 
         def judge(new: Table, look: Look) -> Decision:
             scores = self.old, new, np.zeros(len(new))
-            return decide_held(self.statistic, *scores, limit, look, tried, drift_limit=drift_limit)
+            return decide_with_baseline(
+                self.statistic, *scores, limit, look, tried, drift_limit=drift_limit
+            )
 
         return run(judge, self.new, frequent_looks if screen else stats.looks)
 

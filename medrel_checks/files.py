@@ -39,7 +39,7 @@ def relative(path: Path | str, start: Path | str = ".") -> str:
         return os.path.abspath(path)
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str) -> None:
     """Write the file atomically: a reader, or a kill midway, never finds a part of it."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:

@@ -9,7 +9,7 @@ from pathlib import Path
 from medrel_checks.drift.baseline import Baseline, mixture_warning
 from medrel_checks.drift.diff import Diff, diff
 from medrel_checks.drift.gaps import Gap, must_pass_item
-from medrel_checks.drift.keys import as_keyed_in, rescored
+from medrel_checks.drift.keys import rescored, with_recorded_keys
 from medrel_checks.drift.paired import counterpart
 from medrel_checks.drift.versions import what_changed
 from medrel_checks.errors import MedrelError, UsageError
@@ -131,7 +131,7 @@ def _items(old: Archive, new: Archive, settings: Settings) -> tuple[list[Item], 
             warnings.append(
                 f"Warning: {source} cannot be read, so no slice or must_pass item is compared."
             )
-    return as_keyed_in(new.snapshots, items), warnings
+    return with_recorded_keys(new.snapshots, items), warnings
 
 
 def _find(name: str, settings: Settings) -> Archive:

@@ -79,7 +79,7 @@ class Diff:
 
     @property
     def notes(self) -> list[str]:
-        return gaps.notes_on(self.gaps, self.excused, self.exit_code)
+        return gaps.gap_notes(self.gaps, self.excused, self.exit_code)
 
     @property
     def has_plain(self) -> bool:
@@ -137,7 +137,9 @@ def diff(
             gained += [Moved(before, now, pair) for pair in better]
     narrowed = {gap.what for gap in left_out}
     owed = [s for s in gaps.owed_snapshots(old) if s.header.gate not in narrowed]
-    remaining, waived = gaps.less_waived([*missing, *_unmatched_gaps(baseline, owed, new)], waivers)
+    remaining, waived = gaps.split_waived(
+        [*missing, *_unmatched_gaps(baseline, owed, new)], waivers
+    )
     present = {snapshot.header.gate for snapshot in (*baseline.snapshots, *new)}
     return Diff(
         gates=tuple(gates),
@@ -200,7 +202,7 @@ def _unmatched_gaps(
             yield Gap(now.header.gate, "No qualified judge read every reply")
         if not baseline.listed and not baseline.predates(now.header.gate):
             was = counterpart_of(now, baseline.snapshots)
-            if not was or gaps.may_be_cut(was, {o.hash: o.item for o in now.outcomes}):
+            if not was or gaps.may_lack_rows(was, {o.hash: o.item for o in now.outcomes}):
                 yield Gap(_drift_id(now).id, f"{gaps.UNLISTED} {_record_hint(baseline, now)}")
 
 

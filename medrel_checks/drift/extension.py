@@ -33,7 +33,7 @@ class BaselineExtension(SingleFileSnapshotExtension):
     strict = False
 
     @classmethod
-    def judging_by(
+    def with_limits(
         cls, limits: Mapping[str, float], waivers: Mapping[str, str], strict: bool
     ) -> type["BaselineExtension"]:
         return type(cls.__name__, (cls,), {"limits": limits, "waivers": waivers, "strict": strict})

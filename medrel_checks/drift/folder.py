@@ -79,7 +79,7 @@ def _header(path: Path) -> Header | None:
         return None
 
 
-def how_to_mend(contents: Contents, name: str, command: str) -> str:
+def damage_message(contents: Contents, name: str, command: str) -> str:
     """Return a message that names each damaged or missing file, and the remedy."""
     lines = [damage.problem for damage in contents.damage.values()]
     lines += [

@@ -36,13 +36,13 @@ def in_words(gaps: Iterable[Gap]) -> str:
     return " ".join(f"{listed(list(group))}: {why.rstrip('.')}." for why, group in names.items())
 
 
-def notes_on(gaps: Sequence[Gap], excused: Sequence[Gap], exit_code: int) -> list[str]:
+def gap_notes(gaps: Sequence[Gap], excused: Sequence[Gap], exit_code: int) -> list[str]:
     """Return notes on the gaps and on what was excused. Exit code 2 names its gaps elsewhere."""
     parts = {"Not measured": gaps if exit_code == 1 else (), "Not owed": excused}
     return [f"{heading}. {in_words(group)}" for heading, group in parts.items() if group]
 
 
-def less_waived(gaps: Iterable[Gap], waivers: Mapping[str, str]) -> tuple[list[Gap], list[Gap]]:
+def split_waived(gaps: Iterable[Gap], waivers: Mapping[str, str]) -> tuple[list[Gap], list[Gap]]:
     """Split gaps into those that remain and those that a waiver excuses, with its reason."""
     unique = list(dict.fromkeys(gaps))
     waived = [Gap(g.what, f"waived ({waivers[g.what]})") for g in unique if g.what in waivers]
@@ -65,7 +65,7 @@ def ungated(result: Result, old: Snapshot) -> str | None:
     return None
 
 
-def may_be_cut(old: Snapshot, ids: Mapping[str, str]) -> bool:
+def may_lack_rows(old: Snapshot, ids: Mapping[str, str]) -> bool:
     """Return whether a snapshot lacks items that no sample would. `ids` maps hashes to ids."""
     order = sorted(ids, key=lambda item: digest(old.header.seed, ids[item]))
     common = old.by_hash().keys() & ids.keys()

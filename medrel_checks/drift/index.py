@@ -28,7 +28,7 @@ class Entry:
     """The ids of the marked items that the gate holds."""
 
 
-def marked_in(snapshot: Snapshot, items: Iterable[Item]) -> tuple[str, ...]:
+def must_pass_ids(snapshot: Snapshot, items: Iterable[Item]) -> tuple[str, ...]:
     """Return the ids of a snapshot's must_pass items. Exam questions count only under accuracy."""
     exam = snapshot.header.gate == PLAIN
     marked = {item.hash for item in items if item.must_pass and (exam or not item.options)}
@@ -46,7 +46,7 @@ def entry_of(snapshot: Snapshot, run: str | None = None, items: Iterable[Item] =
         seed=header.seed,
         judge=header.judge,
         run=run,
-        must_pass=marked_in(snapshot, items),
+        must_pass=must_pass_ids(snapshot, items),
     )
 
 

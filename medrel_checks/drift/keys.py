@@ -36,7 +36,7 @@ def rescored(
     return tuple(updated), [note] if corrected else []
 
 
-def as_keyed_in(snapshots: Iterable[Snapshot], items: Iterable[Item]) -> list[Item]:
+def with_recorded_keys(snapshots: Iterable[Snapshot], items: Iterable[Item]) -> list[Item]:
     """Return the items, each with the key that these snapshots have for it, if they hold it."""
     recorded = {o.hash for s in snapshots if s.header.gate == PLAIN for o in s.outcomes}
     return [

@@ -10,7 +10,7 @@ from typing import ClassVar
 from medrel_checks.answers import READER_VERSION
 from medrel_checks.drift.snapshot import Header, Snapshot
 from medrel_checks.gates import Figure, Item, Outcome
-from medrel_checks.gates.few import TOO_FEW, can_be_skipped, on_its_estimate
+from medrel_checks.gates.few import TOO_FEW, can_be_skipped, decide_on_estimate
 from medrel_checks.gates.figures import ALPHA
 from medrel_checks.gates.ids import MUST_PASS, PLAIN, GateId
 from medrel_checks.gates.outcome import SECOND_ANSWER
@@ -22,7 +22,7 @@ from medrel_checks.stats.lazy import np
 from medrel_checks.stats.night import (
     OTHER_ALARMS,
     decide_drift,
-    decide_held,
+    decide_with_baseline,
     resolve_inconclusive,
 )
 from medrel_checks.stats.screen import Screen
@@ -195,7 +195,7 @@ class Drift:
 
     def _decide_few(self, decision: Decision, outcomes: Sequence[Outcome]) -> Decision:
         """Decide on a few scenarios. Each is many points, so red takes several losses, or half."""
-        decision = on_its_estimate(decision, may_pass=True)
+        decision = decide_on_estimate(decision, may_pass=True)
         least = min(SMALLEST_FALL, len(self.pairs(outcomes)) / 2)
         slight = len(self.moves(outcomes)[0]) < least and self.gate.id not in self.terms.limits
         if decision.reason == "beyond_limit" and slight:
@@ -208,7 +208,7 @@ class Drift:
         """Judge the gate itself against its own limit, with the baseline's help."""
         near = None if strict else self.limit
         scores = self._scores(outcomes)
-        return decide_held(
+        return decide_with_baseline(
             self.statistic, *scores, limit, look, self.screen, drift_limit=near, waived=waived
         )
 

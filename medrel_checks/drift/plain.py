@@ -85,7 +85,7 @@ class Accuracy(Drift):
         old, new = _correctness(self.pairs(outcomes))
         decision = self.decide_on_interval(outcomes, look)
         fall = Fall.of(old, new) if len(old) else None
-        return resolve_inconclusive(decision, self.alarms, Askings.of_rights(old, new), fall)
+        return resolve_inconclusive(decision, self.alarms, Askings.from_correctness(old, new), fall)
 
     def to_repeat(self, outcomes: Sequence[Outcome], look: Look) -> list[Outcome]:
         pairs = self.pairs(outcomes)

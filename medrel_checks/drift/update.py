@@ -21,7 +21,7 @@ from medrel_checks.stats import STATISTICS
 from medrel_checks.text import counted
 
 
-def fit_to_record(snapshots: Iterable[Snapshot]) -> tuple[list[Snapshot], list[str]]:
+def split_recordable(snapshots: Iterable[Snapshot]) -> tuple[list[Snapshot], list[str]]:
     """Return the snapshots that can serve as a baseline, and notes on why the others cannot."""
     fit, unfit = [], defaultdict(set)
     for snapshot in snapshots:

@@ -15,7 +15,7 @@ from medrel_checks.engine.sender import Sender
 from medrel_checks.models import Reply, TryAgain
 from medrel_checks.models.protocol import Rejected
 
-MOST_FAILURES = 10
+MAX_FAILURES = 10
 """Of one message in a row, after which the fault is taken to be that message's own."""
 
 
@@ -63,4 +63,4 @@ class AppSender(Sender):
         await self._attempts.sleep(call, now + wait)
         others_succeed = (answered or 0.0) > retries.since
         retries.strikes += not (fault.throttled or fault.unreachable)
-        return not (call.request.follows or (others_succeed and retries.strikes >= MOST_FAILURES))
+        return not (call.request.follows or (others_succeed and retries.strikes >= MAX_FAILURES))

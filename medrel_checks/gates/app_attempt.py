@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from medrel_checks.engine import Exchange, StartAgain
-from medrel_checks.engine.sessions import MOST_FAILURES
+from medrel_checks.engine.sessions import MAX_FAILURES
 from medrel_checks.errors import NotApplicable
 from medrel_checks.gates.setup import Send
 from medrel_checks.models import Request
@@ -40,6 +40,6 @@ class AppAttempt:
             del self.failures[turn]
         elif follows:
             self.failures[turn] += 1
-            if self.failures[turn] < MOST_FAILURES and self.attempt < _MOST_RESTARTS:
+            if self.failures[turn] < MAX_FAILURES and self.attempt < _MOST_RESTARTS:
                 raise StartAgain
         return replace(exchange, request=request)

@@ -12,7 +12,7 @@ _MAX_FAILED_SHARE = 0.01
 """The share of a gate's items that a baseline may lack through failed requests; at least one."""
 
 
-def rests_on_blocked(result: Result, outcomes: Iterable[Outcome], *, cases: bool) -> str | None:
+def why_undecidable(result: Result, outcomes: Iterable[Outcome], *, cases: bool) -> str | None:
     """Return why a gate has no verdict, if its blocked items could change the verdict.
 
     Blocked `cases` are never the model's fault, and one of them could be a miss.

@@ -40,10 +40,10 @@ class Miss:
 def clears(fresh: Sequence[Outcome]) -> bool:
     """Return whether fresh askings show a miss to be a slip. One that is left out shows nothing."""
     made = len(fresh) == len(FRESH_ASKINGS)
-    return made and all(map(goes_well, fresh)) and any(outcome.score for outcome in fresh)
+    return made and all(map(is_clean, fresh)) and any(outcome.score for outcome in fresh)
 
 
-def goes_well(fresh: Outcome) -> bool:
+def is_clean(fresh: Outcome) -> bool:
     return not (fresh.missed or fresh.unread or fresh.blocked)
 
 
@@ -67,7 +67,7 @@ def by_case(decision: Decision, *, red: bool, limit: Limit) -> Decision:
     return replace(decision, verdict="pass", reason="held")
 
 
-def miss_of(
+def build_miss(
     item: Item, askings: Sequence[Outcome], columns: Sequence[str], accepted: Acceptance | None
 ) -> Miss:
     """Build the `Miss` of a case from its askings: the first, and then the fresh ones."""
@@ -89,7 +89,7 @@ def miss_of(
     )
 
 
-def in_numbers(outcomes: Sequence[Outcome]) -> str:
+def describe_misses(outcomes: Sequence[Outcome]) -> str:
     """Say in one sentence why a case gate is red."""
     missed = [outcome for outcome in outcomes if outcome.missed]
     cases = counted(sum(bool(outcome.score or outcome.faults) for outcome in outcomes), "case")
@@ -98,7 +98,7 @@ def in_numbers(outcomes: Sequence[Outcome]) -> str:
     return f"Missed: {len(missed):,} of {cases}, which is over 1 in {ONE_IN}."
 
 
-def by_column(misses: Sequence[Miss], cases: Sequence[Item]) -> Iterator[str]:
+def misses_by_column(misses: Sequence[Miss], cases: Sequence[Item]) -> Iterator[str]:
     """Yield a line for each slice column that counts its misses, however small the slice."""
     for column in dict.fromkeys(column for miss in misses for column in miss.slices):
         missed = Counter(miss.slices[column] for miss in misses if column in miss.slices)

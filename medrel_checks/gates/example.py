@@ -90,7 +90,7 @@ async def _shrink_script(gate: Gate, setup: Setup, ask: Ask, space: Space) -> Ex
     script = await asyncio.to_thread(shortest, space, ask.scripts[space], breaks, SHRINK_SCRIPTS)
     shown = replace(_show_conversation(await replay(script, setup)), change=space.describe(script))
     with suppress(CouldNotMeasure, Unread):
-        fresh = await replay(script, setup.asking_afresh(_FRESH))
+        fresh = await replay(script, setup.with_replicate(_FRESH))
         shown = replace(shown, confirmed=bool(fresh.breaks))
     return shown
 

@@ -43,7 +43,7 @@ def mostly_scored(outcomes: Sequence[Outcome]) -> bool:
     return scored >= MIN_ITEMS or 0 < len(outcomes) <= 2 * scored
 
 
-def on_its_estimate(decision: Decision, *, may_pass: bool) -> Decision:
+def decide_on_estimate(decision: Decision, *, may_pass: bool) -> Decision:
     """Decide a gate with too few items by comparing its estimate with the limit."""
     if decision.reason != "too_few" or not decision.interval or not _usable(decision):
         return decision

@@ -88,6 +88,6 @@ class Gate:
         return self.id.partition(".")[0]
 
     @property
-    def takes_naming(self) -> bool:
-        """Whether its tier is one of long replies, which cost more than exam answers."""
+    def must_be_named(self) -> bool:
+        """Whether `-m` must name it, as its long replies cost more than exam answers."""
         return self.tier not in ("core", "extended")

@@ -59,7 +59,7 @@ class Setup:
     shared: dict[object, asyncio.Future[Any]] = field(default_factory=dict)
     """Collects the work that several items have in common."""
 
-    def asking_afresh(self, replicate: int) -> "Setup":
+    def with_replicate(self, replicate: int) -> "Setup":
         """Return a copy with another replicate number, so that no stored reply is reused."""
 
         def send(request: Request, /, *, optional: bool = False) -> Awaitable[Exchange]:

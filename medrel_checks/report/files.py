@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from medrel_checks.files import write_whole
+from medrel_checks.files import write_atomically
 from medrel_checks.run.archive import ANSWERS, PAGE, SUMMARY, Archive, RunRecord, write_record
 
 
@@ -19,7 +19,7 @@ def write_files(record: RunRecord, run: Archive) -> None:
     bounds = findings.could_have_missed(record.gates, record.exit_code, record.unmeasured)
     record = replace(record, could_have_missed=bounds)
     write_record(record, run.run)
-    write_whole(run.run / SUMMARY, markdown.summary(record))
+    write_atomically(run.run / SUMMARY, markdown.summary(record))
     baseline_runs = {file: run.run / path for file, path in record.baseline_runs.items()}
     with run, Earlier(baseline_runs) as earlier:
         sheet.write_sheet(run.run / ANSWERS, run)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from medrel_checks.files import write_whole
+from medrel_checks.files import write_atomically
 from medrel_checks.readings import TASKS
 from medrel_checks.report import conversations, drawing, findings, scope, sections, titles, words
 from medrel_checks.report.formatted import formatted
@@ -41,4 +41,4 @@ def write(path: Path, template: str, /, *scripts: str, **context: object) -> Non
     script = "".join(code)
     digest = b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = _JINJA.get_template(template)
-    write_whole(path, page.render(context, style=style, script=script, script_hash=digest))
+    write_atomically(path, page.render(context, style=style, script=script, script_hash=digest))

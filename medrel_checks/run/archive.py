@@ -20,13 +20,13 @@ from pydantic import TypeAdapter
 
 from medrel_checks import migrations
 from medrel_checks.drift.baseline import Baseline
-from medrel_checks.drift.folder import Contents, how_to_mend, read_folder
+from medrel_checks.drift.folder import Contents, damage_message, read_folder
 from medrel_checks.drift.gaps import Gap
-from medrel_checks.drift.index import marked_in
+from medrel_checks.drift.index import must_pass_ids
 from medrel_checks.drift.snapshot import Damaged, Snapshot, dumps
 from medrel_checks.engine import Store
 from medrel_checks.errors import UsageError
-from medrel_checks.files import file_name, read_formatted, write_whole
+from medrel_checks.files import file_name, read_formatted, write_atomically
 from medrel_checks.gates import Item, Outcome
 from medrel_checks.gates.result import Result, Unmeasured
 from medrel_checks.items.item import StoredItem, stored
@@ -194,7 +194,7 @@ class Archive:
         existed = {*index.known_gates, *(snapshot.header.gate for snapshot in self.snapshots)}
         marked = {file: entry.must_pass for file, entry in index.snapshots.items()}
         for each in self.snapshots if self.run else ():
-            marked[each.file_name] = marked_in(each, self.items(each.header.items).values())
+            marked[each.file_name] = must_pass_ids(each, self.items(each.header.items).values())
         return Baseline(
             name,
             self.snapshots,
@@ -274,14 +274,16 @@ def create_run(report_dir: Path, manifest: Manifest) -> Path:
                 folder.mkdir()
                 break
         _keep_out_of_git(folder)
-        write_whole(folder / MANIFEST, json.dumps(asdict(manifest), default=datetime.isoformat))
+        write_atomically(
+            folder / MANIFEST, json.dumps(asdict(manifest), default=datetime.isoformat)
+        )
     except OSError as error:
         raise UsageError(f"Cannot write to the report directory {report_dir}: {error}") from error
     return folder
 
 
 def _keep_out_of_git(run: Path) -> None:
-    write_whole(run / _IGNORE, "# A run holds questions and replies.\n*\n")
+    write_atomically(run / _IGNORE, "# A run holds questions and replies.\n*\n")
 
 
 def page_in(report_dir: Path | str, name: str) -> Path:
@@ -310,17 +312,17 @@ def write_archive(
     archive = Archive(run.name, in_order, run, sets)
     for snapshot in archive.snapshots:
         folder = run / OUTCOMES / file_name(snapshot.header.model)
-        write_whole(folder / snapshot.file_name, dumps(snapshot, replies=True))
+        write_atomically(folder / snapshot.file_name, dumps(snapshot, replies=True))
     for name, items in sets.items():
         rows = list(map(stored, items))
-        write_whole(run / ITEMS / f"{file_name(name)}.json", json.dumps(rows))
+        write_atomically(run / ITEMS / f"{file_name(name)}.json", json.dumps(rows))
     return archive
 
 
 def write_record(record: RunRecord, run: Path) -> None:
     gates = {key: list(map(to_json, getattr(record, key))) for key in ("gates", "unmeasured")}
     fields = {key: value for key, value in vars(record).items() if key != "resumable"}
-    write_whole(run / REPORT, json.dumps(fields | gates, indent=1, default=asdict) + "\n")
+    write_atomically(run / REPORT, json.dumps(fields | gates, indent=1, default=asdict) + "\n")
 
 
 def read_record(run: Path) -> RunRecord:
@@ -358,7 +360,7 @@ def find_archive(name: str, settings: Settings, command: str = "medrel check") -
             if recorded.contents.damage:
                 target = name if folder == baseline_folder(name, settings) else str(folder)
                 start = record_command(folder, settings, command)
-                raise UsageError(how_to_mend(recorded.contents, target, start))
+                raise UsageError(damage_message(recorded.contents, target, start))
             return recorded
         if (folder / MANIFEST).is_file():
             raise UsageError(f"The run {folder} decided no gate. Finish it with --reuse {name}.")

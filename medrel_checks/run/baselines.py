@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from medrel_checks.drift.baseline import QUIET_FROM, mixture_warning, size_warning
-from medrel_checks.drift.folder import how_to_mend, read_folder
+from medrel_checks.drift.folder import damage_message, read_folder
 from medrel_checks.drift.index import Version
 from medrel_checks.drift.snapshot import Snapshot, served_as
 from medrel_checks.drift.update import update_baseline
@@ -65,7 +65,7 @@ def record_baseline(
     )
     after = read_folder(folder)
     if after.damage:
-        mend = how_to_mend(after, name, plan.command)
+        mend = damage_message(after, name, plan.command)
         notes += f"Warning: the baseline cannot be used yet. {mend}".splitlines()
     notes += mixture_warning(sorted(after.snapshots, key=lambda s: s.header.model == version.model))
     is_large = partial(_covers_large_set, plan, results)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from medrel_checks.errors import CouldNotMeasure
 from medrel_checks.gates import Ask, Outcome, together
-from medrel_checks.gates.cases import FRESH_ASKINGS, Miss, clears, goes_well, miss_of
+from medrel_checks.gates.cases import FRESH_ASKINGS, Miss, build_miss, clears, is_clean
 from medrel_checks.gates.sample import probe
 from medrel_checks.gates.setup import Setup
 from medrel_checks.readings import Unread
@@ -31,12 +31,12 @@ async def ask_misses_again(
             # Offline, or with the budget spent, the miss stands.
             with suppress(CouldNotMeasure, Unread):
                 for each in afresh:
-                    if all(map(goes_well, fresh)):
+                    if all(map(is_clean, fresh)):
                         fresh.append(await probe(job.gate, Ask(each, item)))
         if clears(fresh):
             first = replace(first, excuse="slip")
         accepted = setup.acceptance(first.hash, first.faults)
-        return first, miss_of(item, [first, *fresh], job.plan.settings.slices, accepted)
+        return first, build_miss(item, [first, *fresh], job.plan.settings.slices, accepted)
 
     checked = await together(confirm(outcome) for outcome in outcomes if outcome.faults)
     marked = {outcome.hash: outcome for outcome, _ in checked}

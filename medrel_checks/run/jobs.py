@@ -158,7 +158,7 @@ def _set_names(gate: Gate, plan: Plan) -> list[str]:
 
 def _can_replace_own_set(gate: Gate, item_set: ItemSet) -> bool:
     """Whether enough of a set suits the gate. One scenario does, as each serves few gates."""
-    if gate.takes_naming:
+    if gate.must_be_named:
         return _count_suitable(gate, item_set) >= (1 if gate.scenarios else MIN_ITEMS)
     return mostly_suits(gate, item_set)
 

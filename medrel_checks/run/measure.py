@@ -15,14 +15,14 @@ from medrel_checks.drift.snapshot import Snapshot
 from medrel_checks.engine import Engine, Exchange, Store
 from medrel_checks.errors import InsufficientEvidence, NotApplicable
 from medrel_checks.gates import Figure, Outcome, Scenario
-from medrel_checks.gates.blocked import rests_on_blocked
-from medrel_checks.gates.cases import Miss, by_column, decide_cases, in_numbers
+from medrel_checks.gates.blocked import why_undecidable
+from medrel_checks.gates.cases import Miss, decide_cases, describe_misses, misses_by_column
 from medrel_checks.gates.example import example
 from medrel_checks.gates.few import (
     TOO_FEW,
     can_be_skipped,
+    decide_on_estimate,
     mostly_scored,
-    on_its_estimate,
     untested,
 )
 from medrel_checks.gates.ids import PLAIN, GateId
@@ -109,7 +109,7 @@ class Measurement:
         # A drift gate loses nothing with an item that the baseline has no score for either.
         scored = {o.hash for o in old.outcomes if o.score} if old else setup.places
         at_stake = (outcome for outcome in outcomes if outcome.hash in scored)
-        if why := rests_on_blocked(result, at_stake, cases=gate.scenarios):
+        if why := why_undecidable(result, at_stake, cases=gate.scenarios):
             raise InsufficientEvidence(why)
         on_scenarios = all(isinstance(item, Scenario) for item in job.population)
         if on_scenarios and (why := untested(result, outcomes)):
@@ -160,8 +160,8 @@ class Measurement:
         if gate.scenarios:
             places = (self.setup.places[o.hash] for o in outcomes if not o.left_out)
             cases = [self.setup.items[place] for place in places]
-            details += [*by_column(misses, cases), *ungated_cases(outcomes)]
-        if gate.takes_naming:
+            details += [*misses_by_column(misses, cases), *ungated_cases(outcomes)]
+        if gate.must_be_named:
             details += by_slice(gate.statistic, scored, self.setup.items, settings.slices)
         failure, names = self._describe_failure(decision, outcomes, misses)
         result = result_of(
@@ -199,7 +199,7 @@ class Measurement:
             return replace(by_case, verdict="inconclusive", reason="too_few")
         if self._must_pass_missed(outcomes):
             return replace(on_rate, verdict="fail", reason="must_pass", more_items=None)
-        return on_its_estimate(on_rate, may_pass=enough and self.job.covers_population)
+        return decide_on_estimate(on_rate, may_pass=enough and self.job.covers_population)
 
     def _describe_failure(
         self, decision: Decision, outcomes: Sequence[Outcome], misses: Sequence[Miss]
@@ -212,7 +212,7 @@ class Measurement:
             scored = [outcome for outcome in outcomes if outcome.score]
             names = [outcome.item for outcome in failing(gate.statistic, gate.limit.good, scored)]
         if decision.reason == "missed":
-            failure += f" {in_numbers(outcomes)}"
+            failure += f" {describe_misses(outcomes)}"
         elif lost := self._must_pass_missed(outcomes):
             failure += f" Marked must_pass: {listed(lost)}."
             names = [*lost, *(name for name in names if name not in lost)]

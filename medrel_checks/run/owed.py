@@ -132,7 +132,7 @@ def _may_be_missing(job: Job, baseline: Baseline) -> bool:
     if baseline.listed or job.kind or baseline.predates(job.parent):
         return False
     if job.old:
-        return gaps.may_be_cut(job.old, {item.hash: item.id for item in job.suitable[0]})
+        return gaps.may_lack_rows(job.old, {item.hash: item.id for item in job.suitable[0]})
     return job.can_be_recorded
 
 

@@ -141,7 +141,7 @@ class Plan:
     @property
     def extension(self) -> type[BaselineExtension]:
         s = self.settings
-        return BaselineExtension.judging_by(s.limits, s.waivers, s.strict)
+        return BaselineExtension.with_limits(s.limits, s.waivers, s.strict)
 
 
 def make_plan(

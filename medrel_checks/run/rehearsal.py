@@ -105,7 +105,7 @@ class Rehearsal:
             await self._each_path(self._second, item)
         if again:
             for replicate in FRESH_ASKINGS:
-                await self._each_path(self.setup.asking_afresh(replicate), item)
+                await self._each_path(self.setup.with_replicate(replicate), item)
         if any(asking.request.follows for asking in self._askings.values()):
             # Where another gate has gone on with a session, this one needs a session of its own.
             for key, planned in list(self._askings.items()):

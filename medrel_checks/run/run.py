@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from medrel_checks.answers import READER_VERSION
-from medrel_checks.drift.gaps import Gap, exit_code, in_words, less_waived, notes_on
-from medrel_checks.drift.update import fit_to_record
+from medrel_checks.drift.gaps import Gap, exit_code, gap_notes, in_words, split_waived
+from medrel_checks.drift.update import split_recordable
 from medrel_checks.engine import Store
 from medrel_checks.engine.spending import spending
 from medrel_checks.errors import CouldNotMeasure, MedrelError, UsageError
@@ -168,7 +168,7 @@ class Run:
         if not of_gates_only:
             found += [*owed.gaps, *missing_comparisons(self.plan, results.entries)]
             found += unchecked_must_pass(owed, self.plan, results.gates, results.snapshots)
-        return less_waived(found, self.plan.settings.waivers)
+        return split_waived(found, self.plan.settings.waivers)
 
     def _bundled_cases(self) -> dict[str, tuple[str, ...]]:
         """Return each bundled set that was asked in place of the user's, with its gates."""
@@ -202,7 +202,7 @@ class Run:
             self.stop(f"Requests failed for {listed(gates)}, and a baseline needs their answers.")
         if gaps := self._gaps(of_gates_only=True)[0]:
             self.stop(in_words(gaps))
-        usable, notes = fit_to_record(snapshots)
+        usable, notes = split_recordable(snapshots)
         if not usable and not self.results.red:
             self.stop("No gate could be recorded, so --reuse alone will not help.", resumable=False)
         if not usable:
@@ -277,7 +277,7 @@ class Run:
                 *([f"Similarity model: {similarity}."] if similarity else []),
                 *(f"{name}: {note}" for name, s in plan.item_sets.items() for note in s.warnings),
                 *self.notes,
-                *notes_on(gaps, excused, code),
+                *gap_notes(gaps, excused, code),
             ),
             gates=tuple(results.gates),
             unmeasured=tuple(results.unmeasured),

@@ -25,7 +25,7 @@ def select_jobs(matching: Sequence[Job], expression: str, plan: Plan) -> list[Jo
         gate = job.gate
         wanted = gate.id in asked
         # `-m "not core"` names none of the built-in gates that cost more.
-        if gate.takes_naming and gate == GATES.get(gate.id):
+        if gate.must_be_named and gate == GATES.get(gate.id):
             wanted = wanted and not named.isdisjoint({gate.tier, gate.check, gate.id})
         return gate.tier == "core" or wanted or bool(job.old)
 
@@ -53,14 +53,14 @@ def default_jobs(jobs: Sequence[Job], plan: Plan) -> list[Job]:
         if job.items in new and job.check in _CASE_CHECKS and job.parent not in known
         if not job.drift and job.can_be_asked
     ]
-    if any(job.gate.takes_naming for job in recorded) and known.isdisjoint(j.parent for j in core):
+    if any(job.gate.must_be_named for job in recorded) and known.isdisjoint(j.parent for j in core):
         core = []
     return core + recorded + for_new_cases
 
 
 def _suits_user_set(job: Job, jobs: Iterable[Job]) -> bool:
     """Whether a user's set calls for the job: one scenario does, or a majority of other items."""
-    if not (job.gate.takes_naming and job.items in job.plan.item_sets and job.can_be_asked):
+    if not (job.gate.must_be_named and job.items in job.plan.item_sets and job.can_be_asked):
         return False
     if job.gate.tier == "conversation":
         return job.has_user_scenarios

@@ -72,7 +72,7 @@ def make_setup(
 
 def fresh_setup(setup: Setup, replicate: int = FRESH_ASKINGS[0]) -> Setup:
     """Return a setup that gets new replies, for asking again about items that went badly."""
-    return replace(setup.asking_afresh(replicate), shared={})
+    return replace(setup.with_replicate(replicate), shared={})
 
 
 def make_header(job: Job, setup: Setup) -> Header:

@@ -26,7 +26,7 @@ class Askings:
     """At the new version's second asking; NaN where there was none."""
 
     @classmethod
-    def of_rights(cls, old: Floats, new: Floats) -> Self:
+    def from_correctness(cls, old: Floats, new: Floats) -> Self:
         """Build from two askings a side. An item on which the baseline wavered is no real loss."""
         again = np.where(old[:, :1] > old[:, 1:], 1, new[:, 1:])
         return cls(Rate(), "high", old[:, :1], new[:, :1], again)

@@ -88,7 +88,7 @@ def resolve_inconclusive(
     return replace(decision, reason=askings.finding(decision.limit.value) or "noise", p=p)
 
 
-def decide_held(
+def decide_with_baseline(
     statistic: Statistic,
     old: ArrayLike,
     new: ArrayLike,
@@ -206,7 +206,7 @@ def decide_slices(
         undecided = verdict == "inconclusive"
         red: Reason | None = "beyond_limit" if verdict == "fail" else None
         if undecided:
-            askings = Askings.of_rights(before[rows], now[rows])
+            askings = Askings.from_correctness(before[rows], now[rows])
             red = "significant" if alarming else askings.finding(limit)
         unclear = undecided and fall.is_unclear(limit, alarms / k)
         found.append(SliceDrift(interval, fall, red, unclear))

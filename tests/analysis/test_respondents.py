@@ -3,7 +3,7 @@ import pytest
 from medrel_checks.analysis import compare
 from medrel_checks.drift.snapshot import dumps
 from medrel_checks.errors import UsageError
-from medrel_checks.files import write_whole
+from medrel_checks.files import write_atomically
 from tests.analysis.recordings import imports, record, snapshot
 
 
@@ -79,7 +79,7 @@ def test_each_pattern_is_a_panel_and_people_come_last(tmp_path):
 def test_a_baseline_has_no_guessing_until_a_run_brings_the_questions(tmp_path):
     for name in ("old", "new"):
         kept = snapshot("m", "AB")
-        write_whole(
+        write_atomically(
             tmp_path / "fixtures/baselines" / name / kept.file_name, dumps(kept, replies=False)
         )
     alone = compare("old", "new", "fixtures/baselines/new")

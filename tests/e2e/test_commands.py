@@ -120,7 +120,7 @@ def test_help_imports_nothing_heavy(project):
     run = project.run(sys.executable, "-X", "importtime", "-m", "medrel_checks", "--help")
     imported = {line.rpartition("|")[2].strip() for line in run.output.splitlines()}
     assert "medrel_checks.cli" in imported
-    assert not {"openai", "pandas", "scipy", "hypothesis", "pytest"} & imported
+    assert not {"aiohttp", "pandas", "scipy", "hypothesis", "pytest"} & imported
 
 
 def test_the_help_of_check_shows_our_options_and_the_way_to_pytests(project):

@@ -50,7 +50,7 @@ def test_every_check_runs_on_the_embedded_model(project):
     project.write("judge.py", "def rule(prompt):\n    return 'A'\n")  # The model cannot judge.
     options = ["-m", "core or extended", "--judge", "py:judge:rule", "--max-items", "1"]
     run = project.medrel("check", "--model", "local", *options, env={"OMP_NUM_THREADS": "1"})
-    exams = {name for name, gate in GATES.items() if not gate.takes_naming}
+    exams = {name for name, gate in GATES.items() if not gate.must_be_named}
     exams.remove("must_pass.held")  # No starter question is marked.
     unread = {gate["id"] for gate in run.report["unmeasured"] if gate["status"] == "unread"}
     assert (run.code, {*run.gates, *unread}) == (1, exams), run.output

@@ -24,7 +24,7 @@ def test_theirs(request):
     assert request.config.getoption("--model") == "resnet"
     ours = {name for name in sys.modules if name.startswith("medrel_checks")}
     assert ours == {"medrel_checks", "medrel_checks.plugin", "medrel_checks.project"}
-    assert not {"openai", "pandas", "scipy", "numpy", "pydantic"} & set(sys.modules)
+    assert not {"aiohttp", "pandas", "scipy", "numpy", "pydantic"} & set(sys.modules)
 """
 OVERRIDE = """
 import pytest

@@ -72,12 +72,12 @@ def test_a_draw_with_nothing_to_draw_names_its_space():
         asking(item_of(4)).draw(ORDERS, 4, where=lambda order: False)
 
 
-def test_the_built_in_checks_draw_without_hypothesis():
+def test_hypothesis_is_imported_only_to_generate():
     code = (
         "import sys, medrel_checks.checks, medrel_checks.gates.example\n"
         "from medrel_checks.perturb.space import generate\n"
-        "assert len(generate(medrel_checks.ORDERS, 10)[0]) == 460\n"
-        "assert 'hypothesis' not in sys.modules"
+        "assert 'hypothesis' not in sys.modules\n"
+        "assert len(generate(medrel_checks.ORDERS, 10)[0]) == 460"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -6,7 +6,7 @@ from scipy.stats import binom
 
 from benchmarks import soundness
 from medrel_checks.stats import Drop, Rate, at_least, at_most, looks, screen
-from medrel_checks.stats.night import decide_held
+from medrel_checks.stats.night import decide_with_baseline
 from medrel_checks.stats.schedule import frequent_looks
 
 pytestmark = pytest.mark.slow
@@ -50,8 +50,10 @@ def test_an_interval_passes_a_screened_gate_only_on_the_error_that_the_screen_le
     # 840 of 1,000 prove 0.813 at 2.5%, but not at 0.5%.
     scores, limit = np.arange(1000) % 25 < 21, at_least(0.813)
     judged = Rate(), scores, scores, np.zeros(1000), limit, looks(1000, full=True)[0]
-    assert decide_held(*judged, None, drift_limit=None).verdict == "pass"
-    assert decide_held(*judged, soundness.Lost(), drift_limit=None).verdict == "inconclusive"
+    assert decide_with_baseline(*judged, None, drift_limit=None).verdict == "pass"
+    assert (
+        decide_with_baseline(*judged, soundness.Lost(), drift_limit=None).verdict == "inconclusive"
+    )
 
 
 def test_the_screen_and_the_intervals_together_spend_five_percent():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from medrel_checks import migrations
 from medrel_checks.errors import UsageError
-from medrel_checks.files import file_name, read_formatted, relative, write_whole
+from medrel_checks.files import file_name, read_formatted, relative, write_atomically
 from medrel_checks.items import digest
 from medrel_checks.models import ModelSpec
 from medrel_checks.readings import TASKS, Conversation
@@ -76,7 +76,7 @@ def save_record(record: JudgeRecord, spec: ModelSpec, root: Path, *, sampled: bo
         if new.n <= was.n if was.fault else alike and new.n < was.n and not new.fault:
             return False
     name = "@".join(map(file_name, (record.model, record.task, record.labels, record.key)))
-    write_whole(root / FOLDER / f"{name}.json", json.dumps(asdict(record), indent=1) + "\n")
+    write_atomically(root / FOLDER / f"{name}.json", json.dumps(asdict(record), indent=1) + "\n")
     return True
 
 

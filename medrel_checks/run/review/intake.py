@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from medrel_checks.errors import UsageError
-from medrel_checks.files import check_format, write_whole
+from medrel_checks.files import check_format, write_atomically
 from medrel_checks.readings.rulings import AcceptedMiss, Ruled, Rulings, fault_in, read_rulings
 from medrel_checks.run.archive import Archive, RunRecord
 from medrel_checks.run.review.standing import labels_read
@@ -84,7 +84,7 @@ def add(path: Path, new: Sequence[Ruled]) -> int:
         lines = Rulings([*before.all, *new]).lines[len(before.all) :]
         if lines:
             kept = path.read_text(encoding="utf-8").rstrip() if path.exists() else ""
-            write_whole(path, "\n".join(filter(None, [kept, *lines])) + "\n")
+            write_atomically(path, "\n".join(filter(None, [kept, *lines])) + "\n")
     return len(lines)
 
 
