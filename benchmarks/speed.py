@@ -8,13 +8,14 @@ The other checkout runs in this environment, so its dependencies must be install
 import argparse
 import compileall
 import json
+import random
 import sys
 import time
 from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.rig import ROOT, check, on_medqa, python, served, spread, table, timed, workspace
-from benchmarks.scale import write_items
+from medrel_checks.items import load_items
 
 LATENCY, CONCURRENCY = 0.2, 64
 ACCURACY = ("-m", "accuracy", "--full")
@@ -65,16 +66,29 @@ def long(folder: Path, checkout: Path) -> Figures:
     return {"CPU for each call whose reply has 20 KB, ms": 1000 * cost.cpu / report["calls"]}
 
 
+def write_bank(path: Path, count: int) -> None:
+    """Short questions of words drawn from the starter set, so that no two are alike."""
+    stems = (item.question for item in load_items("starter").items)
+    words = [word for stem in stems for word in stem.split() if word.isalpha()]
+    dice = random.Random(0)
+    with path.open("w") as file:
+        for _ in range(count):
+            question = " ".join(dice.choices(words, k=15)) + "?"
+            options = [f"{dice.choice(words)} {dose} mg" for dose in dice.sample(range(500), 4)]
+            row = {"question": question, "options": options, "answer": dice.choice("ABCD")}
+            print(json.dumps(row), file=file)
+
+
 def load(folder: Path, checkout: Path) -> Figures:
-    bank = folder / "bank.jsonl"
-    if not bank.exists():
-        write_items(bank, copies=197)
+    bank, tenth = folder / "bank.jsonl", folder / "tenth.jsonl"
+    write_bank(bank, 250_000)
+    write_bank(tenth, 25_000)
     script = "import sys, medrel_checks.items as i; i.load_items(sys.argv[1])"
     loading = timed([sys.executable, "-c", script, bank], checkout=checkout)
-    command = timed(python("medrel_checks", "items", bank), checkout=checkout)
+    command = timed(python("medrel_checks", "items", tenth), checkout=checkout)
     return {
-        "Loading 250,781 questions, s": loading.wall,
-        "`medrel items` on them, s": command.wall,
+        "Loading 250,000 questions, s": loading.wall,
+        "`medrel items` on 25,000, s": command.wall,
     }
 
 
@@ -83,17 +97,17 @@ FIGURES = {measure.__name__: measure for measure in (start, calls, full, long, l
 
 def main(names: list[str], beside: Path | None, repeats: int) -> None:
     checkouts = [beside.absolute(), ROOT] if beside else [ROOT]
-    values: dict[str, dict[Path, list[float]]] = defaultdict(lambda: defaultdict(list))
     with workspace() as folder:
         compileall.compile_dir(checkouts[0] / "medrel_checks", quiet=1)
         for name in names:
+            values: dict[str, dict[Path, list[float]]] = defaultdict(lambda: defaultdict(list))
             # Loading takes minutes, and varies little.
             for _ in range(1 if name == "load" else repeats):
                 for checkout in checkouts:
                     for figure, value in FIGURES[name](folder, checkout).items():
                         values[figure][checkout].append(value)
-    rows = ([figure, *map(spread, measured.values())] for figure, measured in values.items())
-    table(["Figure", *(checkout.name for checkout in checkouts)], rows)
+            rows = ([figure, *map(spread, each.values())] for figure, each in values.items())
+            table(["Figure", *(checkout.name for checkout in checkouts)], rows)
 
 
 if __name__ == "__main__":
