@@ -232,7 +232,7 @@ EXPRESSIONS = st.recursive(
 
 @settings(derandomize=True, max_examples=200, database=None)
 @given(EXPRESSIONS, st.sets(st.sampled_from("abc")))
-def test_a_marker_that_is_not_requested_markers_never_selects_more(expression, markers):
+def test_a_marker_that_is_not_requested_never_selects_more(expression, markers):
     assert matches(expression, markers) == eval(expression, {m: m in markers for m in "abc"})
     for name in set("abc") - requested_markers(expression):
         assert matches(expression, markers | {name}) <= matches(expression, markers - {name})
